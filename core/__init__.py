@@ -1,0 +1,1 @@
+"""Everything that computes. It never imports Qt."""

@@ -1,0 +1,1 @@
+"""Periods, series, file readers and series formulas."""

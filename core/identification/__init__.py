@@ -1,0 +1,1 @@
+"""From reduced-form residuals to structural shocks."""

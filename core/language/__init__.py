@@ -1,0 +1,1 @@
+"""The one expression language: series formulas, restrictions and quantities."""

@@ -1,0 +1,1 @@
+"""Compiled kernels, random streams, weighted quantiles and chunked runs."""

@@ -1,0 +1,1 @@
+"""The few labelled shapes that every result takes."""

@@ -1,0 +1,1 @@
+"""The study: its specification, its files, and running it."""
