@@ -1,12 +1,18 @@
 """A time series, and a study's collection of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wold.core.data.periods import Frequency, Period
+from wold.core.data.periods import Frequency, Integers, Period
+
+if TYPE_CHECKING:
+    from wold.core.data.transformation import Transformation
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +21,19 @@ class Series:
 
     name: str
     start: Period
-    values: NDArray[np.float64]
+    values: Floats
     title: str = ""
     units: str = ""
+    transformation: "Transformation | None" = None  # how a formula made it, if that can be undone
+    calendar: Callable[[Integers], Floats] | None = None  # dummies and trends are known at any ordinal
 
     @property
     def frequency(self) -> Frequency:
         return self.start.frequency
+
+    @property
+    def end(self) -> Period:
+        return self.start + (len(self.values) - 1)
 
     @property
     def label(self) -> str:
@@ -33,8 +45,17 @@ class Series:
         present = np.flatnonzero(~np.isnan(self.values))
         return (self.start + present[0], self.start + present[-1]) if present.size else None
 
-    def window(self, first: Period, last: Period) -> NDArray[np.float64]:
+    @property
+    def gaps(self) -> list[tuple[Period, Period]]:
+        """The first and last period of each run of missing values inside the span."""
+        present = np.flatnonzero(~np.isnan(self.values))
+        breaks = np.flatnonzero(np.diff(present) > 1)
+        return [(self.start + (present[i] + 1), self.start + (present[i + 1] - 1)) for i in breaks]
+
+    def window(self, first: Period, last: Period) -> Floats:
         """The values from `first` to `last` inclusive, NaN where there are none."""
+        if self.calendar:
+            return self.calendar(np.arange(first.ordinal, last.ordinal + 1))
         rows = np.arange(first - self.start, last - self.start + 1)
         inside = (rows >= 0) & (rows < len(self.values))
         values = np.full(len(rows), np.nan)

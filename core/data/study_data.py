@@ -3,13 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
-
-from wold.core.data.periods import Frequency, parse_period
+from wold.core.data.formulas import derive
+from wold.core.data.periods import Frequency, Period, parse_period
 from wold.core.data.series import Dataset, Series
-from wold.core.language.arithmetic import evaluate
-from wold.core.language.parser import parse
-from wold.core.language.tree import Call, Name
+from wold.core.errors import within
 from wold.core.settings import Settings, about
 
 if TYPE_CHECKING:
@@ -31,18 +28,18 @@ def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = 
 
     if frame is None:
         frame = pd.read_csv(folder / study.data.file, index_col=0)
+    if isinstance(frame.index, pd.RangeIndex) and "date" in frame:
+        frame = frame.set_index("date")
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.to_period("Q" if (frame.index[1] - frame.index[0]).days > 40 else "M")
     first = str(frame.index[0])
     frequency = (
         Frequency.QUARTERLY if "Q" in first else Frequency.ANNUAL if first.isdecimal() else Frequency.MONTHLY
     )
-    start = parse_period(first, frequency)
-    columns = {str(name): frame[name].to_numpy(float) for name in frame}
-
-    def resolve(node: Name | Call) -> object:
-        if isinstance(node, Name):
-            return columns[node.text]
-        return np.diff(evaluate(node.arguments[0], resolve), prepend=np.nan)
-
-    for name, formula in study.series.items():
-        columns[name] = evaluate(parse(formula), resolve)
-    return {name: Series(name, start, values) for name, values in columns.items()}
+    start = Period(Frequency.UNDATED, 1) if len(first) < 4 else parse_period(first, frequency)
+    columns = {str(name): Series(str(name), start, frame[name].to_numpy(float)) for name in frame}
+    derived, problems = derive(columns, study.series)
+    for name, problem in problems.items():
+        with within("series", name):
+            raise problem
+    return columns | derived
