@@ -1,0 +1,179 @@
+"""Result shapes. Each has one view in the window and one table; no model has its own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wold.core.numerics.arrays import Array
+from wold.core.results.axes import Axis, Key, long_frame
+
+STATISTICS = ("estimate", "mean", "q05", "q16", "q50", "q84", "q95")
+
+
+class Shape(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def note(self) -> str:
+        """A sentence or two on how to read it, shown beneath."""
+
+    def frame(self) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    data: pd.DataFrame
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        return self.data.copy()
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """Data drawn beside bands: `values` is [panel, x]."""
+
+    x: Axis
+    values: Array
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A stretch of one panel's x axis to shade, such as the restricted horizons."""
+
+    panel: tuple[str, ...]
+    first: Key
+    last: Key
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """Paths with their uncertainty, in panels along one axis or two (rows, then columns).
+
+    `values` is [*panels, x, STATISTICS]; all but the estimate are NaN where there is no uncertainty.
+    """
+
+    title: str
+    panels: tuple[Axis, ...]
+    x: Axis
+    values: Array
+    note: str = ""
+    observed: Observed | None = None
+    marks: tuple[Mark, ...] = ()
+    zero_line: bool = True
+    shares: bool = False  # values from 0 to 1, shown as percentages
+
+    def frame(self) -> pd.DataFrame:
+        return long_frame(
+            (*self.panels, self.x), dict(zip(STATISTICS, np.moveaxis(self.values, -1, 0), strict=True))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Contributions:
+    """Parts that add up to a total. `values` is [panel, part, x] and `total` is [panel, x].
+
+    The first `base_parts` parts are not stacked: the chart shows the total's distance from their sum.
+    """
+
+    title: str
+    panels: Axis
+    parts: Axis
+    x: Axis
+    values: Array
+    total: Array
+    base_parts: int = 0
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        total = np.broadcast_to(self.total[:, None], self.values.shape)
+        return long_frame((self.panels, self.parts, self.x), {"estimate": self.values, "data": total})
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """One density a panel. `grid`, `density` and `prior` are [panel, point]; `statistics` is [panel, STATISTICS]."""
+
+    title: str
+    panels: Axis
+    grid: Array
+    density: Array
+    statistics: Array
+    prior: Array | None = None
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        points = Axis("point", tuple(range(self.grid.shape[1])))
+        columns = {"value": self.grid, "density": self.density}
+        if self.prior is not None:
+            columns["prior"] = self.prior
+        return long_frame((self.panels, points), columns).drop(columns="point")
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Several named lines in each panel. `values` and `errors` (standard errors) are [panel, line, x]."""
+
+    title: str
+    panels: Axis
+    lines: Axis
+    x: Axis
+    values: Array
+    quantity: str = "value"  # heads the table's column
+    note: str = ""
+    errors: Array | None = None
+    reference: float | None = None  # a level worth marking, such as 1 for a ratio
+
+    def frame(self) -> pd.DataFrame:
+        errors = {} if self.errors is None else {"std_error": self.errors}
+        return long_frame((self.panels, self.lines, self.x), {self.quantity: self.values, **errors})
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A quantity over a grid in each panel. `values` is [panel, y, x]; `best` is a (y, x) position for each."""
+
+    title: str
+    panels: Axis
+    y: Axis
+    x: Axis
+    values: Array
+    quantity: str = "value"
+    note: str = ""
+    best: tuple[tuple[int, int], ...] = ()
+
+    def frame(self) -> pd.DataFrame:
+        return long_frame((self.panels, self.y, self.x), {self.quantity: self.values})
+
+
+@dataclass(frozen=True, eq=False)
+class Roots:
+    """Complex roots, drawn against the unit circle."""
+
+    title: str
+    values: NDArray[np.complex128]
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        roots = self.values[np.argsort(-np.abs(self.values), kind="stable")]
+        return pd.DataFrame({"real": roots.real, "imaginary": roots.imag, "modulus": np.abs(roots)})
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """Bands of the same quantities under several assumptions, on one chart; `name` heads their column."""
+
+    title: str
+    name: str
+    layers: Mapping[str, Bands]
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        frames = {label: bands.frame() for label, bands in self.layers.items()}
+        return pd.concat(frames, names=[self.name]).reset_index(level=0).reset_index(drop=True)
