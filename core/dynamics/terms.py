@@ -1,0 +1,84 @@
+"""The terms that restrictions and densities are written in, checked against a model's names and dates."""
+
+from dataclasses import dataclass
+
+from wold.core.data.periods import period_argument
+from wold.core.dynamics.history import History
+from wold.core.errors import unknown
+from wold.core.language.tree import Call, Name, Node, Span, whole_number
+
+MAX_HORIZON = 1000
+
+SIGNATURES = {
+    "response": ("variable", "shock", "horizon"),
+    "cumulative": ("variable", "shock", "horizon"),
+    "variance": ("variable", "shock", "horizon"),
+    "coefficient": ("shock", "variable"),
+    "shock": ("shock", "date"),
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    """`steps` are horizons, or rows of the estimation sample."""
+
+    function: str
+    shock: int
+    variable: int = -1
+    steps: range = range(1)
+
+
+def read_term(call: Call, history: History, shocks: tuple[str, ...]) -> Term:
+    if call.function not in SIGNATURES:
+        raise call.error(unknown("function", call.function, SIGNATURES))
+    roles = SIGNATURES[call.function]
+    if len(call.arguments) != len(roles):
+        raise call.error(f"Write it as {call.function}({', '.join(roles)}).")
+    given = dict(zip(roles, call.arguments, strict=True))
+    variable = (
+        name_index(given["variable"], "variable", history.variables.names) if "variable" in given else -1
+    )
+    shock = name_index(given["shock"], "shock", shocks)
+    if "horizon" in given:
+        return Term(
+            call.function,
+            shock,
+            variable,
+            _steps(given["horizon"], [*map(_horizon, _ends(given["horizon"]))]),
+        )
+    if "date" in given:
+        rows = [_row(end, history) for end in _ends(given["date"])]
+        return Term(call.function, shock, variable, _steps(given["date"], rows))
+    return Term(call.function, shock, variable)
+
+
+def name_index(node: Node, role: str, names: tuple[str, ...]) -> int:
+    if not isinstance(node, Name):
+        raise node.error(f"Expected the name of a {role} here.")
+    if node.text not in names:
+        raise node.error(unknown(role, node.text, names))
+    return names.index(node.text)
+
+
+def _ends(node: Node) -> tuple[Node, Node]:
+    return (node.left, node.right) if isinstance(node, Span) else (node, node)
+
+
+def _steps(node: Node, ends: list[int]) -> range:
+    if ends[0] > ends[1]:
+        raise node.error("This range ends before it starts.")
+    return range(ends[0], ends[1] + 1)
+
+
+def _horizon(node: Node) -> int:
+    horizon = whole_number(node, "the horizon")
+    if not 0 <= horizon <= MAX_HORIZON:
+        raise node.error(f"A horizon runs from 0, the impact, to {MAX_HORIZON}.")
+    return horizon
+
+
+def _row(node: Node, history: History) -> int:
+    period = period_argument(node, history.first.frequency)
+    if not history.first <= period <= history.last:
+        raise node.error(f"{period} is outside the estimation sample, {history.first} to {history.last}.")
+    return period - history.first
