@@ -1,0 +1,191 @@
+"""Rejection sampling of `(A, Σ, Q)` under sign and zero restrictions (Arias, Rubio-Ramírez and Waggoner, 2018).
+
+Each proposal is built only as far as its next test needs: chol(Σ), then one restricted column of Q after
+another, then one lag after another. A failure discards all of it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.jit import kernel, step
+from wold.core.var.conjugate import draw_columns, draw_root
+
+
+class Tests(NamedTuple):
+    """Signs (1, −1, or 0 for none), with shocks in the order of drawing: most zeros first."""
+
+    zeros: Indices  # [shock, variable], 1 where the impact is zero
+    responses: Indices  # [horizon, shock, variable]
+    coefficients: Indices  # [shock, variable]
+    events: Indices  # [date, shock]
+    event_y: Array  # [date, n]
+    event_x: Array  # [date, k]
+    column: Indices  # [n], where each drawn column goes in the impact matrix
+
+
+@kernel
+def propose(
+    random: np.random.Generator,
+    mean: Array,
+    row_root: Array,
+    scale_root: Array,
+    degrees: float,
+    lags: int,
+    tests: Tests,
+    most: int,
+    coefficients: Array,
+    impact: Array,
+    log_weight: Array,
+    component: Indices,
+) -> tuple[int, int]:
+    """Fill the last four arrays, or stop after `most` proposals. Returns the numbers accepted and proposed."""
+    zeros, response_signs, coefficient_signs, events, event_y, event_x, column = tests
+    components, n, k = mean.shape
+    restricted, horizons = len(zeros), len(response_signs)
+    bartlett, root, noise = np.empty((n, n)), np.zeros((n, n)), np.empty((n, k))
+    q, equations, flip = np.empty((n, n)), np.empty((restricted, n)), np.empty(restricted)
+    paths, a = np.empty((horizons, restricted, n)), np.empty((n, k))
+    needs_equations = coefficient_signs.any() or len(events) > 0
+    c, m, r, g = 0, mean[0], row_root[0], scale_root[0]
+    accepted = proposed = 0
+    while accepted < len(log_weight) and proposed < most:
+        proposed += 1
+        if components > 1:
+            c = int(random.random() * components)
+            m, r, g = mean[c], row_root[c], scale_root[c]
+        draw_root(random, g, degrees, bartlett, root)
+
+        passing, volume = True, 0.0
+        for j in range(restricted):
+            volume += _draw_column(random, root, zeros, j, q)
+            flip[j] = 0.0
+            for i in range(n):
+                paths[0, j, i] = 0.0 if zeros[j, i] else _dot(root, i, q, j)
+                passing &= _agrees(paths[0, j, i] * response_signs[0, j, i], response_signs[0, j, i], flip, j)
+            if passing and needs_equations:
+                _solve_equation(root, q, j, equations)
+                for i in range(n):
+                    passing &= _agrees(
+                        equations[j, i] * coefficient_signs[j, i], coefficient_signs[j, i], flip, j
+                    )
+            if not passing:
+                break
+
+        drawn, h = 0, 1
+        while passing and h < horizons:
+            if h <= lags:
+                draw_columns(random, m, r, root, drawn, drawn + n, noise, a)
+                drawn += n
+            passing = _next_responses(a, lags, h, response_signs, flip, paths)
+            h += 1
+        if not passing:
+            continue
+        draw_columns(random, m, r, root, drawn, k, noise, a)
+        if not _events_agree(a, equations, events, event_y, event_x, flip):
+            continue
+
+        for j in range(restricted, n):
+            _draw_direction(random, q, j, j)
+        for i in range(n):
+            for j in range(n):
+                impact[accepted, i, column[j]] = (
+                    paths[0, j, i] * flip[j] if j < restricted else _dot(root, i, q, j)
+                )
+            for s in range(k):
+                coefficients[accepted, i, s] = a[i, s]
+        log_weight[accepted], component[accepted] = -volume, c
+        accepted += 1
+    return accepted, proposed
+
+
+@step
+def _dot(a: Array, i: int, b: Array, j: int) -> float:
+    total = 0.0
+    for s in range(a.shape[1]):
+        total += a[i, s] * b[j, s]
+    return total
+
+
+@step
+def _agrees(signed: float, sign: int, flip: Array, j: int) -> bool:
+    """A column and its negative are equally likely and cannot both pass, so the first sign chooses between them."""
+    if sign != 0 and flip[j] == 0.0:
+        flip[j] = 1.0 if signed > 0 else -1.0
+    return sign == 0 or signed * flip[j] > 0
+
+
+@step
+def _orthonormalise(basis: Array, row: int) -> float:
+    """Make a row orthogonal to those above it and of length 1; returns its length before scaling."""
+    for earlier in range(row):
+        overlap = _dot(basis, row, basis, earlier)
+        for s in range(basis.shape[1]):
+            basis[row, s] -= overlap * basis[earlier, s]
+    length = np.sqrt(_dot(basis, row, basis, row))
+    for s in range(basis.shape[1]):
+        basis[row, s] *= 1.0 / length
+    return length
+
+
+@step
+def _draw_direction(random: np.random.Generator, q: Array, used: int, j: int) -> None:
+    """Put in row j a direction that is uniform among those orthogonal to the first `used` rows."""
+    for s in range(len(q)):
+        q[used, s] = random.standard_normal()
+    _orthonormalise(q, used)
+    for s in range(len(q)):
+        q[j, s] = q[used, s]
+
+
+@step
+def _draw_column(random: np.random.Generator, root: Array, zeros: Indices, j: int, q: Array) -> float:
+    """Draw column j of Q (a row of `q`) subject to its zeros; returns ½ log det(R P R')."""
+    used, volume = j, 0.0
+    for i in range(len(q)):
+        if zeros[j, i]:
+            for s in range(len(q)):
+                q[used, s] = root[i, s]
+            volume += np.log(_orthonormalise(q, used))
+            used += 1
+    _draw_direction(random, q, used, j)
+    return volume
+
+
+@step
+def _solve_equation(root: Array, q: Array, j: int, equations: Array) -> None:
+    """Row j of `B = Q' C⁻¹`."""
+    for i in range(len(q) - 1, -1, -1):
+        total = q[j, i]
+        for s in range(i + 1, len(q)):
+            total -= equations[j, s] * root[s, i]
+        equations[j, i] = total / root[i, i]
+
+
+@step
+def _next_responses(a: Array, lags: int, h: int, signs: Indices, flip: Array, paths: Array) -> bool:
+    _, shocks, n = paths.shape
+    passing = True
+    for j in range(shocks):
+        for i in range(n):
+            total = 0.0
+            for lag in range(min(h, lags)):
+                for s in range(n):
+                    total += a[i, np.uint64(lag * n + s)] * paths[np.uint64(h - 1 - lag), j, s]
+            paths[h, j, i] = total
+            passing &= _agrees(total * signs[h, j, i], signs[h, j, i], flip, j)
+    return passing
+
+
+@step
+def _events_agree(a: Array, equations: Array, events: Indices, y: Array, x: Array, flip: Array) -> bool:
+    passing = True
+    for t in range(len(events)):
+        for j in range(len(equations)):
+            if events[t, j] != 0:
+                shock = 0.0
+                for i in range(len(a)):
+                    shock += equations[j, i] * (y[t, i] - _dot(a, i, x, t))
+                passing &= _agrees(shock * events[t, j], events[t, j], flip, j)
+    return passing

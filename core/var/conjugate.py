@@ -1,0 +1,132 @@
+"""The normal-inverse-Wishart posterior: `Σ ~ IW(S, ν)` and `A | Σ ~ MN(M, Σ, V)`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wold.core.dynamics.model import ShockScale
+from wold.core.numerics.arrays import Array, Indices, qr_triangle
+from wold.core.numerics.jit import kernel, step
+from wold.core.var.reduced_form import ReducedDraws
+
+
+@dataclass(frozen=True, eq=False)
+class ConjugatePrior:
+    """Rows `y = x A' + e` to stack on the data, and the inverse-Wishart part."""
+
+    x: Array
+    y: Array
+    scale: Array  # the diagonal of the prior S
+    degrees: float  # added to the number of observations
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """An equal mixture of conjugate posteriors; there is one component unless hyperparameters are sampled."""
+
+    mean: Array  # M, [component, n, k]
+    row_root: Array  # lower Cholesky factor of V, [component, k, k], so that lag 1 can be drawn before lag 2
+    scale_root: Array  # lower Cholesky factor of S, [component, n, n]
+    degrees: float
+    shock_scale: ShockScale | None = None
+    point: None = None
+
+    def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
+        _, n, k = self.mean.shape
+        draws = ReducedDraws(
+            np.empty((count, n, k)), np.zeros((count, n, n)), random.integers(len(self.mean), size=count)
+        )
+        _draw(
+            random,
+            self.mean,
+            self.row_root,
+            self.scale_root,
+            self.degrees,
+            draws.component,
+            draws.coefficients,
+            draws.root,
+        )
+        return draws
+
+
+def conjugate_posterior(x: Array, y: Array, prior: ConjugatePrior) -> Posterior:
+    """By QR of the stacked regression: subtracting cross-products loses whole digits on data in levels."""
+    k, n = x.shape[1], y.shape[1]
+    # With the regressors reversed, the inverse of the triangle is the lower factor of V in their own order.
+    rows = np.block(
+        [[prior.x[:, ::-1], prior.y], [x[:, ::-1], y], [np.zeros((n, k)), np.diag(np.sqrt(prior.scale))]]
+    )
+    triangle = qr_triangle(rows)
+    inverse = np.triu(np.linalg.inv(triangle[:k, :k]))
+    mean = np.linalg.solve(triangle[:k, :k], triangle[:k, k:])[::-1].T
+    parts = (np.ascontiguousarray(part[None]) for part in (mean, inverse[::-1, ::-1], triangle[k:, k:].T))
+    return Posterior(next(parts), next(parts), next(parts), float(len(y) + prior.degrees))
+
+
+@step
+def draw_root(
+    random: np.random.Generator, scale_root: Array, degrees: float, bartlett: Array, root: Array
+) -> None:
+    """Fill the lower triangle of `root` with chol(Σ) = G T⁻¹, where S = G G' and T is a Bartlett factor."""
+    n = len(root)
+    for j in range(n):
+        bartlett[j, j] = 1.0 / np.sqrt(2.0 * random.standard_gamma(0.5 * (degrees - n + 1 + j)))
+        for i in range(j + 1, n):
+            bartlett[j, i] = random.standard_normal()
+    for j in range(n - 1, -1, -1):
+        for i in range(j, n):
+            total = scale_root[i, j]
+            for m in range(j + 1, i + 1):
+                total -= root[i, np.uint64(m)] * bartlett[j, np.uint64(m)]
+            root[i, j] = total * bartlett[j, j]
+
+
+@step
+def draw_columns(
+    random: np.random.Generator,
+    mean: Array,
+    row_root: Array,
+    root: Array,
+    first: int,
+    end: int,
+    noise: Array,
+    coefficients: Array,
+) -> None:
+    """Draw columns `first` to `end` of `A = M + C Z R'`, given the earlier ones, whose `C Z` is in `noise`."""
+    n, start, stop = len(root), np.uint64(first), np.uint64(end)
+    for i in range(n):
+        for r in range(start, stop):
+            noise[i, r] = random.standard_normal()
+    for i in range(n - 1, -1, -1):
+        for r in range(start, stop):
+            coefficients[i, r] = root[i, i] * noise[i, r]
+        for j in range(i):
+            for r in range(start, stop):
+                coefficients[i, r] += root[i, j] * noise[j, r]
+        for r in range(start, stop):
+            noise[i, r] = coefficients[i, r]
+    for r in range(first, end):
+        for i in range(n):
+            total = 0.0
+            for s in range(r + 1):
+                total += row_root[r, s] * noise[i, s]
+            coefficients[i, r] = mean[i, r] + total
+
+
+@kernel
+def _draw(
+    random: np.random.Generator,
+    mean: Array,
+    row_root: Array,
+    scale_root: Array,
+    degrees: float,
+    component: Indices,
+    coefficients: Array,
+    root: Array,
+) -> None:
+    _, n, k = mean.shape
+    bartlett, noise = np.empty((n, n)), np.empty((n, k))
+    for d in range(len(component)):
+        c = component[d]
+        draw_root(random, scale_root[c], degrees, bartlett, root[d])
+        draw_columns(random, mean[c], row_root[c], root[d], 0, k, noise, coefficients[d])

@@ -1,0 +1,29 @@
+"""What an estimator of `y_t = A x_t + e_t` hands to an identification scheme."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from wold.core.dynamics.model import ShockScale
+from wold.core.numerics.arrays import Array, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class ReducedDraws:
+    coefficients: Array  # [draws, n, k]
+    root: Array  # [draws, n, n], the lower Cholesky factor of Σ
+    component: Indices  # [draws], which column of the reduced form's shock scale applies
+
+
+class ReducedForm(Protocol):
+    @property
+    def point(self) -> ReducedDraws | None:
+        """The point estimate as a single draw; None for a posterior."""
+
+    @property
+    def shock_scale(self) -> ShockScale | None:
+        """As [period, component]."""
+
+    def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
+        """Independent draws; called from several threads at once."""
