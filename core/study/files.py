@@ -1,0 +1,130 @@
+"""Read and write study files."""
+
+import os
+import re
+import shutil
+import tomllib
+import uuid
+from collections.abc import Mapping, MutableMapping
+from pathlib import Path
+from typing import Any
+
+from wold.core.errors import InputError
+from wold.core.settings import dump, load
+from wold.core.study.study import FORMAT, Study
+
+MAX_STUDY_BYTES = 20_000_000
+_RESERVED_ON_WINDOWS = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
+
+
+def read_study_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_STUDY_BYTES:
+            raise InputError(f"{path} is larger than the {MAX_STUDY_BYTES // 10**6} MB that a study may be.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not a study: a study is TOML text, saved as UTF-8.") from None
+
+
+def parse_study(text: str) -> Study:
+    try:
+        return study_from(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The study is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError("The study nests lists or tables too deeply.") from None
+
+
+def study_from(plain: Mapping[str, Any] | Study) -> Study:
+    """Validate a study given as dictionaries and lists, or built from the settings classes."""
+    keys = dump(plain) if isinstance(plain, Study) else dict(plain)
+    if (version := keys.pop("format", FORMAT)) != FORMAT:
+        raise InputError(
+            f"This Wold reads format {FORMAT}, not {version!r}. A later format needs a newer Wold.", "format"
+        )
+    study = load(Study, keys)
+    check_file_names(list(study.models), "models")
+    return study
+
+
+def check_file_names(names: list[str], *place: str) -> None:
+    """Models and tables give their names to folders and files, on any system."""
+    for position, name in enumerate(names):
+        if not re.fullmatch(r'(?![. ])[^\\/:*?"<>|\x00-\x1f]{1,100}(?<![. ])', name) or re.fullmatch(
+            _RESERVED_ON_WINDOWS, name
+        ):
+            raise InputError(f"'{name}' cannot name a file. Use letters, digits, spaces, - and _.", *place)
+        if name.casefold() in (earlier.casefold() for earlier in names[:position]):
+            raise InputError(f"The name '{name}' is taken; letter case does not tell names apart.", *place)
+
+
+def study_text(study: Study, original: str = "") -> str:
+    """The study as TOML. Given the text it was read from, its comments and layout are kept."""
+    import tomlkit
+
+    document = tomlkit.parse(original)
+    document["format"] = FORMAT
+    document["seed"] = study.seed
+    _merge(document, dump(parse_study(original)), dump(study) | {"seed": study.seed}, 0)
+    text = tomlkit.dumps(document)
+    if original and list((read := parse_study(text)).models) + [read] != [*study.models, study]:  # noqa: RUF005
+        return study_text(study)  # a layout that cannot be edited in place must not cost the content
+    return text
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace the file in one step, so that a failure leaves the old one whole."""
+    path = path.resolve()
+    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with temporary.open("x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _merge(
+    table: MutableMapping[str, Any], old: Mapping[str, Any], new: Mapping[str, Any], depth: int
+) -> None:
+    """Touch only the keys that differ between `old` and `new`."""
+    for key in old.keys() - new.keys():
+        table.pop(key, None)
+    for key, value in new.items():
+        if key in table and old.get(key) == value:
+            continue
+        same_kind = (
+            isinstance(value, dict)
+            and isinstance(old.get(key), dict)
+            and old[key].get("kind") == value.get("kind")
+        )
+        if same_kind and isinstance(table.get(key), MutableMapping):
+            _merge(table[key], old[key], value, depth + 1)
+        else:
+            table[key] = _item(value, depth)
+
+
+def _item(value: Any, depth: int) -> Any:
+    import tomlkit
+
+    if isinstance(value, dict):
+        # Sections for the data and each model; within a model, a small table stays on one line.
+        table: Any = tomlkit.table() if depth < 2 else tomlkit.inline_table()
+        for key, item in value.items():
+            table[key] = _item(item, depth + 1)
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(_item(item, 2) for item in value)
+        return array.multiline(len(array.as_string()) > 70)
+    if isinstance(value, str) and "\n" in value and "\r" not in value and not value.startswith("\n"):
+        return tomlkit.string(value, multiline=True)
+    return value

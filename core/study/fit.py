@@ -1,0 +1,31 @@
+"""A fitted linear model, with everything that its outputs may need."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from wold.core.data.series import Dataset
+from wold.core.dynamics.model import LinearModel
+from wold.core.errors import within
+from wold.core.identification.sample import Scheme
+from wold.core.results.axes import Axis
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """`settings`, `estimator` and `reduced` are of the model's own kind, which its own outputs know."""
+
+    model: LinearModel
+    settings: Any
+    dataset: Dataset
+    estimator: Any
+    reduced: Any
+    scheme: Scheme
+    seed: int
+    summary: Mapping[str, Any]
+
+
+def chosen(axis: Axis, name: str | None) -> list[int]:
+    """The position that an output's option names, or all positions if it names none."""
+    with within(axis.name):
+        return list(range(len(axis))) if name is None else [axis.index(name)]

@@ -1,0 +1,144 @@
+"""What all VARs share: a reduced form, then an identification scheme, ending in the common form."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Protocol
+
+from wold.core.data.series import Dataset
+from wold.core.dynamics.history import History
+from wold.core.dynamics.terms import MAX_HORIZON
+from wold.core.errors import InputError
+from wold.core.identification.sample import MAX_BYTES, Sample, Scheme, most_draws
+from wold.core.identification.schemes import choose_scheme
+from wold.core.identification.settings import StructuralSettings
+from wold.core.numerics.parallel import Workers
+from wold.core.settings import about
+from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.forecasts import FORECAST_OUTPUTS, ForecastSettings
+from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS
+from wold.core.study.outputs.past import PAST_OUTPUTS
+from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
+from wold.core.study.outputs.schemes import scheme_outputs
+from wold.core.study.plan import Output, Plan, Progress
+from wold.core.var.reduced_form import ReducedForm
+from wold.core.var.sample import build_history
+
+MAX_DRAWS = 5_000_000
+
+
+class Estimator(Protocol):
+    """The part that differs between kinds of VAR, already checked against the data."""
+
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+    @property
+    def outputs(self) -> Sequence[Output]: ...
+
+    def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]: ...
+
+    def summary(self, reduced: Any) -> Mapping[str, Any]: ...
+
+
+class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
+    draws: Annotated[
+        int,
+        about(
+            "Draws",
+            "Accepted draws. More are made if under a quarter of them are effective.",
+            section="Simulation",
+            ge=1,
+            le=MAX_DRAWS,
+        ),
+    ] = 2000
+    horizon: Annotated[
+        int,
+        about(
+            "Horizon",
+            "The last period of the responses; 0 is impact.",
+            section="Simulation",
+            ge=0,
+            le=MAX_HORIZON,
+        ),
+    ] = 40
+    forecast: Annotated[ForecastSettings, about("Forecast", "", section="Forecast")] = ForecastSettings()
+    tables: Annotated[
+        dict[str, dict[str, Any]],
+        about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
+    ] = {}  # noqa: RUF012
+
+    def estimator(self, history: History) -> Estimator:
+        raise NotImplementedError
+
+    def prepare(self, dataset: Dataset) -> Plan:
+        history = build_history(self, dataset)
+        if self.draws > (most := most_draws(history, self.horizon)):
+            raise InputError(f"At this size, {most:,} draws fill the limit of {MAX_BYTES >> 30} GB.", "draws")
+        return VarPlan(self, dataset, history, self.estimator(history), choose_scheme(self, history))
+
+
+@dataclass(frozen=True, eq=False)
+class VarPlan:
+    settings: VarModel
+    dataset: Dataset
+    history: History
+    estimator: Estimator
+    scheme: Scheme
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return (*self.estimator.notes, *self.scheme.notes)
+
+    @property
+    def outputs(self) -> Sequence[Output]:
+        common = (*RESPONSE_OUTPUTS, *PAST_OUTPUTS, *FORECAST_OUTPUTS, *PARAMETER_OUTPUTS)
+        return tuple(
+            {
+                output.name: output
+                for output in (*common, *scheme_outputs(self.scheme), *self.estimator.outputs)
+            }.values()
+        )
+
+    @property
+    def choices(self) -> Mapping[str, Sequence[str]]:
+        history = self.history
+        return {
+            "variable": history.variables.names,
+            "shock": self.scheme.shocks,
+            "period": history.dates.names,
+        }
+
+    def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
+        reduced = yield from self.estimator.reduced_form(seed, workers)
+        for sample in self.scheme.sample(reduced, self.settings.draws, seed, workers):
+            # Bands from a handful of effective draws would mislead, even for a moment.
+            ready = sample.done == 1 or sample.has_point or sample.effective >= 50
+            yield Progress(
+                sample.done,
+                self._status(sample),
+                partial(self._fit, reduced, sample, seed) if ready else None,
+            )
+
+    def _status(self, sample: Sample) -> str:
+        count, wanted = len(sample.draws) - sample.has_point, self.settings.draws
+        parts = [f"{count:,} of {wanted:,} draws" if count < wanted else f"{count:,} draws"]
+        if "acceptance" in sample.summary:
+            parts.append(f"{100 * sample.summary['acceptance']:.3g}% pass")
+        return " · ".join([*parts, f"{sample.effective:,.0f} effective"])
+
+    def _fit(self, reduced: ReducedForm, sample: Sample, seed: int) -> LinearFit:
+        history = self.history
+        summary = {
+            "draws": len(sample.draws) - sample.has_point,
+            "effective_draws": round(sample.effective, 1),
+            "acceptance": 1.0,
+            **sample.summary,
+            "observations": history.periods,
+            "estimation_sample": [str(history.first), str(history.last)],
+            **self.estimator.summary(reduced),
+        }
+        model = sample.model(history, self.scheme.shocks, reduced)
+        return LinearFit(
+            model, self.settings, self.dataset, self.estimator, reduced, self.scheme, seed, summary
+        )

@@ -1,0 +1,66 @@
+"""Structural shocks, historical decompositions and fitted values."""
+
+from typing import Annotated
+
+import numpy as np
+
+from wold.core.dynamics.past import (
+    decomposition_parts,
+    fitted_values,
+    historical_decomposition,
+    structural_shocks,
+)
+from wold.core.numerics.parallel import Workers
+from wold.core.results.shapes import Bands, Contributions, Observed
+from wold.core.settings import Settings, about
+from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.responses import ShockOptions
+from wold.core.study.plan import Output
+
+
+class VariableOptions(Settings, frozen=True, kw_only=True):
+    variable: Annotated[
+        str | None, about("Variable", "Show this variable alone.", pick="variable", blank="all")
+    ] = None
+
+
+def shock_bands(fit: LinearFit, options: ShockOptions, workers: Workers) -> Bands:
+    model, shocks = fit.model, chosen(fit.model.shocks, options.shock)
+    values = np.array(
+        [model.weights.statistics(structural_shocks(model, j, workers), workers) for j in shocks]
+    )
+    panels, marks = (model.shocks.take(shocks),), fit.scheme.marks.get("shock", ())
+    return Bands(
+        "Structural shocks", panels, model.history.dates, values, "In standard deviations.", marks=marks
+    )
+
+
+def contributions(fit: LinearFit, options: VariableOptions, workers: Workers) -> Contributions:
+    model, rows = fit.model, chosen(fit.model.variables, options.variable)
+    return Contributions(
+        "Historical decomposition",
+        model.variables.take(rows),
+        decomposition_parts(model),
+        model.history.dates,
+        historical_decomposition(model, workers)[rows],
+        model.history.y.T[rows],
+        base_parts=1,
+        note="The line is the data less the baseline: the path that initial values and deterministic terms give.",
+    )
+
+
+def fitted_bands(fit: LinearFit, options: VariableOptions, workers: Workers) -> Bands:
+    model, rows = fit.model, chosen(fit.model.variables, options.variable)
+    values = np.array([model.weights.statistics(fitted_values(model, i), workers) for i in rows])
+    dates, note = model.history.dates, "One period ahead; the bands show parameter uncertainty alone."
+    observed = Observed(dates, model.history.y.T[rows])
+    return Bands(
+        "Fitted values", (model.variables.take(rows),), dates, values, note, observed, zero_line=False
+    )
+
+
+PAST_OUTPUTS = (
+    Output("history", "Historical decomposition", "Shocks", contributions, VariableOptions, live=False),
+    Output("shocks", "Structural shocks", "Shocks", shock_bands, ShockOptions),
+    Output("fitted", "Fitted values", "Forecasts", fitted_bands, VariableOptions),
+)

@@ -1,0 +1,102 @@
+"""Impulse responses and variance decompositions."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.responses import cumulate, responses, variance_shares
+from wold.core.errors import InputError, within
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.results.shapes import Bands
+from wold.core.settings import Settings, about
+from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.plan import Output
+
+
+class ShockOptions(Settings, frozen=True, kw_only=True):
+    shock: Annotated[str | None, about("Shock", "Show this shock alone.", pick="shock", blank="all")] = None
+
+
+class ResponseOptions(ShockOptions, frozen=True, kw_only=True):
+    cumulative: Annotated[
+        bool, about("Cumulated", "Sum the responses from impact, which turns growth rates into levels.")
+    ] = False
+    scale_to: Annotated[
+        str | None,
+        about(
+            "Scale to",
+            "Scale the shock, in each draw, so that this variable moves by the size on impact.",
+            pick="variable",
+            blank="one standard deviation",
+        ),
+    ] = None
+    size: Annotated[
+        float | None,
+        about("Size", "In that variable's units: 0.25 is 25 basis points of a rate in per cent.", blank="1"),
+    ] = None
+
+
+def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -> Bands:
+    model, size = fit.model, 1.0 if options.size is None else options.size
+    shocks, variable = chosen(model.shocks, options.shock), None
+    note = f"Shocks of {size:g} standard deviation{'' if size == 1 else 's'}."
+    if options.scale_to is not None:
+        with within("scale_to"):
+            variable = model.variables.index(options.scale_to)
+            shocks = _shocks_that_move(model, variable, shocks)
+        note = f"Shocks that move {model.variables.labels[variable]} by {size:g} on impact."
+
+    def paths(shock: int) -> Array:
+        values = responses(model, shock, fit.settings.horizon, workers)
+        if variable is not None:
+            values *= size / values[0, variable]
+        elif size != 1:
+            values *= size
+        return cumulate(values) if options.cumulative else values
+
+    title, term = (
+        ("Cumulated responses", "cumulative") if options.cumulative else ("Impulse responses", "response")
+    )
+    bands = shock_grid(title, model, shocks, map(paths, shocks), workers)
+    return replace(bands, note=note, marks=fit.scheme.marks.get(term, ()))
+
+
+def variance_bands(fit: LinearFit, options: ShockOptions, workers: Workers) -> Bands:
+    model, shocks = fit.model, chosen(fit.model.shocks, options.shock)
+    shares = variance_shares(model, shocks, fit.settings.horizon, workers)
+    bands = shock_grid("Variance decomposition", model, shocks, shares, workers)
+    note = (
+        "Each shock's share of the forecast error variance. Means add up across all shocks; medians need not."
+    )
+    return replace(
+        bands, panels=(replace(model.variables, units=()), bands.panels[1]), note=note, shares=True
+    )
+
+
+def shock_grid(
+    title: str, model: LinearModel, shocks: list[int], paths: Iterable[Array], workers: Workers
+) -> Bands:
+    """Variables by shocks, from each shock's [horizon, variable, draw] in turn."""
+    statistics = np.array(list(map(lambda values: model.weights.statistics(values, workers), paths)))  # noqa: C417
+    panels = (model.variables, model.shocks.take(shocks))
+    return Bands(title, panels, model.horizons(statistics.shape[1] - 1), statistics.transpose(2, 0, 1, 3))
+
+
+def _shocks_that_move(model: LinearModel, variable: int, shocks: list[int]) -> list[int]:
+    impact = np.abs(model.impact[:, variable])
+    moving = [shock for shock in shocks if (impact[:, shock] > 1e-12 * impact.max(axis=1)).all()]
+    if not moving:
+        raise InputError(
+            f"{model.variables.names[variable]} does not respond on impact, so it cannot set the size."
+        )
+    return moving
+
+
+RESPONSE_OUTPUTS = (
+    Output("responses", "Impulse responses", "Shocks", response_bands, ResponseOptions),
+    Output("variance", "Variance decomposition", "Shocks", variance_bands, ShockOptions),
+)

@@ -1,0 +1,56 @@
+"""What every kind of model provides: settings prepare a plan, a plan yields fits, a fit has outputs."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from wold.core.numerics.parallel import Workers
+from wold.core.results.shapes import Shape
+from wold.core.settings import Settings
+
+
+class NoOptions(Settings, frozen=True, kw_only=True):
+    pass
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result that can be asked for by name. The window builds its controls from `options`."""
+
+    name: str
+    title: str
+    group: str
+    compute: Callable[[Any, Any, Workers], Shape]  # from the fit and the options
+    options: type[Settings] = NoOptions
+    written: bool = True  # by `wold run`, unasked
+    live: bool = True  # quick enough to redraw as draws arrive
+
+
+class Fit(Protocol):
+    @property
+    def summary(self) -> Mapping[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`fit` gives the result so far, if there is one yet; in the last Progress, the final result."""
+
+    done: float
+    text: str
+    fit: Callable[[], Fit] | None = None
+
+
+class Plan(Protocol):
+    """A model's settings, checked against the data. Making one is quick, and estimates nothing."""
+
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+    @property
+    def outputs(self) -> Sequence[Output]: ...
+
+    @property
+    def choices(self) -> Mapping[str, Sequence[str]]:
+        """The names that settings may pick from, such as "variable", "shock" and "period"."""
+
+    def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]: ...

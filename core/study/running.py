@@ -1,0 +1,99 @@
+"""Run a study. The window, the command line and Python all come through here."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wold.core.data.series import Dataset
+from wold.core.data.study_data import load_dataset
+from wold.core.errors import InputError, within
+from wold.core.numerics.parallel import Workers, available_threads, single_threaded_blas
+from wold.core.study.files import check_file_names, parse_study, read_study_text, study_from
+from wold.core.study.plan import Plan, Progress
+from wold.core.study.result import Result, find_output
+from wold.core.study.study import Model, Study
+
+MAX_THREADS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One model, checked and ready to estimate."""
+
+    model: Model
+    plan: Plan
+    seed: int
+
+    def steps(self, workers: Workers) -> Iterator[tuple[Progress, Callable[[], Result] | None]]:
+        """Progress, with a way to get the result so far; the last is final. To cancel, stop iterating."""
+        with single_threaded_blas():
+            for progress in self.plan.estimate(self.seed, workers):
+                yield progress, progress.fit and partial(self._result, progress.fit, workers.threads)
+
+    def run(self, workers: Workers, report: Callable[[Progress], None] | None = None) -> Result:
+        result = None
+        for progress, result in self.steps(workers):  # noqa: B007
+            if report:
+                report(progress)
+        assert result is not None
+        return result()
+
+    def _result(self, fit: Callable[[], Any], threads: int) -> Result:
+        return Result(self.plan, fit(), self.model.tables, self.seed, threads)
+
+
+def prepare(model: Model, dataset: Dataset, seed: int) -> Task:
+    with single_threaded_blas():
+        plan = model.prepare(dataset)
+    check_file_names(list(model.tables), "tables")
+    for name, options in model.tables.items():
+        with within("tables", name):
+            if options and name in (output.name for output in plan.outputs if output.written):
+                raise InputError(f'{name}.csv has a fixed meaning. Choose another name, with of = "{name}".')
+            find_output(plan, model.tables, name, {})
+    return Task(model, plan, seed)
+
+
+def prepare_all(study: Study, dataset: Dataset) -> dict[str, Task]:
+    """Check every model before estimating any."""
+    if not study.models:
+        raise InputError("The study has no models. Add one under a heading such as [models.baseline].")
+    tasks = {}
+    for name, model in study.models.items():
+        with within("models", name):
+            tasks[name] = prepare(model, dataset, study.seed)
+    return tasks
+
+
+def workers_for(threads: int | None) -> Workers:
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"Expected 1 to {MAX_THREADS}, not {threads}.", "threads")
+    return Workers(threads or available_threads())
+
+
+def run(
+    study: str | PathLike[str] | Mapping[str, Any] | Study,
+    threads: int | None = None,
+    *,
+    data: pd.DataFrame | None = None,
+) -> dict[str, Result]:
+    """Estimate every model of a study, and return the results by model name.
+
+    `study` is the path of a study file, or a dictionary with the same keys. `data` stands in for its data
+    file. Raises InputError if the input is at fault.
+    """
+    workers = workers_for(threads)
+    if isinstance(study, Mapping | Study):
+        folder, checked = Path(), study_from(study)
+    else:
+        folder, checked = Path(study).parent, parse_study(read_study_text(Path(study)))
+    results = {}
+    for name, task in prepare_all(checked, load_dataset(checked, folder, data)).items():
+        with within("models", name):
+            results[name] = task.run(workers)
+    return results

@@ -1,0 +1,19 @@
+"""A study: data, derived series and named models."""
+
+from typing import Annotated
+
+from wold.core.data.study_data import StudyData
+from wold.core.settings import about
+from wold.core.study.kinds.bvar import Bvar
+
+FORMAT = 1
+
+Model = Bvar
+"""Every kind of model; the first is the default."""
+
+
+class Study(StudyData, frozen=True, kw_only=True):
+    title: Annotated[str, about("Title", "What the study is about.")] = ""
+    description: Annotated[str, about("Description", "A few sentences for its readers.")] = ""
+    seed: Annotated[int, about("Seed", "The same seed gives the same draws.", ge=0)] = 1
+    models: dict[str, Model] = {}  # noqa: RUF012
