@@ -63,6 +63,14 @@ def conjugate_posterior(x: Array, y: Array, prior: ConjugatePrior) -> Posterior:
     return Posterior(next(parts), next(parts), next(parts), float(len(y) + prior.degrees))
 
 
+def draw_roots(random: np.random.Generator, scale_root: Array, degrees: float, count: int) -> Array:
+    """Lower Cholesky factors of `Σ ~ IW(S, ν)`, as [draw, n, n]."""
+    no_coefficients = Posterior(
+        np.empty((1, len(scale_root), 0)), np.empty((1, 0, 0)), scale_root[None], degrees
+    )
+    return no_coefficients.draw(random, count).root
+
+
 @step
 def draw_root(
     random: np.random.Generator, scale_root: Array, degrees: float, bartlett: Array, root: Array

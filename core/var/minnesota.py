@@ -10,6 +10,8 @@ from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.var.conjugate import ConjugatePrior
 from wold.core.var.priors import Minnesota
 
+ByVariable = float | Mapping[str, float] | None
+
 _LEVEL_PERSISTENCE = 0.8
 
 
@@ -23,7 +25,7 @@ def minnesota_prior(history: History, prior: Minnesota) -> ConjugatePrior:
     degrees = n + 2.0 if prior.degrees_of_freedom is None else prior.degrees_of_freedom
     if degrees <= n - 1:
         raise InputError(f"With {n} variables there must be more than {n - 1}.", "degrees_of_freedom")
-    means, scales = own_lag_means(history, prior), residual_scales(history, prior)
+    means, scales = own_lag_means(history, prior.mean), residual_scales(history, prior.scales)
     outside = history.x[:, n * lags :]
     is_constant = np.array([regressor.term == "constant" for regressor in history.regressors], bool)
 
@@ -49,15 +51,15 @@ def minnesota_prior(history: History, prior: Minnesota) -> ConjugatePrior:
     return ConjugatePrior(np.vstack(x), np.vstack(y), scales, degrees + sum(map(len, y[1:])))
 
 
-def own_lag_means(history: History, prior: Minnesota) -> Array:
+def own_lag_means(history: History, given: ByVariable) -> Array:
     """1 for a series that behaves like a level, 0 for one that behaves like a growth rate."""
     now, before = history.values[1:], history.values[:-1] - history.values[:-1].mean(axis=0)
     slope = np.sum(now * before, axis=0) / np.maximum(np.sum(before**2, axis=0), np.finfo(float).tiny)
     unbiased = slope + (1 + 3 * slope) / len(now)  # Kendall's correction
-    return _overridden((unbiased > _LEVEL_PERSISTENCE).astype(float), prior.mean, history, "mean")
+    return _overridden((unbiased > _LEVEL_PERSISTENCE).astype(float), given, history, "mean")
 
 
-def residual_scales(history: History, prior: Minnesota) -> Array:
+def residual_scales(history: History, given: ByVariable) -> Array:
     """Residual variances of autoregressions with a constant and the model's lags, or as many as fit."""
     n, periods = len(history.variables), history.periods
     order = max(1, min(history.lags, periods // 4))
@@ -68,12 +70,10 @@ def residual_scales(history: History, prior: Minnesota) -> Array:
         if left < 1e-11 * np.linalg.norm(history.y[:, i]):
             raise InputError(f"{name} follows exactly from its own past, like a trend. Make it exogenous.")
         scales[i] = left**2 / (periods - order - 1)
-    return _overridden(scales, prior.scales, history, "scales")
+    return _overridden(scales, given, history, "scales")
 
 
-def _overridden(
-    defaults: Array, given: float | Mapping[str, float] | None, history: History, key: str
-) -> Array:
+def _overridden(defaults: Array, given: ByVariable, history: History, key: str) -> Array:
     if not isinstance(given, Mapping):
         return defaults if given is None else np.full(len(defaults), given, float)
     names = history.variables.names

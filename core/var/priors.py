@@ -5,6 +5,22 @@ from typing import Annotated, Literal
 from wold.core.settings import Settings, about
 
 Positive = Annotated[float, about("", "", gt=0)]
+Decay = Annotated[
+    float,
+    about(
+        "Lag decay", "The prior variance at lag l is divided by l to this power.", advanced=True, ge=0, le=20
+    ),
+]
+OwnLagMeans = Annotated[
+    float | dict[str, float] | None,
+    about(
+        "Own-lag means",
+        "Prior mean of each variable's own first lag: 1 for levels, 0 for growth rates.",
+        pick="variable",
+        advanced=True,
+        blank="from persistence",
+    ),
+]
 
 
 class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minnesota"):
@@ -18,26 +34,8 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             gt=0,
         ),
     ] = 0.2
-    decay: Annotated[
-        float,
-        about(
-            "Lag decay",
-            "The prior variance at lag l is divided by l to this power.",
-            advanced=True,
-            ge=0,
-            le=20,
-        ),
-    ] = 2.0
-    mean: Annotated[
-        float | dict[str, float] | None,
-        about(
-            "Own-lag means",
-            "Prior mean of each variable's own first lag: 1 for levels, 0 for growth rates.",
-            pick="variable",
-            advanced=True,
-            blank="from persistence",
-        ),
-    ] = None
+    decay: Decay = 2.0
+    mean: OwnLagMeans = None
     scales: Annotated[
         Positive | dict[str, Positive] | None,
         about(
@@ -105,6 +103,31 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             advanced=True,
         ),
     ] = "presample"
+
+
+class Litterman(Settings, frozen=True, kw_only=True, tag_field="kind", tag="litterman"):
+    """Litterman"""
+
+    tightness: Annotated[
+        float,
+        about(
+            "Tightness λ",
+            "Prior standard deviation of a variable's own first lag. Smaller shrinks more.",
+            ge=1e-6,
+            le=1e6,
+        ),
+    ] = 0.2
+    cross_tightness: Annotated[
+        float,
+        about(
+            "Cross tightness θ",
+            "Multiplies the prior standard deviation of other variables' lags. Near 0 they drop out.",
+            ge=1e-6,
+            le=1e6,
+        ),
+    ] = 0.5
+    decay: Decay = 2.0
+    mean: OwnLagMeans = None
 
 
 class Flat(Settings, frozen=True, kw_only=True, tag_field="kind", tag="flat"):

@@ -1,0 +1,81 @@
+"""Litterman's prior, against the reference and the normal equations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.shared import ROOT, reference
+from tests.studies import estimate, simulated
+from wold.core.errors import InputError
+
+
+def litterman(tightness=0.2, cross_tightness=0.5, **more):
+    return {"kind": "litterman", "tightness": tightness, "cross_tightness": cross_tightness, **more}
+
+
+@pytest.mark.parametrize(
+    ("name", "tightness", "cross"),
+    [("bvar_lambda_0p3_theta_0p9", 0.3, 0.9), ("bvar_lambda_0p1_theta_0p1", 0.1, 0.1)],
+)
+def test_agrees_with_the_reference(shared, name, tightness, cross):
+    expected = reference("litterman_sas")["example"][name]
+    levels = pd.read_csv(ROOT / "resources" / "data" / "us_wpi_iip_m1.csv", index_col=0)
+    frame = np.log(levels).diff().set_axis(pd.PeriodIndex(levels.index, freq="Q"))
+    frame = frame.assign(**{f"x{q}": (frame.index.quarter == q) * 1.0 for q in (2, 3, 4)})
+    result = estimate(
+        frame,
+        exogenous=["x2", "x3", "x4"],
+        sample=["1994Q3", "2007Q1"],
+        prior=litterman(tightness, cross),
+        forecast={"periods": 4},
+        draws=10,
+    )
+    np.testing.assert_allclose(result.table("parameters")["estimate"][:30], np.ravel(expected["coef"]), 1e-7)
+    forecast = result.table("forecast")["estimate"].to_numpy().reshape(3, 4).T
+    np.testing.assert_allclose(forecast, expected["forecast_log_difference"], 1e-7)
+    if "posterior_sd" in expected:
+        np.testing.assert_allclose(
+            np.linalg.norm(result.fit.reduced.roots, axis=2), expected["posterior_sd"], 1e-7
+        )
+
+
+@given(st.integers(1, 4), st.integers(1, 3), st.floats(0.01, 5), st.floats(0.01, 1), st.floats(0, 1))
+def test_solves_the_normal_equations(n, lags, tightness, cross, mean):
+    fit = estimate(simulated(n), lags=lags, prior=litterman(tightness, cross, mean=mean), draws=1).fit
+    x, y = fit.model.history.x, fit.model.history.y
+    s = np.std(y - x @ np.linalg.lstsq(x, y)[0], axis=0)
+    for i in range(n):
+        deviations = [
+            tightness / lag * (1 if j == i else cross * s[i] / s[j])
+            for lag in range(1, lags + 1)
+            for j in range(n)
+        ]
+        precision = np.diag([*np.power(deviations, -2), 0])
+        covariance = np.linalg.inv(x.T @ x / s[i] ** 2 + precision)
+        expected = covariance @ (x.T @ y[:, i] / s[i] ** 2 + precision[i] * mean)
+        np.testing.assert_allclose(fit.reduced.mean[i], expected, 1e-7, 1e-10)
+        np.testing.assert_allclose(fit.reduced.roots[i] @ fit.reduced.roots[i].T, covariance, 1e-6, 1e-12)
+
+
+def test_draws_have_the_posteriors_moments_and_a_full_covariance():
+    fit = estimate(simulated(), prior=litterman(1e4, 1), draws=1).fit
+    history, posterior = fit.model.history, fit.reduced
+    draws = posterior.draw(np.random.default_rng(0), 40_000)
+    deviations = np.linalg.norm(posterior.roots, axis=2)
+    assert np.abs((draws.coefficients.mean(axis=0) - posterior.mean) / deviations).max() < 0.02
+    np.testing.assert_allclose(draws.coefficients.std(axis=0), deviations, 0.02)
+    residuals = history.y - history.x @ np.linalg.lstsq(history.x, history.y)[0]
+    unbiased = residuals.T @ residuals / (history.periods - history.x.shape[1])
+    np.testing.assert_allclose((draws.root @ draws.root.mT).mean(axis=0), unbiased, 0.015, 0.003)
+
+
+def test_more_coefficients_than_observations():
+    result = estimate(simulated(6, 24), lags=4, prior=litterman(), draws=200)
+    assert np.isfinite(result.table("forecast")["q95"]).all()
+
+
+def test_a_mean_for_an_unknown_variable_is_named():
+    with pytest.raises(InputError, match=r"prior\.mean: There is no variable 'z'"):
+        estimate(simulated(), prior=litterman(mean={"z": 1}))
