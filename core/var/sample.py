@@ -1,6 +1,7 @@
 """From a model's settings to its data, refusing data that cannot be estimated on."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from wold.core.var.settings import VarSettings
 # A column counts as a combination of others when they leave less than this share of its size unexplained.
 _COLLINEAR = 1e-9
 _MIN_OBSERVATIONS = 5
+_MOST_SEASONS = 52
 
 
 def build_history(settings: VarSettings, dataset: Dataset) -> History:
@@ -74,9 +76,17 @@ def require_least_squares(history: History) -> None:
             "lags",
         )
     names = history.variables.names
-    lagged = [f"{name}(-{lag})" for lag in range(1, history.lags + 1) for name in names]
+    lagged = regressor_names(history)[: n * history.lags]
     columns = np.hstack([history.x[:, len(lagged) :], history.x[:, : len(lagged)], history.y])
     _refuse_dependent(columns, [*map(_describe, history.regressors), *lagged, *names], "variables")
+
+
+def regressor_names(history: History) -> list[str]:
+    """The columns of `history.x`, as a regression table names them."""
+    lagged = [f"{name}(-{lag})" for lag in range(1, history.lags + 1) for name in history.variables.names]
+    return lagged + [
+        _describe(regressor).removeprefix("the " * (not regressor.series)) for regressor in history.regressors
+    ]
 
 
 def _look_up(names: Sequence[str], dataset: Dataset, key: str, taken: Sequence[str]) -> list[Series]:
@@ -147,7 +157,24 @@ def _deterministic(settings: VarSettings, origin: Period) -> list[Regressor]:
         regressors.append(
             Regressor("trend", lambda first, last: np.arange(first - origin, last - origin + 1) + 1.0)
         )
+    if settings.seasonal:
+        seasons = origin.frequency.per_year
+        if not 1 < seasons <= _MOST_SEASONS:
+            raise InputError(
+                f"Seasonal dummies need half-yearly to weekly data, and these are {origin.frequency.value}.",
+                "seasonal",
+            )
+        regressors += [Regressor("season", partial(_season, s), number=s) for s in range(1, seasons)]
     return regressors
+
+
+def _season(number: int, first: Period, last: Period) -> Array:
+    count, seasons = last - first + 1, first.frequency.per_year
+    if first.frequency.by_day:
+        calendar = np.array([period.season for period in first.run(count)])
+    else:
+        calendar = (first.season - 1 + np.arange(count)) % seasons + 1
+    return (calendar == number) - 1 / seasons
 
 
 def _lagged(series: Series, lag: int) -> Regressor:
@@ -155,6 +182,8 @@ def _lagged(series: Series, lag: int) -> Regressor:
 
 
 def _describe(regressor: Regressor) -> str:
+    if regressor.term == "season":
+        return f"season {regressor.number}"
     if not regressor.series:
         return f"the {regressor.term}"
     return f"{regressor.series}(-{regressor.number})" if regressor.number else regressor.series
@@ -168,6 +197,11 @@ def _check_independent(history: History) -> None:
             raise InputError(f"{name} is constant from {history.first} to {history.last}.", "variables")
     outside = history.x[:, len(names) * history.lags :]
     labels = [_describe(regressor) for regressor in history.regressors]
+    if outside.shape[1] >= history.periods:
+        raise InputError(
+            f"{history.periods} observations are too few for {outside.shape[1]} deterministic and exogenous terms.",
+            "sample",
+        )
     _refuse_dependent(outside, labels, "exogenous")
     _refuse_dependent(np.hstack([outside, history.y]), [*labels, *names], "variables")
 

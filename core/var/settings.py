@@ -47,6 +47,14 @@ class VarSettings(Settings, frozen=True, kw_only=True):
         bool,
         about("Linear trend", "Counts periods, from 1 at the first one explained.", section="Specification"),
     ] = False
+    seasonal: Annotated[
+        bool,
+        about(
+            "Seasonal dummies",
+            "One for each quarter or month of the calendar year but the last, centred to sum to zero over a year.",
+            section="Specification",
+        ),
+    ] = False
     exogenous: Annotated[
         tuple[str, ...],
         about(

@@ -1,0 +1,68 @@
+"""The least-squares VAR."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from wold.core.dynamics.history import History
+from wold.core.numerics.parallel import Workers
+from wold.core.settings import about
+from wold.core.study.kinds.var_family import MAX_DRAWS, Estimator, VarModel
+from wold.core.study.outputs.least_squares import LEAST_SQUARES_OUTPUTS
+from wold.core.study.plan import Output, Progress
+from wold.core.var.bootstrap import Bootstrap, bias_corrected, least_squares
+from wold.core.var.least_squares import log_likelihood
+from wold.core.var.sample import require_least_squares
+from wold.core.var.stability import is_stable
+
+Replications = Annotated[
+    int,
+    about(
+        "Replications",
+        "Bootstrap replications behind the bands. With 0 there is the point estimate alone.",
+        section="Simulation",
+        ge=0,
+        le=MAX_DRAWS,
+    ),
+]
+
+
+class Var(VarModel, frozen=True, kw_only=True, tag="var"):
+    """Least-squares VAR"""
+
+    draws: Replications = 1000
+    bias_correction: Annotated[
+        bool,
+        about(
+            "Correct bias",
+            "Least squares understates persistence in short samples. Kilian's bootstrap after bootstrap "
+            "corrects the estimate and its bands.",
+            section="Simulation",
+        ),
+    ] = False
+
+    def estimator(self, history: History) -> Estimator:
+        require_least_squares(history)
+        return LeastSquares(least_squares(history), self.bias_correction)
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    plain: Bootstrap
+    correct: bool
+    outputs: Sequence[Output] = LEAST_SQUARES_OUTPUTS
+
+    @property
+    def notes(self) -> Sequence[str]:
+        if self.correct and not is_stable(self.plain.coefficients, self.plain.history.lags):
+            return ("The estimate has a root on or outside the unit circle, so its bias is not corrected.",)
+        return ()
+
+    def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, Bootstrap]:
+        if not self.correct or self.notes:
+            return self.plain
+        yield Progress(0.0, "Measuring the bias")
+        return bias_corrected(self.plain, seed, workers)
+
+    def summary(self, reduced: Bootstrap) -> Mapping[str, Any]:
+        return {"log_likelihood": log_likelihood(self.plain.residuals)}

@@ -1,0 +1,92 @@
+"""The regression tables of a least-squares VAR."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.results.shapes import Table
+from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.parameters import parameter_table
+from wold.core.study.outputs.past import VariableOptions
+from wold.core.study.plan import NoOptions, Output
+from wold.core.var.inference import f_tail, t_tails
+from wold.core.var.least_squares import regress
+from wold.core.var.sample import regressor_names
+
+
+def with_standard_errors(table: Table, errors: Array) -> Table:
+    """The table of parameters, with these errors for the coefficients, which are its first rows."""
+    frame = table.frame()
+    frame.loc[: errors.size - 1, "std_error"] = errors.ravel()
+    note = (
+        " The equations' standard errors are the classical ones; the rest, and all bands, are bootstrapped."
+    )
+    return replace(table, data=frame, note=table.note + note)
+
+
+def coefficient_frame(
+    equations: list[str], regressors: list[str], estimates: Array, errors: Array, degrees: float
+) -> pd.DataFrame:
+    """From estimates and errors [equation, regressor]."""
+    ratios = np.divide(estimates, errors, out=np.full(errors.shape, np.nan), where=errors > 0).ravel()
+    return pd.DataFrame(
+        {
+            "equation": np.repeat(equations, len(regressors)),
+            "regressor": regressors * len(equations),
+            "estimate": estimates.ravel(),
+            "std_error": errors.ravel(),
+            "t": ratios,
+            "p_value": t_tails(ratios, degrees),
+        }
+    )
+
+
+def _parameters(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    history = fit.model.history
+    errors = regress(history.x, history.y).standard_errors
+    return with_standard_errors(parameter_table(fit, options, workers), errors)
+
+
+def _regressions(fit: LinearFit, options: VariableOptions, workers: Workers) -> Table:
+    history, rows = fit.model.history, chosen(fit.model.variables, options.variable)
+    ols = regress(history.x, history.y[:, rows])
+    names = [history.variables.names[row] for row in rows]
+    frame = coefficient_frame(
+        names, regressor_names(history), ols.coefficients, ols.standard_errors, ols.degrees
+    )
+    note = f"Least squares, {history.first} to {history.last}, with {ols.degrees} degrees of freedom"
+    return Table(
+        "Regressions", frame, note + (", before bias correction." if fit.settings.bias_correction else ".")
+    )
+
+
+def _goodness(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    history, centred = fit.model.history, fit.settings.constant
+    ols = regress(history.x, history.y)
+    left, total = np.diag(ols.squares), np.square(history.y - centred * history.y.mean(axis=0)).sum(axis=0)
+    slopes = history.x.shape[1] - centred
+    f = (total - left) / slopes / (left / ols.degrees)
+    columns = {
+        "equation": history.variables.names,
+        "r_squared": 1 - left / total,
+        "adjusted_r_squared": 1 - left / ols.degrees / (total / (history.periods - centred)),
+        "residual_sd": np.sqrt(left / ols.degrees),
+        "f": f,
+        "p_value": f_tail(f, slopes, ols.degrees),
+    }
+    note = (
+        "F tests all coefficients but the constant."
+        if centred
+        else "With no constant, R² is measured about zero."
+    )
+    return Table("Goodness of fit", pd.DataFrame(columns), note)
+
+
+LEAST_SQUARES_OUTPUTS = (
+    Output("parameters", "Coefficients", "Parameters", _parameters, live=False),
+    Output("regressions", "Regressions", "Parameters", _regressions, VariableOptions),
+    Output("goodness_of_fit", "Goodness of fit", "Parameters", _goodness),
+)

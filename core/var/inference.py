@@ -1,0 +1,52 @@
+"""Test results and the tails of the usual distributions. SciPy loads only when one is asked for."""
+
+from dataclasses import dataclass
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wold.core.numerics.arrays import Array
+
+LEVEL = 0.05
+"""The significance level of every verdict."""
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """χ² with `df` degrees of freedom under the null, or F if it has `df2`."""
+
+    value: float
+    df: int
+    df2: int | None = None
+
+    @property
+    def p_value(self) -> float:
+        if self.df2 is None:
+            return float(special().chdtrc(self.df, max(self.value, 0.0)))
+        return float(f_tail(max(self.value, 0.0), self.df, self.df2))
+
+
+def special() -> ModuleType:
+    import scipy.special
+
+    return scipy.special
+
+
+def f_tail(value: ArrayLike, df: float, df2: float) -> Array:
+    return special().fdtrc(df, df2, value)
+
+
+def t_tails(value: ArrayLike, df: float) -> Array:
+    return 2 * special().stdtr(df, -np.abs(value))
+
+
+def autocovariances(values: Array, lags: int) -> Array:
+    """At lags 0 to `lags`, about zero and divided by the number of values."""
+    return np.array([values[lag:] @ values[: len(values) - lag] for lag in range(lags + 1)]) / len(values)
+
+
+def long_run_variance(values: Array, lags: int) -> float:
+    """With Bartlett's weights, 1 − j/(lags + 1)."""
+    covariances = autocovariances(values, lags)
+    return float(2 * covariances @ (1 - np.arange(lags + 1) / (lags + 1)) - covariances[0])
