@@ -1,45 +1,127 @@
 """The data part of a study: its files and formulas, and the series they give."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
+from wold.core import settings
+from wold.core.data.columns import file_series, names_for, renamed
 from wold.core.data.formulas import derive
-from wold.core.data.periods import Frequency, Period, parse_period
-from wold.core.data.series import Dataset, Series
-from wold.core.errors import within
+from wold.core.data.reading.frames import read_frame
+from wold.core.data.reading.reader import read
+from wold.core.data.series import Series
+from wold.core.data.source import Source
+from wold.core.errors import InputError, Place, unknown, within
 from wold.core.settings import Settings, about
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Source(Settings, frozen=True, kw_only=True):
-    file: Annotated[str, about("File", "The data file, relative to the study.")] = ""
+class Label(Settings, frozen=True, kw_only=True):
+    title: Annotated[str, about("Title", "What charts call the series.")] = ""
+    units: Annotated[str, about("Units", "What charts show on its axis.")] = ""
 
 
 class StudyData(Settings, frozen=True, kw_only=True):
     data: Source = Source()
+    more_data: tuple[Source, ...] = ()
     series: dict[str, str] = {}  # noqa: RUF012
+    labels: dict[str, Label] = {}  # noqa: RUF012
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return tuple(source for source in (self.data, *self.more_data) if not source.empty)
 
 
-def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None) -> Dataset:
-    """The columns of the study's file, or of `frame`, and the series derived from them."""
-    import pandas as pd
+S = TypeVar("S", bound=StudyData)
 
-    if frame is None:
-        frame = pd.read_csv(folder / study.data.file, index_col=0)
-    if isinstance(frame.index, pd.RangeIndex) and "date" in frame:
-        frame = frame.set_index("date")
-    if isinstance(frame.index, pd.DatetimeIndex):
-        frame = frame.to_period("Q" if (frame.index[1] - frame.index[0]).days > 40 else "M")
-    first = str(frame.index[0])
-    frequency = (
-        Frequency.QUARTERLY if "Q" in first else Frequency.ANNUAL if first.isdecimal() else Frequency.MONTHLY
-    )
-    start = Period(Frequency.UNDATED, 1) if len(first) < 4 else parse_period(first, frequency)
-    columns = {str(name): Series(str(name), start, frame[name].to_numpy(float)) for name in frame}
-    derived, problems = derive(columns, study.series)
-    for name, problem in problems.items():
-        with within("series", name):
-            raise problem
-    return columns | derived
+
+def with_sources(study: S, sources: Sequence[Source]) -> S:
+    return settings.replace(study, data=sources[0] if sources else Source(), more_data=tuple(sources[1:]))
+
+
+@dataclass(eq=False)
+class Catalogue(Mapping[str, Series]):
+    """A study's series by short name. A series can also be looked up by its name in the file."""
+
+    series: dict[str, Series] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, tuple[Source, str]] = field(default_factory=dict)  # each column's file and name there
+    columns: dict[str, Series] = field(default_factory=dict)  # before any formula replaced one
+    formulas: Mapping[str, str] = field(default_factory=dict)
+    problems: list[InputError] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> Series:
+        return self.series[name] if name in self.series else self.series[self.aliases[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.series)
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+
+def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None) -> Catalogue:
+    """The columns of the files, with `frame` in place of the first, and the series derived from them."""
+    catalogue = load_what_works(study, folder, frame)
+    if catalogue.problems:
+        raise catalogue.problems[0]
+    return catalogue
+
+
+def load_what_works(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None) -> Catalogue:
+    """As `load_dataset`, but a file or formula that is at fault is left out and listed in `problems`."""
+    catalogue = Catalogue()
+    places: list[Place] = [("data",), *(("more_data", i) for i in range(len(study.more_data)))]
+    for place, source in zip(places, (study.data, *study.more_data), strict=True):
+        try:
+            with within(*place):
+                _add_file(catalogue, source, folder, frame if place == ("data",) else None)
+        except InputError as problem:
+            catalogue.problems.append(problem)
+    catalogue.columns, catalogue.formulas = dict(catalogue.series), study.series
+    derived, problems = derive(catalogue, study.series)
+    for name, mistake in problems.items():
+        mistake.place = ("series", name)
+        catalogue.problems.append(mistake)
+        catalogue.series.pop(name, None)
+    catalogue.series |= derived
+    for name, label in study.labels.items():
+        if name in catalogue:
+            series = catalogue[name]
+            title, units = label.title or series.title, label.units or series.units
+            catalogue.series[series.name] = replace(series, title=title, units=units)
+        elif not catalogue.problems:
+            catalogue.problems.append(InputError(unknown("series", name, catalogue), "labels", name))
+    return catalogue
+
+
+def _add_file(catalogue: Catalogue, source: Source, folder: Path, frame: "pd.DataFrame | None") -> None:
+    if frame is not None:
+        block = read_frame(frame, source)
+    elif source.empty:
+        return
+    else:
+        reading = read(source, folder)
+        block = reading.block
+        catalogue.notes += [f"{source.label}: {note}" for note in reading.notes]
+    names = names_for(block, source)
+    added: dict[str, Series] = {}
+    for series in file_series(block, source):
+        short = names[series.name]
+        if short in catalogue.series or short in added:
+            other = catalogue.origins[short][0].label if short in catalogue.origins else "the same file"
+            raise InputError(
+                f"{source.label} has a series {short}, and so has {other}. Give this file a "
+                "'prefix', or rename "
+                "the series under 'names'."
+            )
+        added[short] = series
+    for short, series in added.items():
+        catalogue.series[short] = renamed(series, short)
+        catalogue.origins[short] = source, series.name
+        if short != series.name:
+            catalogue.aliases.setdefault(source.prefix + series.name, short)

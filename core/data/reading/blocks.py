@@ -1,0 +1,117 @@
+"""Observations put on a regular calendar, in one block for each frequency."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from wold.core.data.periods import Frequency, Integers, Period, weekday_of
+from wold.core.data.reading.axis import Axis
+from wold.core.data.reading.headings import Heading
+from wold.core.data.reading.sheet import MAX_CELLS, Mask
+from wold.core.data.reading.spacing import BY_PER_YEAR, recast, spaced_frequency
+from wold.core.data.series import Floats, Series
+from wold.core.data.source import Source
+from wold.core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    start: Period
+    headings: list[Heading]
+    values: Floats  # [series, periods]
+    listed: Mask  # the periods that have a row in the file
+
+    def series(self) -> list[Series]:
+        self.values.flags.writeable = False  # readings are cached and shared
+        return [
+            Series(heading.name, self.start, values, heading.title, heading.units)
+            for heading, values in zip(self.headings, self.values, strict=True)
+        ]
+
+
+def make_blocks(
+    axis: Axis,
+    groups: Integers,
+    values: Floats,
+    headings: list[Heading],
+    source: Source,
+    place: Callable[[int], str],
+) -> dict[Frequency, Block]:
+    """Row i of `values` belongs to group `groups[i]`, whose columns have consecutive `headings`."""
+    per_year, ordinals = _settle(axis, groups, source)
+    blocks = {}
+    width = values.shape[1]
+    for count in np.unique(per_year).tolist():
+        rows = np.flatnonzero(per_year == count)
+        members, slots = np.unique(groups[rows], return_inverse=True)
+        days = axis.ordinals[rows][axis.per_year[rows] == Frequency.DAILY.per_year]
+        weekday = int(np.bincount(weekday_of(days)).argmax()) if days.size else 6
+        start = Period(BY_PER_YEAR[count], int(ordinals[rows].min()), weekday)
+        offsets = ordinals[rows] - start.ordinal
+        length = int(offsets.max()) + 1
+        if length * len(members) * width > 4 * MAX_CELLS:
+            raise InputError(
+                f"{len(members) * width:,} series from {start} to {start + (length - 1)} are more "
+                "than Wold holds: "
+                f"the limit is {4 * MAX_CELLS:,} values."
+            )
+        if repeat := _first_repeat(slots * length + offsets):
+            first, second = rows[list(repeat)].tolist()
+            name = f" for {headings[groups[first] * width].name}" if len(members) > 1 or width == 1 else ""
+            raise InputError(
+                f"The date {start + offsets[repeat[0]]} appears twice{name}, in {place(first)} "
+                f"and {place(second)}."
+            )
+        matrix = np.full((len(members), width, length), np.nan)
+        matrix[slots, :, offsets] = values if len(rows) == len(values) else values[rows]
+        own = [headings[group * width + column] for group in members.tolist() for column in range(width)]
+        listed = np.bincount(offsets) > 0
+        blocks[start.frequency] = Block(start, own, matrix.reshape(-1, length), listed)
+    return blocks
+
+
+def _first_repeat(keys: Integers) -> tuple[int, int] | None:
+    order = np.argsort(keys, kind="stable")
+    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+    if not repeats.size:
+        return None
+    earliest = repeats[order[repeats + 1].argmin()]
+    return int(order[earliest]), int(order[earliest + 1])
+
+
+def _settle(axis: Axis, groups: Integers, source: Source) -> tuple[Integers, Integers]:
+    """The true frequency of each row, as periods a year, and its ordinal at that frequency."""
+    per_year = axis.per_year.copy()
+    for written, rows in axis.blocks():
+        per_year[rows] = spaced_frequency(axis.ordinals[rows], written).per_year
+        if written is Frequency.DAILY and groups.any():  # stacked series may differ in frequency
+            order = rows[np.argsort(groups[rows], kind="stable")]
+            for own in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+                frequency = spaced_frequency(axis.ordinals[own], written)
+                if len(own) > 3 and frequency is not Frequency.WEEKDAILY:
+                    per_year[own] = frequency.per_year
+    counts = np.bincount(per_year)
+    usual = int(counts.argmax())
+    # A date or two in a finer spelling than the rest, as a spreadsheet program leaves them, are no block.
+    per_year[(counts[per_year] < 3) & (axis.per_year > usual) & (counts[usual] > 3)] = usual
+    if source.frequency and (wanted := Frequency(source.frequency).per_year) not in per_year:
+        per_year[axis.per_year >= wanted] = wanted
+    ordinals = axis.ordinals.copy()
+    for written, rows in axis.blocks():
+        for count in np.unique(per_year[rows]).tolist():
+            own = rows[per_year[rows] == count]
+            ordinals[own] = recast(axis.ordinals[own], written, BY_PER_YEAR[count])
+    return per_year, ordinals
+
+
+def joined(left: Block, right: Block, headings: list[Heading]) -> Block:
+    """Two tables of one frequency as one."""
+    start = min(left.start, right.start)
+    length = max(block.start - start + len(block.listed) for block in (left, right))
+    values, listed = np.full((len(headings), length), np.nan), np.zeros(length, bool)
+    for block, rows in ((left, slice(len(left.headings))), (right, slice(len(left.headings), None))):
+        periods = slice(block.start - start, block.start - start + len(block.listed))
+        values[rows, periods] = block.values
+        listed[periods] |= block.listed
+    return Block(start, headings, values, listed)

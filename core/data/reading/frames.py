@@ -1,0 +1,54 @@
+"""A pandas frame given in place of a file."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wold.core.data.periods import Frequency
+from wold.core.data.reading.axis import Axis, read_axis
+from wold.core.data.reading.blocks import Block, make_blocks
+from wold.core.data.reading.headings import Heading
+from wold.core.data.reading.programs import column_name, frame_cells, frame_sheet
+from wold.core.data.reading.reader import interpret
+from wold.core.data.source import Source
+from wold.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CALENDAR = {"Y-DEC": Frequency.ANNUAL, "Q-DEC": Frequency.QUARTERLY, "M": Frequency.MONTHLY}
+
+
+def read_frame(frame: "pd.DataFrame", source: Source) -> Block:
+    """Numbers under an index of dates need no searching; any other frame is read as a sheet is."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+    names = [column_name(key) for key in frame.columns]
+    if len(set(names)) < len(names):
+        raise InputError(f"The frame has two columns named {next(n for n in names if names.count(n) > 1)}.")
+    plain = frame.size and all(dtype.kind in "fiub" for dtype in frame.dtypes)
+    chosen = source.layout or source.time or source.missing or source.start
+    if plain and not chosen and (axis := _index_axis(frame.index, source)):
+        values = frame.to_numpy(float, na_value=np.nan)
+        if axis.count == len(values) and not np.isinf(values).any():
+            groups, headings = np.zeros(len(values), np.int64), list(map(Heading, names))
+            blocks = make_blocks(axis, groups, values, headings, source, lambda row: f"row {row + 1}")
+            if len(blocks) == 1:
+                return next(iter(blocks.values()))
+    return interpret([frame_sheet(frame, source)], source).block
+
+
+def _index_axis(index: "pd.Index", source: Source) -> Axis | None:
+    import pandas as pd
+
+    if index.nlevels > 1 or index.dtype.kind in "fiub" or index.hasnans:
+        return None
+    if isinstance(index, pd.PeriodIndex) and (frequency := _CALENDAR.get(index.freqstr)):
+        return Axis(np.full(len(index), frequency.per_year), index.asi8 + 1970 * frequency.per_year)
+    if isinstance(index, pd.DatetimeIndex):
+        days = index.tz_localize(None).to_numpy().astype("datetime64[D]").astype(np.int64)
+        return Axis(np.full(len(index), Frequency.DAILY.per_year), days)
+    axis = read_axis([str(cell).strip() for cell in frame_cells(index)], source)
+    return axis if axis.per_year.all() and not axis.doubt else None

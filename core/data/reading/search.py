@@ -1,0 +1,209 @@
+"""Find the time axis of a sheet: one column or row, or a year and a period side by side."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wold.core.data.reading import words
+from wold.core.data.reading.axis import Axis, read_axis
+from wold.core.data.reading.sheet import EMPTY, PLAIN, TEXT, Sheet
+from wold.core.data.reading.spellings import Fiscal, Form, read_stamp
+from wold.core.data.source import Source
+from wold.core.errors import InputError, unknown
+
+_LINES_SEARCHED = 64
+_SAMPLE = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Dates that run down `columns` of `sheet`, which is turned if they run across the file."""
+
+    sheet: Sheet
+    columns: tuple[int, ...]
+    texts: list[str]
+    axis: Axis
+    heading: str
+    merit: float
+
+
+def find_timelines(sheet: Sheet, source: Source) -> list[Timeline]:
+    """Every line that could be the time axis, best first."""
+    if source.time:
+        return [_chosen(sheet, source)]
+    sides = {"down": [sheet], "across": [sheet.turn()], "undated": []}.get(source.layout or "")
+    if sides is None:
+        sides = [sheet] if sheet.named else [sheet, sheet.turn()]
+    found = [line for side in sides for line in _candidates(side, source) if line.merit > 0]
+    return sorted(found, key=lambda line: -line.merit)
+
+
+def find_column(sheet: Sheet, key: str, setting: str) -> int:
+    """The column with a heading, or else a letter."""
+    top = sheet.part(slice(_LINES_SEARCHED), slice(None))
+    rows, columns = np.nonzero(top.kinds == TEXT)
+    headings = dict(zip(top.texts(rows, columns)[::-1], columns[::-1].tolist(), strict=True))
+    keys = {sheet.column_key(column): column for column in range(sheet.width)}
+    first_row = sheet.texts(0, slice(None))
+    if key in headings and (key in first_row or key.upper() not in keys):
+        return headings[key]
+    if key.upper() in keys:
+        return keys[key.upper()]
+    raise InputError(unknown("row" if sheet.turned else "column", key, headings), setting)
+
+
+def _chosen(sheet: Sheet, source: Source) -> Timeline:
+    keys = [key.strip() for key in source.time.split(",")]
+    if source.layout == "across" or (source.layout is None and keys[0].isdecimal()):
+        sheet = sheet.turn()
+    columns = tuple(find_column(sheet, key, "time") for key in keys)
+    line = _timeline(sheet, columns, source)
+    if line is None:
+        raise InputError(f"There are no dates that Wold knows in {sheet.column_name(columns[0])}.", "time")
+    return line
+
+
+def _candidates(sheet: Sheet, source: Source) -> Iterator[Timeline]:
+    filled = sheet.kinds != EMPTY
+    used = np.flatnonzero(filled.any(axis=0)).tolist()
+    wordy = np.flatnonzero((sheet.kinds == TEXT).sum(axis=0) * 2 > filled.sum(axis=0)).tolist()
+    searched = sorted({*used[:_LINES_SEARCHED], *used[-2:], *wordy[: 4 * _LINES_SEARCHED]})
+    samples = {column: _sample(sheet, column) for column in searched}
+    for column, sample in samples.items():
+        if not _might_be_dates(sample):
+            continue
+        options: list[tuple[int, ...]] = [(column,)]
+        if _mostly(sample, _is_year):
+            near = [c for c in (column + 1, column - 1, column + 2) if c in samples]
+            for other in (c for c in near if _mostly(samples[c], _is_season)):
+                options.append((column, other))
+                if other + 1 in samples and _first_words(sheet, other + 1, words.DAY):
+                    options.append((column, other, other + 1))
+        yield from filter(None, (_timeline(sheet, columns, source) for columns in options))
+
+
+def _sample(sheet: Sheet, column: int) -> list[str]:
+    rows = np.flatnonzero(sheet.kinds[:, column] != EMPTY)
+    return sheet.texts(rows[:: len(rows) // _SAMPLE + 1], column)
+
+
+def _might_be_dates(sample: list[str]) -> bool:
+    """A quick look, so that columns of data are not read as dates in full."""
+    dated = [
+        text for text in sample if re.search(r"\d", text) and not _DATA.fullmatch(text) and read_stamp(text)
+    ]
+    return len(dated) > 0.15 * len(sample)
+
+
+_DATA = re.compile(
+    r"[-+]?(\d{0,3}([.,]\d{0,3}|[.,]\d{5,}|[.,](?!19|20)\d{4})?|([3-9]\d{3}|\d{5,})[.,]\d*[1-9]\d*)"
+)
+
+
+def _mostly(sample: list[str], test: Callable[[str], bool]) -> bool:
+    return sum(map(test, sample)) >= 0.5 * len(sample)
+
+
+def _is_year(text: str) -> bool:
+    stamp = read_stamp(text)
+    if stamp is None or stamp.form is Form.NUMBER:
+        return bool(re.fullmatch(r"[12]\d{3}", text))
+    return stamp.per_year == 1 and (
+        stamp.form is Form.PERIOD or (stamp.form is Form.PAIR and (stamp.year + 1) % 100 == stamp.season)
+    )
+
+
+def _is_season(text: str) -> bool:
+    stamp = read_stamp(text)
+    return bool(re.fullmatch(r"0?[1-9]|[1-4]\d|5[0-3]", text) or (stamp and stamp.form is Form.SEASON))
+
+
+def _first_words(sheet: Sheet, column: int, family: words.Words) -> bool:
+    return any(text in family for text in sheet.texts(slice(_SAMPLE), column))
+
+
+def _timeline(sheet: Sheet, columns: tuple[int, ...], source: Source) -> Timeline | None:
+    texts = sheet.texts(slice(None), columns[0]) if len(columns) == 1 else _joined(sheet, columns)
+    if sheet.named:
+        texts[0] = ""
+    axis = read_axis(texts, source, lambda: _notes_in(sheet))
+    dated = np.flatnonzero(axis.per_year)
+    if not dated.size:
+        return None
+    above = [text for text in sheet.texts(slice(dated[0]), columns[0]) if text]
+    heading = next((text for text in above[::-1] if text in words.TIME), above[-1] if above else "")
+    line = Timeline(sheet, columns, texts, axis, heading, 0.0)
+    return replace(line, merit=_merit(line))
+
+
+def _merit(line: Timeline) -> float:
+    sheet, axis = line.sheet, line.axis
+    dated = axis.per_year > 0
+    beside = np.delete(sheet.kinds[dated] >= PLAIN, line.columns, axis=1)
+    announced = line.heading in words.TIME
+    count, steady = axis.count, axis.steadiness
+    if not beside.any() or (
+        count < 2 and not announced and (sheet.turned or dated.sum() > 1 or axis.numeric)
+    ):
+        return 0.0
+    column = sheet.kinds[:, line.columns[-1]]
+    might_be_data = axis.numeric or (column[dated] >= PLAIN).mean() > 0.5
+    if might_be_data and not _numbers_are_dates(line, announced, steady):
+        return 0.0
+    merit = count * (0.1 + steady) * (3 if announced else 1) * (1 if sheet.turned else 4)
+    return merit / 100 if line.heading in words.NOT_TIME and not announced else merit
+
+
+def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
+    sheet, axis = line.sheet, line.axis
+    dated = np.flatnonzero(axis.per_year)
+    numbers = sheet.kinds[:, line.columns[-1]] >= PLAIN
+    if len(dated) < 0.8 * numbers.sum():
+        return False
+    if len(line.columns) > 1:  # a column of small numbers beside the years may be a series
+        heading = " ".join(sheet.texts(slice(dated[0]), line.columns[1])[-1:])
+        return heading in words.TIME or (steady >= 0.8 and axis.count >= 4)
+    if announced:
+        return line.heading.lower() != "data" or steady >= 0.6
+    frequency, rows = next(axis.blocks())
+    if frequency.per_year == 1:
+        years = np.unique(axis.ordinals[rows])
+        evenly = len(years) > 2 and np.ptp(np.diff(years)) == 0 and years[1] - years[0] in (5, 10)
+        in_order = (np.diff(axis.ordinals[rows]) > 0).all() and sheet.turned
+        in_order = in_order and not (sheet.kinds[rows, : line.columns[0]] >= PLAIN).any() and years[0] >= 1900
+        return bool(years[0] >= 1600 and years[-1] <= 2200 and (steady >= 0.7 or evenly or in_order))
+    counts_up = frequency.by_day and (np.abs(np.diff(axis.ordinals[rows])) <= 1).all()
+    return steady >= 0.8 and axis.count >= 4 and not counts_up
+
+
+def _joined(sheet: Sheet, columns: tuple[int, ...]) -> list[str]:
+    """The text of each row's date, with the year carried down from where it was last written."""
+    parts = [sheet.texts(slice(None), column) for column in columns]
+    letter = ""
+    if len(columns) == 2:
+        families = {"Q": words.QUARTER, "M": words.MONTH, "W": words.WEEK}
+        letter = next((key for key, kind in families.items() if _first_words(sheet, columns[1], kind)), "")
+    years = {text: unambiguous_year(text) for text in set(parts[0]) if _is_year(text)}
+    joined, year = [], ""
+    for own, season, *day in zip(*parts, strict=True):
+        year = years.get(own, "") if own else year
+        if not season or not year:
+            joined.append(f"{own} {season}".strip())
+        else:
+            joined.append(" ".join([year, letter + season if season.isdecimal() else season, *day]))
+    return joined
+
+
+def unambiguous_year(year: str) -> str:
+    stamp = read_stamp(year)
+    if stamp is None or stamp.form is Form.NUMBER or stamp.fiscal is Fiscal.NAMED:
+        return year
+    return f"{stamp.year}-{stamp.year + 1}" if stamp.fiscal or stamp.form is Form.PAIR else str(stamp.year)
+
+
+def _notes_in(sheet: Sheet) -> str:
+    return "\n".join(
+        text for text in dict.fromkeys(sheet.texts(*np.nonzero(sheet.kinds == TEXT))) if len(text) > 15
+    )

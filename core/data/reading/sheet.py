@@ -1,0 +1,122 @@
+"""A rectangle of cells that remembers where each lies in the file."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wold.core.data.periods import Integers
+from wold.core.data.series import Floats
+from wold.core.errors import InputError
+
+MAX_CELLS = 30_000_000
+
+Cells = NDArray[np.object_]  # text as the file has it, or a float if the format stores numbers
+Mask = NDArray[np.bool_]
+
+# What a cell holds. The kinds from PLAIN up are numbers.
+EMPTY, MISSING, DASH, TEXT, PLAIN, COMMA, DRESSED = range(7)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    cells: Cells
+    values: Floats  # with a lone point or comma taken for the decimal mark
+    kinds: NDArray[np.uint8]
+    name: str = ""
+    top: int = 0  # where the first cell lies in the file
+    left: int = 0
+    turned: bool = False  # rows here are the file's columns
+    separator: str = ""  # of a text file
+    lengths: Integers | None = None  # cells on each line of a text file
+    cut_short: bool = False  # a text file does not end with a line break
+    named: bool = False  # the format says that the first row names the columns
+    titles: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def height(self) -> int:
+        return self.cells.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.cells.shape[1]
+
+    def text(self, row: int, column: int) -> str:
+        return text_of(self.cells[row, column])
+
+    def texts(self, rows: Any, columns: Any) -> list[str]:
+        """Part of one row or of one column."""
+        cells = self.cells[rows, columns].tolist()
+        known = {cell: text_of(cell) for cell in set(cells)}
+        return list(map(known.__getitem__, cells))
+
+    def turn(self) -> "Sheet":
+        return replace(
+            self,
+            cells=self.cells.T,
+            values=self.values.T,
+            kinds=self.kinds.T,
+            top=self.left,
+            left=self.top,
+            turned=not self.turned,
+        )
+
+    def part(self, rows: slice, columns: slice) -> "Sheet":
+        return replace(
+            self,
+            cells=self.cells[rows, columns],
+            values=self.values[rows, columns],
+            kinds=self.kinds[rows, columns],
+            top=self.top + (rows.start or 0),
+            left=self.left + (columns.start or 0),
+            lengths=None,
+        )
+
+    def within(self, cells: str) -> "Sheet":
+        match = re.fullmatch(
+            r"([A-Z]{0,4})([1-9]\d{0,8})?:([A-Z]{0,4})([1-9]\d{0,8})?", cells.strip().upper()
+        )
+        if not match:
+            raise InputError(f"'{cells}' is not a range of cells. Write it like A5:F200.", "cells")
+        rows = slice(int(match[2] or 1) - 1, int(match[4]) if match[4] else None)
+        columns = slice(column_number(match[1] or "A"), column_number(match[3]) + 1 if match[3] else None)
+        return self.part(rows, columns)
+
+    def row_key(self, row: int) -> str:
+        """The row as a spreadsheet program shows it: a number, or a letter if the sheet is turned."""
+        return letters(self.top + row) if self.turned else str(self.top + row + 1)
+
+    def column_key(self, column: int) -> str:
+        return str(self.left + column + 1) if self.turned else letters(self.left + column)
+
+    def row_name(self, row: int) -> str:
+        return f"{'column' if self.turned else 'row'} {self.row_key(row)}"
+
+    def column_name(self, column: int) -> str:
+        return f"{'row' if self.turned else 'column'} {self.column_key(column)}"
+
+    def cell_name(self, row: int, column: int) -> str:
+        return ", ".join(sorted([self.row_name(row), self.column_name(column)], reverse=True))
+
+
+def text_of(cell: object) -> str:
+    if isinstance(cell, str):
+        return " ".join(cell.split())
+    return "" if cell != cell else f"{cell:.15g}"
+
+
+def letters(column: int) -> str:
+    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def column_number(name: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(name[::-1])) - 1
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"The table spans {rows:,} rows by {columns:,} columns; the limit is {MAX_CELLS:,} cells."
+        )

@@ -1,0 +1,163 @@
+"""The numbers in a table's body, with whatever is open about them settled or asked."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wold.core.data.periods import Integers
+from wold.core.data.reading.numerals import Numeral, numeral
+from wold.core.data.reading.sheet import COMMA, DASH, DRESSED, PLAIN, TEXT, Sheet
+from wold.core.data.series import Floats
+from wold.core.data.source import Question, Source
+
+_NINES = [-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, -999999.0]
+
+
+class Body:
+    """`describe` names the series and date at a position in `rows` and `columns`."""
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        rows: Integers,
+        columns: Integers,
+        source: Source,
+        describe: Callable[[int, int], str],
+    ) -> None:
+        self.sheet, self.rows, self.columns, self.source, self.describe = (
+            sheet,
+            rows,
+            columns,
+            source,
+            describe,
+        )
+        self.values: Floats = sheet.values[np.ix_(rows, columns)]
+        self.kinds = sheet.kinds[np.ix_(rows, columns)]
+        self.notes: list[str] = []
+        self._refuse_text()
+        self._settle_dashes()
+        self._settle_dress()
+        self._settle_decimal_marks()
+        self._settle_nines()
+
+    def _found(self, i: int, j: int) -> str:
+        row, column = self.rows[i], self.columns[j]
+        text = self.sheet.text(row, column)[:60]
+        return f"{self.describe(i, j)} is '{text}' ({self.sheet.cell_name(row, column)})"
+
+    def _numeral(self, i: int, j: int) -> Numeral | None:
+        cell = self.sheet.cells[self.rows[i], self.columns[j]]
+        return numeral(cell) if isinstance(cell, str) else None
+
+    def _refuse_text(self) -> None:
+        if (self.kinds == TEXT).any():
+            i, j = np.argwhere(self.kinds == TEXT)[0]
+            mark = self.sheet.text(self.rows[i], self.columns[j])
+            raise Question(
+                f"{self._found(i, j)}, which is not a number. Correct the file, or take it for a "
+                "missing value.",
+                "missing",
+                {"It is a missing value": (*self.source.missing, mark)},
+            )
+
+    def _settle_dashes(self) -> None:
+        dashes = self.kinds == DASH
+        if self.source.dash == "zero":
+            self.values[dashes] = 0.0
+        elif self.source.dash is None and dashes.any():
+            raise Question(
+                f"{self._found(*np.argwhere(dashes)[0])}. Does a dash mean zero or a missing value?",
+                "dash",
+                {"Zero": "zero", "Missing": "missing"},
+            )
+
+    def _settle_dress(self) -> None:
+        flagged = []
+        for i, j in np.argwhere(self.kinds == DRESSED).tolist():
+            number = self._numeral(i, j)
+            assert number is not None
+            if number.flagged:
+                flagged.append((i, j))
+            if number.bracketed and self.source.brackets is None:
+                raise Question(
+                    f"{self._found(i, j)}. Do brackets mean a negative number?",
+                    "brackets",
+                    {"Negative": "negative", "As written": "positive"},
+                )
+            if number.bracketed and self.source.brackets == "negative":
+                self.values[i, j] = -abs(number.value)
+        if flagged:
+            self.notes.append(
+                f"Flags beside numbers were dropped: {self._found(*flagged[0])}, 1 of {len(flagged):,}."
+            )
+
+    def _settle_decimal_marks(self) -> None:
+        """1,234 and 1.234 are read as the rest of their column shows, or else the rest of the table."""
+        dressed = (self.kinds >= COMMA).any()
+        if not dressed and self.sheet.separator in (",", " ", "") and self.source.decimal != "comma":
+            return
+        shown = [self._marks_in(j) for j in range(len(self.columns))]
+        everywhere = set().union(*(marks for marks, _ in shown))
+        for j, (marks, written) in enumerate(shown):
+            for sign in written:
+                if {sign} == marks:
+                    continue
+                numbers = {i: self._numeral(i, j) for i in np.flatnonzero(self.kinds[:, j] >= PLAIN).tolist()}
+                unclear = [i for i, number in numbers.items() if number and number.open == sign]
+                if unclear and self._mark(marks, everywhere, sign, unclear, j) != sign:
+                    self.values[unclear, j] = np.round(self.values[unclear, j] * 1000)
+
+    def _marks_in(self, j: int) -> tuple[set[str], set[str]]:
+        """The decimal marks that a column shows beyond doubt, and the marks written in it at all."""
+        cells = self.sheet.cells[self.rows[self.kinds[:, j] >= PLAIN], self.columns[j]].tolist()
+        if not self.sheet.separator:
+            cells = [cell for cell in cells if isinstance(cell, str)]
+        joined = "".join(cells)
+        written = {sign for sign in ".," if sign in joined}
+        marks: set[str] = set()
+        for cell in cells if written else ():
+            if (number := numeral(cell)) and number.mark:
+                marks.add(number.mark)
+                if len(marks) == len(written):
+                    break
+        return marks, written
+
+    def _mark(self, own: set[str], everywhere: set[str], sign: str, unclear: list[int], j: int) -> str:
+        if len(own) == 1:
+            return min(own)
+        if self.source.decimal:
+            return "." if self.source.decimal == "point" else ","
+        if len(everywhere) == 1:
+            return min(everywhere)
+        others = np.abs(np.delete(self.values[:, j], unclear))
+        crosses_a_thousand = (others >= 100).any()  # as 987 does beside 1,012
+        usual = "," if self.sheet.separator == ";" else "."
+        if not everywhere and sign == usual and not crosses_a_thousand:
+            return sign
+        value = self.values[unclear[0], j]
+        readings = (f"{value:.3f}", f"{value * 1000:.0f}")[:: 1 if sign == "." else -1]
+        raise Question(
+            f"{self._found(unclear[0], j)}. Is the decimal mark a point, making it {readings[0]}, "
+            "or a comma, "
+            f"making it {readings[1]}?",
+            "decimal",
+            {f"Point: {readings[0]}": "point", f"Comma: {readings[1]}": "comma"},
+        )
+
+    def _settle_nines(self) -> None:
+        if self.source.nines == "number":
+            return
+        lowest = np.fmin.reduce(self.values, axis=0, initial=0.0)
+        for j in np.flatnonzero(np.isin(lowest, _NINES)).tolist():
+            column = self.values[:, j]
+            nines = column == lowest[j]
+            if (column[~nines] < lowest[j] / 3).any():
+                continue
+            if self.source.nines is None:
+                raise Question(
+                    f"{self._found(int(nines.argmax()), j)}, far below its other values. Is that a mark for "
+                    "a missing value?",
+                    "nines",
+                    {"Missing": "missing", "A real number": "number"},
+                )
+            column[nines] = np.nan
