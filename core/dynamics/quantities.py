@@ -7,7 +7,7 @@ from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.past import structural_shocks
 from wold.core.dynamics.responses import cumulate, responses, variance_shares
 from wold.core.dynamics.terms import SIGNATURES, Term, name_index, read_term
-from wold.core.errors import unknown
+from wold.core.errors import InputError, unknown
 from wold.core.language.arithmetic import evaluate
 from wold.core.language.tree import Call, Name, Node, whole_number
 from wold.core.numerics.arrays import Array
@@ -34,6 +34,8 @@ def quantity(model: LinearModel, expression: Node, workers: Workers) -> Array:
 
 
 def term_values(model: LinearModel, term: Term, workers: Workers) -> Array:
+    if term.long_run or term.function == "contribution":
+        raise InputError("This term has no density.")
     steps = slice(term.steps.start, term.steps.stop)
     if term.function == "coefficient":
         return model.structural_matrix()[None, :, term.shock, term.variable]

@@ -8,6 +8,7 @@ from wold.core.errors import unknown
 from wold.core.language.tree import Call, Name, Node, Span, whole_number
 
 MAX_HORIZON = 1000
+LONG_RUN = -1  # the step of `longrun`, at which a response and its running sum mean the same
 
 SIGNATURES = {
     "response": ("variable", "shock", "horizon"),
@@ -15,7 +16,10 @@ SIGNATURES = {
     "variance": ("variable", "shock", "horizon"),
     "coefficient": ("shock", "variable"),
     "shock": ("shock", "date"),
+    "contribution": ("variable", "shock", "date"),
 }
+COMPARISONS = ("largest", "smallest", "overwhelming", "negligible")
+"""Statements about a contribution, with its arguments."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,24 @@ class Term:
     variable: int = -1
     steps: range = range(1)
 
+    @property
+    def dated(self) -> bool:
+        return self.function in ("shock", "contribution", *COMPARISONS)
+
+    @property
+    def long_run(self) -> bool:
+        return self.steps.start == LONG_RUN
+
+    @property
+    def size(self) -> int:
+        """How many numbers it stands for. A contribution over a window of dates is one number."""
+        return 1 if self.dated and self.function != "shock" else len(self.steps)
+
 
 def read_term(call: Call, history: History, shocks: tuple[str, ...]) -> Term:
-    if call.function not in SIGNATURES:
-        raise call.error(unknown("function", call.function, SIGNATURES))
-    roles = SIGNATURES[call.function]
+    if call.function not in (*SIGNATURES, *COMPARISONS):
+        raise call.error(unknown("function", call.function, (*SIGNATURES, *COMPARISONS)))
+    roles = SIGNATURES.get(call.function, SIGNATURES["contribution"])
     if len(call.arguments) != len(roles):
         raise call.error(f"Write it as {call.function}({', '.join(roles)}).")
     given = dict(zip(roles, call.arguments, strict=True))
@@ -39,6 +56,8 @@ def read_term(call: Call, history: History, shocks: tuple[str, ...]) -> Term:
         name_index(given["variable"], "variable", history.variables.names) if "variable" in given else -1
     )
     shock = name_index(given["shock"], "shock", shocks)
+    if given.get("horizon") == Name("longrun") and call.function != "variance":
+        return Term(call.function, shock, variable, range(LONG_RUN, LONG_RUN + 1))
     if "horizon" in given:
         return Term(
             call.function,
@@ -71,6 +90,10 @@ def _steps(node: Node, ends: list[int]) -> range:
 
 
 def _horizon(node: Node) -> int:
+    if node == Name("longrun"):
+        raise node.error("longrun stands alone, in response() or cumulative(). Give a number here.")
+    if isinstance(node, Name):
+        raise node.error("Expected a horizon here: a whole number, a range such as 0..5, or longrun.")
     horizon = whole_number(node, "the horizon")
     if not 0 <= horizon <= MAX_HORIZON:
         raise node.error(f"A horizon runs from 0, the impact, to {MAX_HORIZON}.")

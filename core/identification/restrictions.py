@@ -47,7 +47,7 @@ def _read(text: str, history: History, shocks: tuple[str, ...]) -> tuple[Term, i
         case other:
             raise other.error("Compare one term with 0, as in response(variable, shock, 0..3) > 0.")
     term = read_term(call, history, shocks)
-    if term.function not in ("response", "coefficient", "shock"):
+    if term.function not in ("response", "coefficient", "shock") or term.long_run:
         raise call.error("Restrictions apply to response(), coefficient() and shock().")
     if sign == 0 and (term.function != "response" or term.steps != range(1)):
         raise call.error("Only a response on impact, at horizon 0, can be zero.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -53,7 +53,8 @@ class Sample:
     draws: StructuralDraws
     effective: float
     done: float  # the share of the work
-    summary: Mapping[str, float] = field(default_factory=dict)
+    summary: Mapping[str, Any] = field(default_factory=dict)
+    status: str = ""  # what the sampler is doing, while it has no draws to count
 
     @property
     def has_point(self) -> bool:
@@ -148,7 +149,7 @@ class Gatherer:
                 self._log_square_sum, 2 * top + np.log(np.square(weights).sum())
             )
 
-    def sample(self, **summary: float) -> Sample:
+    def sample(self, **summary: Any) -> Sample:
         return Sample(self._store.head(self.count), self.effective, self.done, summary)
 
     def _put(self, draws: StructuralDraws, at: int) -> None:
