@@ -35,10 +35,17 @@ def future_shocks(model: LinearModel, periods: int, seed: int) -> Array:
 
 def simulate(model: LinearModel, regressors: Array, shocks: Array, workers: Workers) -> Array:
     """Paths [period, variable, draw] from the end of the sample."""
-    history, periods = model.history, len(regressors)
-    scaled = shocks * model.scales(history.last + 1, periods)[:, None]
-    deterministic = model.coefficients[:, :, len(model.variables) * model.lags :] @ regressors.T
-    inputs = np.concatenate(
-        [history.final_state(model.coefficients), (model.impact @ scaled.T + deterministic).T]
-    )
-    return propagate(model.coefficients, model.lags, inputs, len(inputs), workers, model.lags)[model.lags :]
+    history = model.history
+    scaled = shocks * model.scales(history.last + 1, len(regressors))[:, None]
+    state = history.final_state(model.coefficients)
+    return run_forward(model.coefficients, model.impact, state, regressors, scaled, workers)
+
+
+def run_forward(
+    coefficients: Array, impact: Array, state: Array, regressors: Array, shocks: Array, workers: Workers
+) -> Array:
+    """Paths from `state` [lags, variable, draw], under shocks that already carry their dates' scales."""
+    lags, n, _ = state.shape
+    deterministic = coefficients[:, :, n * lags :] @ regressors.T
+    inputs = np.concatenate([state, (impact @ shocks.T + deterministic).T])
+    return propagate(coefficients, lags, inputs, len(inputs), workers, lags)[lags:]

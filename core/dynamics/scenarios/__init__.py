@@ -1,0 +1,1 @@
+"""Forecasts in any units, given published values and assumptions about the future."""

@@ -1,0 +1,203 @@
+"""The smallest change of future shocks that meets linear conditions (Waggoner and Zha, 1999).
+
+In one draw, conditions read `R u = gap` in the stacked shocks `u`. With `R = T Q`, T lower triangular and the
+rows of Q orthonormal, the change is `Q' T⁻¹ gap`; added to a draw of `u`, it gives a conditional draw.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wold.core.dynamics.scenarios.conditions import Condition
+from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.jit import kernel, step
+
+# A condition is beyond the shocks' reach when less than this share of its row is left to them.
+_OUT_OF_REACH = 1e-10
+
+
+def smallest_shocks(
+    coefficients: Array,
+    impact: Array,
+    lags: int,
+    scales: Array,
+    held: Sequence[Condition],
+    wanted: Sequence[Condition],
+    movers: Sequence[int],
+    gaps: Array,
+) -> tuple[Array, Array]:
+    """Changes [set, period, shock, draw] in the `movers` that close `gaps` [set, wanted, draw] and leave `held`.
+
+    Also each draw's log density of the first set of gaps, given `held`, up to a constant. A condition that
+    the movers cannot affect is passed over, so the caller must see whether it holds.
+    """
+    conditions, (periods, draws) = (*held, *wanted), scales.shape
+    weights = np.zeros((len(conditions), periods))
+    for row, condition in zip(weights, conditions, strict=True):
+        row[: len(condition.weights)] = condition.weights
+    lengths = np.array([len(condition.weights) for condition in conditions], np.int64)
+    variables, slots = np.unique([condition.variable for condition in conditions], return_inverse=True)
+    depths = np.zeros(len(variables), np.int64)
+    np.maximum.at(depths, slots, lengths)
+    changes, density = np.zeros((draws, len(gaps), periods, impact.shape[2])), np.zeros(draws)
+    _solve(
+        np.ascontiguousarray(coefficients),
+        np.ascontiguousarray(impact),
+        lags,
+        scales.T.copy(),
+        variables.astype(np.int64),
+        depths,
+        slots.astype(np.int64),
+        weights,
+        np.maximum.accumulate(lengths),
+        np.array(movers, np.int64),
+        np.array([condition.target_spread for condition in wanted]),
+        gaps.transpose(2, 0, 1).copy(),
+        changes,
+        density,
+    )
+    return changes.transpose(1, 2, 3, 0), density
+
+
+@kernel
+def _solve(
+    coefficients: Array,
+    impact: Array,
+    lags: int,
+    scales: Array,
+    variables: Indices,
+    depths: Indices,
+    slots: Indices,
+    weights: Array,
+    reach: Indices,
+    movers: Indices,
+    spreads: Array,
+    gaps: Array,
+    changes: Array,
+    density: Array,
+) -> None:
+    _, n, m = impact.shape
+    count, width, deepest = len(slots), len(movers), reach[-1]
+    held = count - len(spreads)
+    adjoint, responses = np.empty((deepest + lags) * n), np.empty((len(variables), deepest, m))
+    sizes, solved = np.empty(len(variables)), np.zeros(count)
+    rows, triangle = np.zeros((count, deepest * width)), np.zeros((count, count))
+    total, root = np.empty(deepest * width), np.empty((len(spreads), len(spreads)))
+    for d in range(len(density)):
+        for slot in range(len(variables)):
+            sizes[slot] = _row_responses(
+                coefficients[d], impact[d], lags, variables[slot], depths[slot], adjoint, responses[slot]
+            )
+        for c in range(count):
+            for i in range(reach[c] * width):
+                rows[c, i] = 0.0
+            size = 0.0
+            for h in range(reach[c]):
+                if weights[c, h] != 0.0:
+                    size += abs(weights[c, h]) * sizes[slots[c]]
+                    for t in range(h + 1):
+                        factor = weights[c, h] * scales[d, t]
+                        for j in range(width):
+                            rows[c, t * width + j] += factor * responses[slots[c], h - t, movers[j]]
+            _orthonormalise(rows, triangle, c, reach, width, _OUT_OF_REACH * size)
+        for k in range(gaps.shape[1]):
+            for i in range(len(total)):
+                total[i] = 0.0
+            for c in range(held, count):
+                left = gaps[d, k, c - held]
+                for e in range(held, c):
+                    left -= triangle[c, e] * solved[e]
+                solved[c] = left / triangle[c, c] if triangle[c, c] > 0.0 else 0.0
+                for i in range(reach[c] * width):
+                    total[i] += solved[c] * rows[c, i]
+            for t in range(deepest):
+                for j in range(width):
+                    changes[d, k, t, movers[j]] = total[t * width + j]
+        density[d] = _log_density(triangle, held, spreads, gaps[d, 0], root, solved)
+
+
+@step
+def _row_responses(
+    coefficients: Array, impact: Array, lags: int, variable: int, depth: int, adjoint: Array, out: Array
+) -> float:
+    """One variable's responses [horizon, shock], by the transposed recursion; returns their norm."""
+    n, m = impact.shape
+    for i in range((depth + lags) * n):
+        adjoint[i] = 0.0
+    adjoint[variable], squares = 1.0, 0.0
+    for h in range(depth):
+        for j in range(m):
+            out[h, j] = 0.0
+        later, count = np.uint64((h + 1) * n), min(lags, depth - 1 - h) * n
+        for i in range(n):
+            loading = adjoint[h * n + i]
+            if loading != 0.0:
+                for j in range(m):
+                    out[h, j] += loading * impact[i, j]
+                for r in range(count):
+                    adjoint[later + np.uint64(r)] += loading * coefficients[i, r]
+        for j in range(m):
+            squares += out[h, j] ** 2
+    return np.sqrt(squares)
+
+
+@step
+def _orthonormalise(rows: Array, triangle: Array, c: int, reach: Indices, width: int, floor: float) -> None:
+    """Gram-Schmidt on row `c`, a second time if most of it cancels. A row that vanishes is left zero."""
+    length, norm = reach[c] * width, 0.0
+    for e in range(c + 1):
+        triangle[c, e] = 0.0
+    for _ in range(2):
+        removed = 0.0
+        for e in range(c):
+            product = 0.0
+            for i in range(reach[e] * width):
+                product += rows[c, i] * rows[e, i]
+            for i in range(reach[e] * width):
+                rows[c, i] -= product * rows[e, i]
+            triangle[c, e] += product
+            removed += product * product
+        norm = 0.0
+        for i in range(length):
+            norm += rows[c, i] ** 2
+        if norm > 1e-4 * removed:
+            break
+    norm = np.sqrt(norm)
+    triangle[c, c] = norm if norm > floor else 0.0
+    factor = 1.0 / norm if norm > floor else 0.0
+    for i in range(length):
+        rows[c, i] *= factor
+
+
+@step
+def _log_density(
+    triangle: Array, held: int, spreads: Array, gaps: Array, root: Array, solved: Array
+) -> float:
+    """Of `gaps` under N(0, T T' + diag(spreads²)), whose factor comes from rotating each spread into T."""
+    count, density = len(spreads), 0.0
+    for c in range(count):
+        for e in range(c + 1):
+            root[c, e] = triangle[held + c, held + e]
+    for first in range(count):
+        if spreads[first] > 0.0:
+            for c in range(first, count):
+                solved[c] = 0.0
+            solved[first] = spreads[first]
+            for e in range(first, count):
+                length = np.sqrt(root[e, e] ** 2 + solved[e] ** 2)
+                if length > 0.0:
+                    cos, sin = root[e, e] / length, solved[e] / length
+                    for c in range(e, count):
+                        root[c, e], solved[c] = (
+                            cos * root[c, e] + sin * solved[c],
+                            cos * solved[c] - sin * root[c, e],
+                        )
+    for c in range(count):
+        left = gaps[c]
+        for e in range(c):
+            left -= root[c, e] * solved[e]
+        solved[c] = 0.0
+        if root[c, c] > 0.0:
+            solved[c] = left / root[c, c]
+            density -= 0.5 * solved[c] ** 2 + np.log(root[c, c])
+    return density

@@ -1,0 +1,149 @@
+"""One future for each draw of a model, meeting the conditions of a case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wold.core.dynamics.forecasts import run_forward
+from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.scenarios.conditioning import smallest_shocks
+from wold.core.dynamics.scenarios.conditions import Condition
+from wold.core.dynamics.scenarios.outlook import Case
+from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.lanes import LANES
+from wold.core.numerics.parallel import Workers, blocks, stream
+
+POINT_PATHS = 2000
+_VALUES_PER_BLOCK = 2_000_000
+_MOST_IN_BLOCK = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """The last axis runs over draws. The three arrays of expectations are empty for the baseline."""
+
+    values: Array  # [period, variable, draw]
+    expected: Array  # the same with no random shocks
+    expected_baseline: Array
+    pushes: Array  # [period, shock, draw]: the expected shocks that the scenario adds
+    log_density: Array  # of the conditions that count as evidence
+    missed: Indices  # the first condition that the draw cannot meet, or -1
+
+
+def path_weights(model: LinearModel) -> Array:
+    """A point estimate with no draws still has shock uncertainty, so it is given many paths."""
+    return model.weights.values if model.weights.values.any() else np.append(0.0, np.ones(POINT_PATHS))
+
+
+def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: Workers) -> Paths:
+    """The random shocks depend on the seed and the batch alone, so scenarios differ by their assumptions only."""
+    (_, n, k), m = model.coefficients.shape, model.impact.shape[2]
+    periods, count = len(case.regressors), len(path_weights(model))
+    kept = periods if case.is_scenario else 0
+    out = Paths(
+        np.empty((periods, n, count)),
+        np.empty((kept, n, count)),
+        np.empty((kept, n, count)),
+        np.zeros((kept, m, count)),
+        np.zeros(count),
+        np.empty(count, np.int64),
+    )
+    state, scales = (
+        model.history.final_state(model.coefficients),
+        model.scales(model.history.last + 1, periods),
+    )
+
+    def fill(block: slice) -> None:
+        size = block.stop - block.start
+        draws = block if count == model.draws else np.zeros(size, np.int64)
+        part = _Block(model.coefficients[draws], model.impact[draws], state[..., draws], scales[:, draws])
+        shocks = stream(seed, f"forecast {batch}", block.start).standard_normal((periods, m, size))
+        noise = stream(seed, f"assumptions {batch}", block.start).standard_normal(
+            (len(case.conditions), size)
+        )
+        if model.weights.has_point and block.start == 0:
+            shocks[..., 0], noise[:, 0] = 0, 0
+        targets = np.array(
+            [condition.target(row) for condition, row in zip(case.conditions, noise, strict=True)]
+        )
+        given, values = len(case.given), part.forward(case.regressors, shocks)
+        if case.conditions or case.is_scenario:
+            expected = part.forward(case.regressors, np.zeros_like(shocks))
+            out.log_density[block] += part.meet((), case.given, (), [expected, values], targets[:given])[1]
+        if case.is_scenario:
+            baseline = expected
+            if not np.array_equal(case.regressors, case.baseline_regressors):
+                baseline = part.forward(case.baseline_regressors, np.zeros_like(shocks))
+                part.meet((), case.given, (), [baseline], targets[:given])
+            out.expected_baseline[..., block] = baseline
+            pushes, density = part.meet(
+                case.given, case.imposed, case.shocks, [expected, values], targets[given:]
+            )
+            out.expected[..., block], out.pushes[..., block] = expected, pushes
+            out.log_density[block] += density if case.evidence else 0.0
+        out.missed[block] = _settle(case.conditions, values, targets, part.impact)
+        out.values[..., block] = values
+
+    size = LANES * int(np.clip(_VALUES_PER_BLOCK // (LANES * n * k), 1, _MOST_IN_BLOCK // LANES))
+    workers.each(fill, blocks(count, size))
+    return out
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    coefficients: Array
+    impact: Array
+    state: Array
+    scales: Array
+
+    def forward(self, regressors: Array, shocks: Array) -> Array:
+        scaled = shocks * self.scales[:, None]
+        return run_forward(self.coefficients, self.impact, self.state, regressors, scaled, Workers())
+
+    def meet(
+        self,
+        held: Sequence[Condition],
+        wanted: Sequence[Condition],
+        movers: Sequence[int],
+        paths: list[Array],
+        targets: Array,
+    ) -> tuple[Array | float, Array | float]:
+        """Move the expected path, and then any random one, onto `wanted` in place.
+
+        Returns the expected change in the shocks, and the log density of the conditions.
+        """
+        if not wanted:
+            return 0.0, 0.0
+        centres = np.array([[condition.target()] for condition in wanted])
+        gaps = np.array(
+            [aim - _sums(wanted, path) for aim, path in zip((centres, targets), paths, strict=False)]
+        )
+        movers, lags = movers or range(self.impact.shape[2]), len(self.state)
+        changes, density = smallest_shocks(
+            self.coefficients, self.impact, lags, self.scales, held, wanted, movers, gaps
+        )
+        at_rest = _Block(self.coefficients, self.impact, np.zeros(self.state.shape), self.scales)
+        nothing = np.zeros((len(self.scales), self.coefficients.shape[2] - lags * self.impact.shape[1]))
+        for path, change in zip(paths, changes, strict=True):
+            path += at_rest.forward(nothing, change)
+        return changes[0], density
+
+
+def _sums(conditions: Sequence[Condition], paths: Array) -> Array:
+    return np.array([np.array(c.weights) @ paths[: len(c.weights), c.variable] for c in conditions])
+
+
+def _settle(conditions: Sequence[Condition], paths: Array, targets: Array, impact: Array) -> Indices | int:
+    """Find each draw's first unmet condition, and clear rounding error from the periods that are fixed."""
+    if not conditions:
+        return -1
+    sizes = np.array([[np.abs(condition.weights).sum()] for condition in conditions])
+    spreads = np.linalg.norm(impact, axis=2).T[[condition.variable for condition in conditions]]
+    unmet = ~(
+        np.abs(_sums(conditions, paths) - targets) <= 1e-6 * (np.abs(targets) + sizes * (spreads + 1e-3))
+    )
+    for condition, target in zip(conditions, targets, strict=True):
+        if condition.single:
+            paths[len(condition.weights) - 1, condition.variable] = target / condition.weights[-1]
+    return np.where(unmet.any(axis=0), unmet.argmax(axis=0), -1)

@@ -1,0 +1,123 @@
+"""The predictive distribution of a case: paths, weighted by what its conditions say about the parameters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.scenarios.modesty import Modesty, modesty
+from wold.core.dynamics.scenarios.outlook import Case
+from wold.core.dynamics.scenarios.paths import Paths, draw_paths, path_weights
+from wold.core.errors import InputError, listing
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.numerics.quantiles import effective_size
+from wold.core.results.draws import Weights
+
+MAX_BYTES = 4 * 2**30
+_ADEQUATE_SHARE = 0.25
+_FEWEST_EFFECTIVE = 200
+_MOST_MISSED = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    paths: Paths
+    weights: Weights
+    modesty: Modesty | None
+    notes: tuple[str, ...]  # what a reader must know of how the draws were weighted
+
+    @property
+    def bytes(self) -> int:
+        return sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
+
+
+def project(
+    model: LinearModel, case: Case, seed: int, workers: Workers, further: Iterable[LinearModel] = ()
+) -> Projection:
+    """`further` gives more batches of draws, which are used for as long as too few are effective."""
+    first = path_weights(model)
+    room = MAX_BYTES // (8 * len(case.regressors) * len(model.variables) * (4 if case.is_scenario else 1))
+    if len(first) > room:
+        raise InputError(
+            f"So long a forecast has room for {room:,} draws. Use fewer periods or draws.", "periods"
+        )
+    adequate = _ADEQUATE_SHARE * effective_size(first)
+    models, batches, priors = [model], [draw_paths(model, case, seed, 0, workers)], [first / first.mean()]
+    _require_delivered(model, case, batches[0], first)
+    further = iter(further)
+    while True:
+        missed = np.concatenate([batch.missed >= 0 for batch in batches])
+        prior = np.concatenate(priors) * ~missed
+        density = np.concatenate([batch.log_density for batch in batches])
+        effective = effective_size(_weighted(prior, density, 1.0))
+        if effective >= adequate or 2 * (len(prior) + len(first)) > room or not (more := next(further, None)):
+            break
+        models.append(more)
+        batches.append(draw_paths(more, case, seed, len(batches), workers))
+        priors.append(more.weights.values / more.weights.values.mean())
+
+    paths, notes, power = _joined(batches), [], 1.0
+    if missed.any():
+        notes.append(
+            f"{missed.sum():,} of {len(missed):,} draws cannot deliver the conditions, and are left out."
+        )
+        for values in (paths.values, paths.expected, paths.pushes):
+            values[..., missed] = values[..., [missed.argmin()]]
+    if effective < (floor := min(_FEWEST_EFFECTIVE, adequate)):
+        power = _tempering(prior, density, floor)
+        notes.append(
+            f"The conditions are so informative about the parameters that {len(prior):,} draws are worth only "
+            f"{effective:,.0f}. So that the bands do not collapse, that evidence counts at {power:.0%} of its "
+            "strength; the conditions themselves hold in full."
+        )
+    weights = Weights(_weighted(prior, density, power), model.weights.has_point)
+    unusual = modesty(models, case, paths.pushes, weights, workers) if case.imposed else None
+    return Projection(paths, weights, unusual, tuple(notes))
+
+
+def _weighted(prior: Array, log_density: Array, power: float) -> Array:
+    counted = (prior > 0) & np.isfinite(log_density)
+    weights = np.zeros(len(prior))
+    weights[counted] = prior[counted] * np.exp(power * (log_density[counted] - log_density[counted].max()))
+    return weights
+
+
+def _tempering(prior: Array, log_density: Array, effective: float) -> float:
+    """The power of the density that leaves so many effective draws."""
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        power = (low + high) / 2
+        enough = effective_size(_weighted(prior, log_density, power)) >= effective
+        low, high = (power, high) if enough else (low, power)
+    return low
+
+
+def _joined(batches: Sequence[Paths]) -> Paths:
+    if len(batches) == 1:
+        return batches[0]
+    return Paths(
+        *(np.concatenate([getattr(b, field.name) for b in batches], axis=-1) for field in fields(Paths))
+    )
+
+
+def _require_delivered(model: LinearModel, case: Case, paths: Paths, weights: Array) -> None:
+    missed = paths.missed >= 0
+    if weights @ missed <= _MOST_MISSED * weights.sum() and not (model.weights.has_point and missed[0]):
+        return
+    position = int(np.bincount(paths.missed[missed]).argmax())
+    condition = case.conditions[position]
+    if not condition.place:
+        raise InputError(
+            f"The model's shocks cannot account for the published value of {condition.label} together with the "
+            "others. End the sample earlier, or switch the ragged edge off.",
+            "ragged_edge",
+        )
+    named = [model.shocks.names[j] for j in case.shocks] if position >= len(case.given) else []
+    subject = f"The {listing(named)} shock{'s' * (len(named) > 1)}" if named else "The model's shocks"
+    raise InputError(
+        f"{subject} cannot deliver {condition.label}: there is no effect on it by then, or none left once the "
+        f"other conditions hold. {'Name more shocks, or assume' if named else 'Assume'} less.",
+        *condition.place,
+    )

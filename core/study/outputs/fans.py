@@ -1,0 +1,116 @@
+"""Fan charts of a forecast, in any units and by period or year."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+
+from wold.core.dynamics.scenarios.dates import By, Stretch
+from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
+from wold.core.dynamics.scenarios.projection import Projection
+from wold.core.dynamics.scenarios.settings import UNITS_HELP, Units
+from wold.core.dynamics.scenarios.units import Measure
+from wold.core.errors import InputError, listing, within
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.results.axes import Axis
+from wold.core.results.shapes import Bands, Mark, Observed
+from wold.core.settings import about
+from wold.core.study.fit import chosen
+from wold.core.study.outputs.past import VariableOptions
+
+ShownUnits = Literal["headline", Units]
+_UNITS = about(
+    "Units", f"Headline: year on year for variables in logs, and levels for the rest. {UNITS_HELP}"
+)
+_BY = about("By", "Years average each path's level, and their growth is that of the average.")
+
+
+class FanOptions(VariableOptions, frozen=True, kw_only=True):
+    units: Annotated[ShownUnits, _UNITS] = "model"
+    by: Annotated[By, _BY] = "period"
+
+
+class HeadlineOptions(VariableOptions, frozen=True, kw_only=True):
+    units: Annotated[ShownUnits, _UNITS] = "headline"
+    by: Annotated[By, _BY] = "period"
+
+
+class YearOptions(VariableOptions, frozen=True, kw_only=True):
+    units: Annotated[ShownUnits, _UNITS] = "headline"
+    by: Annotated[By, _BY] = "year"
+
+
+class BandsWithUnits(Bands):
+    """Where variables are not in the model's own units, the table says what they are in."""
+
+    def frame(self) -> pd.DataFrame:
+        return super().frame().assign(units=np.repeat(self.panels[0].units, len(self.x)))
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The variables, units and dates that a set of options asks for."""
+
+    outlook: Outlook
+    measures: dict[int, Measure]
+    by: By
+    dates: list[Stretch]
+    own_units: bool
+    note: str
+
+    @classmethod
+    def of(cls, outlook: Outlook, options: FanOptions | HeadlineOptions | YearOptions) -> "View":
+        variables = outlook.history.variables
+        with within("by"):
+            dates = outlook.calendar.ahead(options.by)
+        measures, problems = {}, {}
+        for row in chosen(variables, options.variable):
+            measure = outlook.measure(row, None if options.units == "headline" else options.units)
+            try:
+                measure.check(dates[0])
+                measures[row] = measure
+            except InputError as error:
+                problems[variables.names[row]] = error.message
+        if not measures:
+            raise InputError(next(iter(problems.values())), "units")
+        note = f"These units do not apply to {listing(problems)}." if problems else ""
+        return cls(
+            outlook, measures, options.by, dates, options.units == "model" and options.by == "period", note
+        )
+
+    @property
+    def panels(self) -> Axis:
+        axis = self.outlook.history.variables.take(list(self.measures))
+        if self.own_units:
+            return axis
+        units = tuple(measure.describe(self.by != "period") for measure in self.measures.values())
+        return Axis(axis.name, axis.keys, axis.titles, units)
+
+    def bands(
+        self, title: str, projection: Projection, values: Callable[[int, Measure], Array], workers: Workers
+    ) -> Bands:
+        """From each variable's `values` [date, draw]."""
+        statistics = [projection.weights.statistics(values(*item), workers) for item in self.measures.items()]
+        kind = Bands if self.own_units else BandsWithUnits
+        return kind(title, (self.panels,), _axis(self.dates), np.array(statistics), zero_line=False)
+
+    def observed(self) -> Observed:
+        history, calendar = self.outlook.history, self.outlook.calendar
+        length = max(2 * calendar.periods, 3 * calendar.first.frequency.per_year)
+        dates = calendar.behind(self.by, min(history.periods, length))
+        return Observed(_axis(dates), np.array([measure.past(dates) for measure in self.measures.values()]))
+
+    def marks(self, name: str = BASELINE) -> tuple[Mark, ...]:
+        """The periods that are published or assumed."""
+        if self.by != "period":
+            return ()
+        names, first = self.outlook.history.variables.names, self.outlook.calendar.first
+        fixed = {(c.variable, len(c.weights) - 1) for c in self.outlook.case(name).conditions}
+        return tuple(Mark((names[i],), first + t, first + t) for i, t in sorted(fixed) if i in self.measures)
+
+
+def _axis(dates: Sequence[Stretch]) -> Axis:
+    return Axis("date", tuple(date.key for date in dates))
