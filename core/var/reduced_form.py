@@ -1,7 +1,7 @@
 """What an estimator of `y_t = A x_t + e_t` hands to an identification scheme."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -27,3 +27,15 @@ class ReducedForm(Protocol):
 
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
         """Independent draws; called from several threads at once."""
+
+
+@runtime_checkable
+class Resampled(Protocol):
+    """A reduced form whose draws are bootstrap replications."""
+
+    @property
+    def pool(self) -> Array:
+        """The residuals to resample, [T, n]."""
+
+    def refit(self, errors: Array) -> tuple[ReducedDraws, Array]:
+        """Estimate again on samples with these errors, [draws, T, n]; also gives their residuals."""

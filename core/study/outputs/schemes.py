@@ -1,8 +1,102 @@
 """The outputs that belong to a way of identifying shocks."""
 
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from wold.core.identification.ab import ABModel
+from wold.core.identification.first_stage import WEAK_F, weakness
+from wold.core.identification.instrument import Instrumented
+from wold.core.identification.long_run import common_trends, long_run_multiplier
+from wold.core.identification.point import PointScheme
 from wold.core.identification.sample import Scheme
-from wold.core.study.plan import Output
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, blocks
+from wold.core.results.axes import long_frame
+from wold.core.results.shapes import STATISTICS, Table
+from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.counterfactual import COUNTERFACTUAL
+from wold.core.study.outputs.reading import CLOSEST, PRIOR_RESPONSES, PROBABILITY
+from wold.core.study.plan import NoOptions, Output
+
+_GROUP = "Identification"
 
 
-def scheme_outputs(scheme: Scheme) -> tuple[Output, ...]:
-    return ()
+def scheme_outputs(scheme: Scheme, estimator: object) -> tuple[Output, ...]:
+    outputs = [COUNTERFACTUAL, PROBABILITY, CLOSEST]
+    if isinstance(scheme, Instrumented):
+        outputs.append(FIRST_STAGE)
+    elif hasattr(estimator, "prior_form"):
+        outputs.append(PRIOR_RESPONSES)
+    if isinstance(scheme, ABModel):
+        outputs.append(AB_MATRICES)
+    if isinstance(scheme, PointScheme) and scheme.long_run:
+        outputs.append(LONG_RUN_EFFECTS)
+    return tuple(outputs)
+
+
+def long_run_effects(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    model = fit.model
+    trends = common_trends(fit.reduced, len(model.variables))
+
+    def effects(block: slice) -> Array:
+        values = long_run_multiplier(model.coefficients[block], model.lags, trends) @ model.impact[block]
+        values[np.abs(values) < 1e-10 * np.abs(values).max(axis=2, keepdims=True)] = 0.0
+        return values[:, :, : len(model.shocks)]
+
+    draws = np.concatenate(list(workers.map(effects, blocks(model.draws, 1000))))
+    statistics = model.weights.statistics(np.ascontiguousarray(draws.transpose(1, 2, 0)), workers)
+    columns = dict(zip(STATISTICS, np.moveaxis(statistics, -1, 0), strict=True))
+    note = (
+        "Where each response settles."
+        if trends
+        else "The sum of each response over all horizons: for a growth rate, the lasting effect on its level."
+    )
+    return Table("Long-run effects", long_frame((model.variables, model.shocks), columns), note)
+
+
+def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    model, scheme = fit.model, fit.scheme
+    assert isinstance(scheme, ABModel)
+    best = scheme.maximum(fit.reduced, workers)
+
+    def entries(block: slice) -> Array:
+        impact = model.impact[block]
+        return scheme.solve(best, np.linalg.cholesky(impact @ impact.mT), workers)[0][:, *scheme.pattern.free]
+
+    draws = np.concatenate(list(workers.map(entries, blocks(model.draws, scheme.chunk))))
+    frame = model.weights.parameter_frame(scheme.parameter_names, np.ascontiguousarray(draws.T), workers)
+    note = "The free entries of A e = B u, by row and column."
+    if model.weights.has_point:
+        frame["std_error"] = scheme.standard_errors(best)
+        note += " Standard errors are asymptotic; the bands are from the bootstrap."
+    if "overidentification" in fit.summary:
+        note += f" {overidentification_sentence(fit.summary['overidentification'])}"
+    return Table("A and B", frame, note)
+
+
+def overidentification_sentence(test: dict[str, float]) -> str:
+    verdict = "rejected" if test["p_value"] < 0.05 else "not rejected"
+    return (
+        f"The over-identifying restrictions are {verdict} at 5%: "
+        f"likelihood ratio χ²({test['degrees']}) = {test['statistic']:.2f}, p = {test['p_value']:.3f}."
+    )
+
+
+def first_stage_table(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    scheme = fit.scheme
+    assert isinstance(scheme, Instrumented)
+    stages, joint = scheme.first_stages(fit.reduced)
+    frame = pd.DataFrame(map(asdict, stages))
+    if len(stages) > 1:
+        frame["cragg_donald_f"] = joint
+    frame["observations"] = len(scheme.rows)
+    frame["first"], frame["last"] = fit.summary["instrument_sample"]
+    verdict = weakness(stages, joint) or f"The robust F is above {WEAK_F:.0f}, the usual mark of a strong instrument."
+    return Table("First stage", frame, f"The residual regressed on {', '.join(scheme.series)}. {verdict}")
+
+
+LONG_RUN_EFFECTS = Output("long_run", "Long-run effects", _GROUP, long_run_effects)
+AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, live=False)
+FIRST_STAGE = Output("first_stage", "First stage", _GROUP, first_stage_table)

@@ -1,0 +1,211 @@
+"""Zeros that identify shocks exactly (Rubio-Ramírez, Waggoner and Zha, 2010), at any mix of horizons.
+
+With n − 1 zeros on one shock, n − 2 on the next and so on, each column of Q is the one direction that is
+orthogonal to its own zeros and to the columns before it. Only its sign is left to choose.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wold.core.dynamics.history import History
+from wold.core.dynamics.recursion import propagate
+from wold.core.dynamics.responses import cumulate
+from wold.core.dynamics.terms import LONG_RUN, read_term
+from wold.core.errors import InputError, listing, within
+from wold.core.identification.long_run import common_trends, long_run_multiplier, persistence_warnings
+from wold.core.identification.point import PointScheme, Solver, centre
+from wold.core.language.parser import parse
+from wold.core.language.tree import Call, Comparison, Number, quoted
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, stream
+from wold.core.results.shapes import Mark
+from wold.core.var.reduced_form import ReducedDraws, ReducedForm
+
+_LINEAR = ("response", "cumulative", "coefficient")
+_DEPENDENT = 1e-10
+
+
+class Cell(NamedTuple):
+    """A number that is linear in a shock's column of Q."""
+
+    function: str
+    variable: int
+    step: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    shock: int
+    zeros: list[Cell]
+    signed: Cell
+    sign: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Exact(PointScheme):
+    columns: list[Column]  # most zeros first
+
+    def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
+        n, lags = len(self.history.variables), self.history.lags
+        trends, middle = common_trends(reduced, n), centre(reduced, self.history)
+        self.check_rank(middle, trends)
+        summary = persistence_warnings(middle.coefficients[0], lags, trends) if self.long_run else {}
+        most = 10**7 // (n**3 * (n + lags * self._last_step))
+        return Solver(lambda drawn: self._solve(drawn, trends)[0], summary, most=most)
+
+    def check_rank(self, drawn: ReducedDraws, trends: int) -> None:
+        for column, independence in zip(self.columns, self._solve(drawn, trends)[1], strict=True):
+            name = self.shocks[column.shock]
+            if independence[:-1].min(initial=1.0) < _DEPENDENT:
+                raise InputError(
+                    f"The zeros do not identify '{name}': one of them follows from the others. Replace it.",
+                    "restrictions",
+                )
+            if independence[-1] < _DEPENDENT:
+                raise InputError(
+                    f"The zeros make {_text(column.signed, name, self.history)} zero too, so it cannot give "
+                    f"'{name}' its sign. State the sign of another response.",
+                    "restrictions",
+                )
+
+    @property
+    def _last_step(self) -> int:
+        cells = (cell for column in self.columns for cell in (*column.zeros, column.signed))
+        return max((cell.step for cell in cells if cell.step != LONG_RUN), default=0)
+
+    def _solve(self, drawn: ReducedDraws, trends: int) -> tuple[Array, list[Array]]:
+        """The impact matrices and, in the first draw, how far each shock's conditions are from dependent."""
+        n, rows = len(self.history.variables), self._rows(drawn, trends)
+        found: list[Array] = []
+        independence = []
+        for column in self.columns:
+            conditions = np.stack([*found, *(rows[cell] for cell in (*column.zeros, column.signed))], axis=2)
+            q, triangle = np.linalg.qr(conditions)
+            found.append(q[:, :, -1] * np.where(column.sign * triangle[:, -1, -1] < 0, -1.0, 1.0)[:, None])
+            independence.append(np.abs(np.diag(triangle[0])))
+        named = np.stack([found[j] for j in np.argsort([column.shock for column in self.columns])], axis=2)
+        if len(found) < n:
+            named = np.concatenate([named, np.linalg.qr(named, mode="complete")[0][:, :, len(found) :]], axis=2)
+        impact = drawn.root @ named
+        for column in self.columns:
+            zeros = [cell.variable for cell in column.zeros if cell == Cell("response", cell.variable)]
+            impact[:, zeros, column.shock] = 0.0
+        return impact, independence
+
+    def _rows(self, drawn: ReducedDraws, trends: int) -> dict[Cell, Array]:
+        """For each cell, the [draws, n] unit vector whose product with a column of Q has that cell's sign."""
+        cells = {cell for column in self.columns for cell in (*column.zeros, column.signed)}
+        root, lags = drawn.root, self.history.lags
+        matrices = {("response", 0): root}
+        wanted = {(cell.function, cell.step) for cell in cells}
+        if ("coefficient", 0) in wanted:
+            matrices["coefficient", 0] = np.linalg.inv(root).mT
+        if ("response", LONG_RUN) in wanted:
+            matrices["response", LONG_RUN] = long_run_multiplier(drawn.coefficients, lags, trends) @ root
+        if later := wanted - matrices.keys():
+            periods = self._last_step + 1
+            paths = np.stack([propagate(drawn.coefficients, lags, c[None], periods, Workers()) for c in root.T], 1)
+            sums = cumulate(paths.copy())
+            matrices |= {(name, step): (paths if name == "response" else sums)[step].T for name, step in later}
+        rows = {cell: matrices[cell.function, cell.step][:, cell.variable] for cell in cells}
+        tiny = np.finfo(float).tiny
+        return {cell: row / (np.linalg.norm(row, axis=1, keepdims=True) + tiny) for cell, row in rows.items()}
+
+
+def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ...]) -> Exact | None:
+    """The scheme, if the restrictions are exactly identifying zeros and at most one sign a shock."""
+    signs = _read(texts, history, shocks)
+    if signs is None:
+        return None
+    n, idle = len(history.variables), [name for name in shocks if not signs[name]]
+    # One shock without restrictions is identified too, if it is the only one left over.
+    named = tuple(name for name in shocks if signs[name] or (len(shocks) == n and len(idle) == 1))
+    zeros = {name: [cell for cell, sign in signs[name].items() if not sign] for name in named}
+    order = sorted(named, key=lambda name: -len(zeros[name]))
+    if any(len(zeros[name]) != n - 1 - j or len(signs[name]) > n - j for j, name in enumerate(order)):
+        return None
+
+    columns: list[Column] = []
+    chosen = []
+    for name in order:
+        stated = [(cell, sign) for cell, sign in signs[name].items() if sign]
+        earlier = columns[-1].zeros if columns else []
+        signed, sign = stated[0] if stated else (_natural_sign(zeros[name], earlier, n), 1)
+        columns.append(Column(named.index(name), zeros[name], signed, sign))
+        chosen += [] if stated else [f"{_text(signed, name, history)} > 0"]
+    notes = [f"The zeros identify {listing(named)} as a point, exactly."]
+    notes += [f"'{name}' has no restrictions, so it stays unidentified." for name in shocks if name not in named]
+    notes += [f"Where no sign is stated, Wold takes {listing(chosen)}."] if chosen else []
+    cells, variables = [(name, cell) for name in named for cell in signs[name]], history.variables.names
+    scheme = Exact(
+        history=history,
+        shocks=named,
+        notes=tuple(notes),
+        marks={
+            function: tuple(
+                Mark((variables[cell.variable], name), cell.step, cell.step)
+                for name, cell in cells
+                if cell.function == function and cell.step != LONG_RUN
+            )
+            for function in ("response", "cumulative")
+        },
+        long_run=any(cell.step == LONG_RUN for _, cell in cells),
+        columns=columns,
+    )
+    scheme.check_rank(_generic_model(history), 0)
+    return scheme
+
+
+def _read(texts: tuple[str, ...], history: History, shocks: tuple[str, ...]) -> dict[str, dict[Cell, int]] | None:
+    """Each shock's signs, 0 for a zero; None if some restriction is of another kind, or two contradict."""
+    signs: dict[str, dict[Cell, int]] = {name: {} for name in shocks}
+    for position, text in enumerate(texts):
+        with within("restrictions", position):
+            match parse(text):
+                case Comparison(left=Call() as call, right=Number(value=0), relation=relation):
+                    sign = "<=>".index(relation) - 1
+                case Comparison(left=Number(value=0), right=Call() as call, relation=relation):
+                    sign = 1 - "<=>".index(relation)
+                case _:
+                    return None
+            if call.function not in _LINEAR:
+                return None
+            term = read_term(call, history, shocks)
+        for step in term.steps:
+            same = term.function == "cumulative" and step in (0, LONG_RUN)
+            cell = Cell("response" if same else term.function, term.variable, step)
+            if signs[shocks[term.shock]].setdefault(cell, sign) != sign:
+                return None
+    return signs
+
+
+def _natural_sign(zeros: list[Cell], earlier: list[Cell], n: int) -> Cell:
+    """The cell that is the diagonal if the zeros form a triangle, which is the classical normalisation."""
+    if released := [cell for cell in earlier if cell not in zeros]:
+        return released[0]
+    touched = {cell.variable for cell in zeros}
+    variable = next(i for i in range(n) if i not in touched)
+    kinds = {(cell.function, cell.step) for cell in zeros}
+    function, step = kinds.pop() if len(kinds) == 1 else ("response", 0)
+    return Cell(function, variable, step)
+
+
+def _text(cell: Cell, shock: str, history: History) -> str:
+    variable = quoted(history.variables.names[cell.variable])
+    if cell.function == "coefficient":
+        return f"coefficient({quoted(shock)}, {variable})"
+    return f"{cell.function}({variable}, {quoted(shock)}, {'longrun' if cell.step == LONG_RUN else cell.step})"
+
+
+def _generic_model(history: History) -> ReducedDraws:
+    """Random parameters, at which zeros are dependent only if they are so everywhere.
+
+    The first lag is nearly a rotation, so that distant responses neither vanish nor line up.
+    """
+    random, n = stream(0, "rank"), len(history.variables)
+    coefficients = random.normal(size=(1, n, history.x.shape[1])) * 0.003 / np.sqrt(n * history.lags)
+    coefficients[0, :, :n] += 0.99 * np.linalg.qr(random.normal(size=(n, n)))[0]
+    root = np.eye(n) + np.tril(random.normal(size=(1, n, n)), -1) / np.sqrt(n)
+    return ReducedDraws(coefficients, root, np.zeros(1, np.int64))

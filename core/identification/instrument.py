@@ -1,0 +1,186 @@
+"""Identification by external instruments (Stock and Watson, 2012; Mertens and Ravn, 2013).
+
+An instrument's covariance with the residuals is a combination of the impacts of the shocks it moves with.
+"""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from wold.core.data.operations import require_one_frequency
+from wold.core.data.series import Dataset
+from wold.core.dynamics.history import History
+from wold.core.errors import InputError, listing, unknown, within
+from wold.core.identification.first_stage import FirstStage, first_stage, weakness
+from wold.core.identification.point import (
+    PointScheme,
+    Solver,
+    centre,
+    lower_triangular_rotation,
+    positions,
+    shock_names,
+)
+from wold.core.identification.settings import Instrument
+from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.parallel import Workers
+from wold.core.var.reduced_form import ReducedDraws, ReducedForm, Resampled
+
+_FEWEST_SPARE_DATES = 10
+_VALUES_PER_CHUNK = 400_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Instrumented(PointScheme):
+    series: tuple[str, ...]
+    values: Array  # [T, instrument], standardised; NaN outside `rows`
+    rows: Indices  # the dates of the sample at which every instrument is known
+    targets: list[int]
+    block: int | None
+
+    def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
+        history, known = self.history, self.values[self.rows]
+        stages, joint = self.first_stages(reduced)
+        summary: dict[str, object] = {
+            "instrument_sample": [str(history.first + int(row)) for row in self.rows[[0, -1]]],
+            "instrument_observations": len(self.rows),
+            "first_stage": [asdict(stage) for stage in stages],
+        }
+        if warning := weakness(stages, joint):
+            summary["warnings"] = [warning]
+
+        def impact(drawn: ReducedDraws) -> Array:
+            return self._impact(drawn.root, self._residuals(drawn, reduced), known[None], 1.0)
+
+        def posterior(random: np.random.Generator, count: int) -> tuple[ReducedDraws, Array]:
+            drawn, weights = reduced.draw(random, count), random.standard_exponential((count, len(known), 1))
+            return drawn, self._impact(drawn.root, self._residuals(drawn, reduced), known[None], weights)
+
+        def bootstrap(random: np.random.Generator, count: int) -> tuple[ReducedDraws, Array]:
+            assert isinstance(reduced, Resampled)
+            dates = self.resampled_dates(random, count)
+            drawn, residuals = reduced.refit(reduced.pool[dates])
+            return drawn, self._impact(drawn.root, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0)
+
+        if reduced.point is not None:
+            summary["block_length"] = self.block_length(len(self.rows))
+        most = _VALUES_PER_CHUNK // history.y.size
+        return Solver(impact, summary, posterior if reduced.point is None else bootstrap, most)
+
+    def first_stages(self, reduced: ReducedForm) -> tuple[list[FirstStage], float]:
+        residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]
+        names = [self.history.variables.names[target] for target in self.targets]
+        with within("scheme", "series"):
+            return first_stage(names, residuals, self.values[self.rows])
+
+    def block_length(self, dates: int) -> int:
+        """Jentsch and Lunsford's rule, shortened to leave at least four blocks."""
+        return max(1, min(self.block or round(5.03 * dates**0.25), dates // 4))
+
+    def resampled_dates(self, random: np.random.Generator, count: int) -> Indices:
+        """[draws, T] rows in moving blocks.
+
+        Dates with the instrument are drawn from their own kind, as are those without, so that every sample has
+        the same overlap. Blocks wrap round, which gives every date the same chance and leaves nothing to recentre.
+        """
+        dates = np.empty((count, self.history.periods), np.int64)
+        for rows in (self.rows, np.setdiff1d(np.arange(self.history.periods), self.rows)):
+            if size := len(rows):
+                length = self.block_length(size)
+                starts = random.integers(size, size=(count, -(-size // length), 1))
+                dates[:, rows] = rows[(starts + np.arange(length)).reshape(count, -1)[:, :size] % size]
+        return dates
+
+    def _residuals(self, drawn: ReducedDraws, reduced: ReducedForm) -> Array:
+        """[draws, date, variable] over the overlap, each date divided by its shock scale."""
+        history = self.history
+        residuals = history.residuals(drawn.coefficients).mT[:, self.rows]
+        if reduced.shock_scale:
+            residuals /= reduced.shock_scale(history.first, history.periods)[self.rows].T[drawn.component, :, None]
+        return residuals
+
+    def _impact(self, root: Array, residuals: Array, instruments: Array, weights: Array | float) -> Array:
+        weights = np.broadcast_to(weights, (len(root), len(self.rows), 1))
+        centred = instruments - weights.mT @ instruments / weights.sum(axis=1, keepdims=True)
+        weighted = weights * centred
+        covariance, spread = residuals.mT @ weighted, centred.mT @ weighted
+        # A sample can miss the few dates at which a narrative instrument is not zero.
+        usable = np.linalg.eigvalsh(spread)[:, 0] > 1e-10
+        impact = np.full(root.shape, np.nan)
+        root, covariance, shocks = root[usable], covariance[usable], len(self.targets)
+        combined = covariance @ np.linalg.solve(spread[usable], covariance[:, self.targets].mT)
+        q = lower_triangular_rotation(np.linalg.solve(root, combined).mT)
+        if shocks > 1:
+            # No shock's equation holds the instrumented variables listed after its own.
+            equations = np.linalg.solve(root.mT, q[:, :, :shocks])[:, self.targets]
+            q[:, :, :shocks] = q[:, :, :shocks] @ lower_triangular_rotation(equations[:, ::-1])[:, :, ::-1]
+        found = root @ q
+        found[:, :, :shocks] *= np.where(found[:, self.targets, range(shocks)] < 0, -1.0, 1.0)[:, None]
+        impact[usable] = found
+        return impact
+
+
+def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) -> Instrumented:
+    if not settings.series:
+        raise InputError("Choose the series that serves as the instrument.", "series")
+    values = np.column_stack([_joined(settings, position, history, dataset) for position in range(len(settings.series))])
+    targets = positions(settings.variables, history, "variables")
+    if not targets:
+        raise InputError("Choose the variable that the shock raises on impact, such as the policy rate.", "variables")
+    if len(targets) > len(settings.series):
+        raise InputError(
+            f"Nothing is identified: {len(targets)} shocks need as many instruments, not {len(settings.series)}.",
+            "variables",
+        )
+    rows, names = np.flatnonzero(np.isfinite(values).all(axis=1)), listing(settings.series)
+    if len(rows) < (fewest := len(settings.series) + _FEWEST_SPARE_DATES):
+        spans = (f"{name} covers {span[0]} to {span[1]}" for name in settings.series if (span := dataset[name].span))
+        raise InputError(
+            f"The model covers {history.first} to {history.last}, and {listing(spans)}. "
+            f"They share {len(rows)} dates, but need at least {fewest}.",
+            "series",
+        )
+    first, last = history.first + int(rows[0]), history.first + int(rows[-1])
+    known = values[rows] - values[rows].mean(axis=0)
+    sizes = known.std(axis=0)
+    for position in np.flatnonzero(sizes <= 1e-12 * np.abs(values[rows]).max(axis=0)):
+        raise InputError(f"{settings.series[position]} is constant from {first} to {last}.", "series", int(position))
+    if np.linalg.svd(known / sizes, compute_uv=False)[-1] < 1e-4:
+        raise InputError(f"One of {names} is a combination of the others. Leave it out.", "series")
+    if settings.block and settings.block > len(rows) // 4:
+        raise InputError(f"With {len(rows)} dates, blocks can be at most {len(rows) // 4} long.", "block")
+    values[:] = np.nan
+    values[rows] = known / sizes
+
+    shocks = shock_names(settings.names, settings.variables)
+    notes = [
+        f"The shock{' is' if len(shocks) == 1 else 's are'} identified as a point, by {names}.",
+        f"The overlap is {first} to {last}: {len(rows)} of the model's {history.periods} dates.",
+    ]
+    if len(shocks) > 1:
+        notes.append("To tell the shocks apart, no instrumented variable reacts directly to those listed after it.")
+    return Instrumented(
+        history=history,
+        shocks=shocks,
+        notes=tuple(notes),
+        series=settings.series,
+        values=values,
+        rows=rows,
+        targets=targets,
+        block=settings.block,
+    )
+
+
+def _joined(settings: Instrument, position: int, history: History, dataset: Dataset) -> Array:
+    """One instrument at the dates that the model explains."""
+    name = settings.series[position]
+    with within("series", position):
+        if name not in dataset:
+            raise InputError(unknown("series", name, dataset))
+        if name in settings.series[:position]:
+            raise InputError(f"'{name}' is listed twice.")
+        if name in history.variables.names:
+            raise InputError(f"'{name}' is one of the model's variables; an instrument comes from outside it.")
+        if dataset[name].span is None:
+            raise InputError(f"'{name}' has no values.")
+        require_one_frequency([dataset[history.variables.names[0]], dataset[name]])
+    return dataset[name].window(history.first, history.last)

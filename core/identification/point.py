@@ -1,0 +1,125 @@
+"""What the schemes that identify a point share: each reduced-form draw has one impact matrix, and one weight."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from wold.core.dynamics.history import History
+from wold.core.errors import InputError, unknown
+from wold.core.identification.sample import Gatherer, Sample, StructuralDraws, chunk_size
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, stream
+from wold.core.results.shapes import Mark
+from wold.core.var.reduced_form import ReducedDraws, ReducedForm
+
+_NOTABLE_FAILURES = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Solver:
+    """A scheme applied to one reduced form. Impact matrices are NaN for draws that have none."""
+
+    impact: Callable[[ReducedDraws], Array]
+    summary: Mapping[str, Any] = field(default_factory=dict)
+    draw: Callable[[np.random.Generator, int], tuple[ReducedDraws, Array]] | None = None  # if not the usual way
+    most: int = 1000  # draws in a chunk, which must be short enough for Stop to feel immediate
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PointScheme:
+    history: History
+    shocks: tuple[str, ...]
+    notes: tuple[str, ...]
+    marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
+    long_run: bool = False  # whether it restricts the long run
+
+    def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
+        raise NotImplementedError
+
+    def sample(self, reduced: ReducedForm, draws: int, seed: int, workers: Workers) -> Iterator[Sample]:
+        solver = self.solver(reduced, workers)
+        size = max(1, min(chunk_size(self.history), solver.most, draws))
+
+        def chunk(number: int) -> StructuralDraws:
+            random = stream(seed, "draws", number)
+            if solver.draw:
+                return _solved(*solver.draw(random, size), 0.0)
+            drawn = reduced.draw(random, size)
+            return _solved(drawn, solver.impact(drawn), 0.0)
+
+        gatherer = Gatherer(self.history, draws + (reduced.point is not None))
+        if reduced.point is not None:
+            gatherer.add(_solved(reduced.point, solver.impact(reduced.point), -np.inf))
+            if not gatherer.count:
+                raise InputError("At these estimates, the scheme has no solution.", "scheme")
+            yield gatherer.sample(**_summary(solver, 1.0))
+
+        numbers, solved, tried = count(), 0, 0
+        while solved < draws:
+            for structural in workers.map(chunk, [next(numbers) for _ in range(0, draws - solved, size)]):
+                solved, tried = solved + len(structural), tried + size
+                if solved + 20 < tried / 4:
+                    raise InputError(f"The scheme has a solution in only {solved} of {tried} draws.", "scheme")
+                gatherer.add(structural)
+                yield gatherer.sample(**_summary(solver, solved / tried))
+
+
+def centre(reduced: ReducedForm, history: History) -> ReducedDraws:
+    """The point estimate or, as a single draw, the posterior mean. It does not depend on the study's seed."""
+    if reduced.point is not None:
+        return reduced.point
+    drawn = reduced.draw(stream(0, "centre"), chunk_size(history))
+    covariance = (drawn.root @ drawn.root.mT).mean(axis=0, keepdims=True)
+    return ReducedDraws(
+        drawn.coefficients.mean(axis=0, keepdims=True), np.linalg.cholesky(covariance), drawn.component[:1]
+    )
+
+
+def lower_triangular_rotation(rows: Array) -> Array:
+    """For [draws, m, n], the orthogonal Q that makes `rows @ Q` lower triangular with a positive diagonal."""
+    q, triangle = np.linalg.qr(rows.mT, mode="complete")
+    q[:, :, : rows.shape[1]] *= np.where(np.diagonal(triangle, axis1=1, axis2=2) < 0, -1.0, 1.0)[:, None]
+    return q
+
+
+def positions(names: Sequence[str], history: History, key: str) -> list[int]:
+    """Where the variables that a setting lists stand in the model."""
+    variables = history.variables.names
+    for position, name in enumerate(names):
+        if name not in variables:
+            raise InputError(unknown("variable", name, variables), key, position)
+        if name in names[:position]:
+            raise InputError(f"'{name}' is listed twice.", key, position)
+    return [variables.index(name) for name in names]
+
+
+def shock_names(renamed: Mapping[str, str], variables: Sequence[str]) -> tuple[str, ...]:
+    """One shock for each of `variables`, under its name unless renamed."""
+    names = tuple(renamed.get(variable, variable) for variable in variables)
+    for variable, name in renamed.items():
+        if variable not in variables:
+            raise InputError(unknown("shock for", variable, variables), "names", variable)
+        if not name.strip() or names.count(name) > 1:
+            raise InputError("Each shock needs a name of its own.", "names", variable)
+    return names
+
+
+def _solved(drawn: ReducedDraws, impact: Array, log_weight: float) -> StructuralDraws:
+    solved = np.isfinite(impact).all(axis=(1, 2))
+    keep = slice(None) if solved.all() else solved
+    return StructuralDraws(
+        drawn.coefficients[keep], impact[keep], np.full(solved.sum(), log_weight), drawn.component[keep]
+    )
+
+
+def _summary(solver: Solver, solved: float) -> dict[str, Any]:
+    summary = {"identification": "point", **solver.summary}
+    if solved < 1:
+        summary["acceptance"] = solved
+    if 1 - solved > _NOTABLE_FAILURES:
+        warning = f"In {1 - solved:.0%} of the draws the scheme has no solution. The bands leave those out."
+        summary["warnings"] = [*summary.get("warnings", ()), warning]
+    return summary

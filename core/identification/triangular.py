@@ -1,0 +1,68 @@
+"""Identification by an order of the variables: on impact (recursive), or in the long run (Blanchard and Quah)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wold.core.dynamics.history import History
+from wold.core.errors import listing
+from wold.core.identification.long_run import common_trends, long_run_multiplier, persistence_warnings
+from wold.core.identification.point import (
+    PointScheme,
+    Solver,
+    centre,
+    lower_triangular_rotation,
+    positions,
+    shock_names,
+)
+from wold.core.identification.settings import LongRun, Ordered
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.var.reduced_form import ReducedDraws, ReducedForm
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Triangular(PointScheme):
+    order: list[int]
+
+    def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
+        if not self.long_run:
+            return Solver(self._recursive)
+        n, lags = len(self.order), self.history.lags
+        trends = common_trends(reduced, n)
+        # With common trends only that many shocks can last; the others are ordered on impact instead.
+        lasting, passing = self.order[: trends or n], self.order[trends or n :]
+
+        def impact(drawn: ReducedDraws) -> Array:
+            effects = long_run_multiplier(drawn.coefficients, lags, trends)[:, lasting] @ drawn.root
+            rows = np.concatenate([effects, drawn.root[:, passing]], axis=1)
+            return _tidy(drawn.root @ lower_triangular_rotation(rows), self.order, len(lasting))
+
+        coefficients = centre(reduced, self.history).coefficients[0]
+        return Solver(impact, persistence_warnings(coefficients, lags, trends))
+
+    def _recursive(self, drawn: ReducedDraws) -> Array:
+        if self.order == sorted(self.order):
+            return drawn.root
+        return _tidy(drawn.root @ lower_triangular_rotation(drawn.root[:, self.order]), self.order, 0)
+
+
+def _tidy(impact: Array, order: list[int], first: int) -> Array:
+    """Make the zeros on impact exact, from position `first` of the order."""
+    for position in range(first, len(order)):
+        impact[:, order[position], position + 1 :] = 0.0
+    return impact
+
+
+def triangular_scheme(settings: Ordered, history: History) -> Triangular:
+    variables, long_run = history.variables.names, isinstance(settings, LongRun)
+    order = positions(settings.order, history, "order")
+    order += [i for i in range(len(variables)) if i not in order]
+    ordered = [variables[i] for i in order]
+    effect = "long-run effect" if long_run else "effect on impact"
+    note = (
+        f"The shocks are identified as a point: in the order {listing(ordered, 'then')}, "
+        f"a variable's shock has no {effect} on those before it."
+    )
+    shocks = shock_names(settings.names, ordered)
+    return Triangular(history=history, shocks=shocks, notes=(note,), long_run=long_run, order=order)

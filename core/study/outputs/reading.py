@@ -1,0 +1,154 @@
+"""Aids to reading responses: their sign's probability, one representative model, and the prior."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+
+from wold.core import settings
+from wold.core.dynamics.responses import cumulate, responses
+from wold.core.errors import InputError
+from wold.core.identification.schemes import choose_scheme
+from wold.core.language.parser import parse
+from wold.core.language.tree import Call
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.numerics.quantiles import summarise
+from wold.core.results.draws import Weights
+from wold.core.results.shapes import Curves, Overlay
+from wold.core.settings import about
+from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.responses import ResponseOptions, ShockOptions, response_bands, variance_bands
+from wold.core.study.plan import Output
+
+_NARRATIVE = {"shock", "contribution", "largest", "smallest", "overwhelming", "negligible"}
+_PRIOR_DRAWS = 2000
+
+
+class CumulatedOptions(ShockOptions, frozen=True, kw_only=True):
+    cumulative: Annotated[
+        bool, about("Cumulated", "Sum the responses from impact, which turns growth rates into levels.")
+    ] = False
+
+
+class ProbabilityOptions(CumulatedOptions, frozen=True, kw_only=True):
+    above: Annotated[
+        float, about("Above", "The level to exceed, in the variable's units, after a one-standard-deviation shock.")
+    ] = 0.0
+
+
+class ClosestOptions(CumulatedOptions, frozen=True, kw_only=True):
+    show: Annotated[
+        Literal["responses", "variance"], about("Show", "That model's responses, or its variance shares.")
+    ] = "responses"
+
+
+class PriorOptions(ResponseOptions, frozen=True, kw_only=True):
+    horizon: Annotated[
+        int,
+        about("Horizon", "The prior's bands widen quickly, and at long horizons would dwarf the posterior's.", ge=0),
+    ] = 12
+
+
+def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers) -> Curves:
+    model, horizon = fit.model, fit.settings.horizon
+    shocks, weights = chosen(model.shocks, options.shock), _draw_weights(fit)
+    values = np.empty((len(model.variables), len(shocks), horizon + 1))
+    for line, shock in enumerate(shocks):
+        paths = _paths(fit, shock, options.cumulative, workers)
+        # A response that is restricted to zero is not above it, whatever the rounding.
+        paths -= options.above + 1e-12 * np.maximum(paths.max(axis=0), -paths.min(axis=0))
+        values[:, line] = (np.greater(paths, 0, out=paths) @ weights).T.clip(0, 1)
+    what = f"{'cumulated ' * options.cumulative}response is {f'above {options.above:g}' if options.above else 'positive'}"
+    basis = "The share of bootstrap replications" if model.weights.has_point else "The posterior probability"
+    return Curves(
+        f"Probability that the {what}",
+        replace(model.variables, units=()),
+        model.shocks.take(shocks),
+        model.horizons(horizon),
+        values,
+        "probability",
+        f"{basis}, at each horizon taken alone.",
+        reference=0.5,
+    )
+
+
+def closest_draw(fit: LinearFit, cumulative: bool, workers: Workers) -> int:
+    """The draw whose responses to all identified shocks are nearest the medians (Fry and Pagan, 2011)."""
+    model, weights = fit.model, _draw_weights(fit)
+    distance = np.where(weights > 0, 0.0, np.inf)
+    for shock in range(len(model.shocks)):
+        paths = _paths(fit, shock, cumulative, workers)
+        _, low, median, high = np.moveaxis(summarise(paths, weights, workers, (0.16, 0.5, 0.84)), -1, 0)
+        # Band widths, unlike standard deviations, are not at the mercy of a few explosive draws.
+        width = high - low
+        paths -= median[..., None]
+        paths /= np.where(width > 1e-10 * width.max(axis=0), width, np.inf)[..., None]
+        distance += np.einsum("hvd,hvd->d", paths, paths)
+    return int(np.nanargmin(distance))
+
+
+def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> Overlay:
+    model, draw = fit.model, closest_draw(fit, options.cumulative, workers)
+    one = replace(
+        model,
+        coefficients=model.coefficients[draw : draw + 1],
+        impact=model.impact[draw : draw + 1],
+        weights=Weights(np.zeros(1), has_point=True),
+        shock_scale=None,
+    )
+    show = response_bands if options.show == "responses" else variance_bands
+    shown = ResponseOptions(shock=options.shock, cumulative=options.cumulative)
+    layers = {"all draws": show(fit, shown, workers), "closest": show(replace(fit, model=one), shown, workers)}
+    note = (
+        "Medians mix many models. This is the one draw nearest to them over all variables, shocks and horizons; "
+        "where it strays, no single model tells the medians' story."
+    )
+    return Overlay("The model closest to the medians", "model", layers, note)
+
+
+def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers) -> Overlay:
+    history, horizon = fit.model.history, min(options.horizon, fit.settings.horizon)
+    undated = tuple(text for text in fit.settings.restrictions if not _is_narrative(text))
+    before = settings.replace(fit.settings, restrictions=undated, horizon=horizon)
+    scheme = choose_scheme(before, history, fit.dataset)
+    if scheme.shocks != fit.scheme.shocks or (fit.settings.restrictions and not undated):
+        raise InputError("A shock with only narrative restrictions has no meaning before the data are seen.")
+    prior = fit.estimator.prior_form(fit.reduced)
+    *_, sample = scheme.sample(prior, min(before.draws, _PRIOR_DRAWS), fit.seed, workers)
+    models = {"posterior": fit.model, "prior": sample.model(history, scheme.shocks, prior)}
+    layers = {
+        name: response_bands(replace(fit, model=model, settings=before), options, workers)
+        for name, model in models.items()
+    }
+    note = "Where the two agree, the data added little to the prior and the restrictions."
+    if undated != fit.settings.restrictions:
+        note += " Narrative restrictions are data, so only the posterior has them."
+    return Overlay("Prior and posterior responses", "distribution", layers, note)
+
+
+def _is_narrative(text: str) -> bool:
+    return any(isinstance(node, Call) and node.function in _NARRATIVE for node in parse(text).walk())
+
+
+def _paths(fit: LinearFit, shock: int, cumulative: bool, workers: Workers) -> Array:
+    paths = responses(fit.model, shock, fit.settings.horizon, workers)
+    return cumulate(paths) if cumulative else paths
+
+
+def _draw_weights(fit: LinearFit) -> Array:
+    weights = fit.model.weights.values
+    if not weights.any():
+        raise InputError("This result needs draws.")
+    return weights / weights.sum()
+
+
+PROBABILITY = Output(
+    "probability", "Probability of a rise", "Shocks", probabilities, ProbabilityOptions, written=False
+)
+CLOSEST = Output(
+    "closest_model", "Closest single model", "Shocks", closest_model, ClosestOptions, written=False, live=False
+)
+PRIOR_RESPONSES = Output(
+    "prior_responses", "Prior against posterior", "Shocks", prior_and_posterior, PriorOptions, written=False, live=False
+)
