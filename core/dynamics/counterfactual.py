@@ -29,5 +29,7 @@ def shock_effects(
         for position, variable in enumerate(variables):
             effects[position, :, block] = paths[:, variable]
 
-    workers.each(fill, blocks(model.draws, LANES * max(1, _VALUES_PER_BLOCK // (LANES * history.values.size))))
+    workers.each(
+        fill, blocks(model.draws, LANES * max(1, _VALUES_PER_BLOCK // (LANES * history.values.size)))
+    )
     return effects

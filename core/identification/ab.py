@@ -21,6 +21,7 @@ from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 MAX_AB_VARIABLES = 20
 _STARTS = 32
+_LEVEL = 0.05
 _SAME_HEIGHT = 1e-9
 
 
@@ -52,14 +53,16 @@ class ABModel(PointScheme):
             return impacts
 
         summary: dict[str, object] = {}
+        warnings = []
         if self.pattern.surplus and reduced.point is not None:
-            summary["overidentification"] = self.likelihood_ratio(best)
+            summary["overidentification"] = test = self.likelihood_ratio(best)
+            warnings += [overidentification_sentence(test)] if test["p_value"] < _LEVEL else []
         if not best.unique:
-            summary["warnings"] = [
+            warnings += [
                 "Other values of A and B fit exactly as well, with other responses: the model is identified "
                 "only locally. The results are for the solution in which shocks most move their own variables."
             ]
-        return Solver(impact, summary, most=self.chunk)
+        return Solver(impact, summary, warnings, most=self.chunk)
 
     def maximum(self, reduced: ReducedForm, workers: Workers) -> Maximum:
         """The best of many starts, at the point estimate or the posterior mean of Σ."""
@@ -124,6 +127,14 @@ class ABModel(PointScheme):
         return matrices
 
 
+def overidentification_sentence(test: dict[str, float]) -> str:
+    verdict = "rejected" if test["p_value"] < _LEVEL else "not rejected"
+    return (
+        f"The over-identifying restrictions are {verdict} at {_LEVEL:.0%}: "
+        f"likelihood ratio χ²({test['degrees']}) = {test['statistic']:.2f}, p = {test['p_value']:.3f}."
+    )
+
+
 def read_pattern(settings: AB, history: History) -> Pattern:
     variables = history.variables
     entries = np.array([np.eye(len(variables)), np.diag(np.full(len(variables), np.nan))])
@@ -131,7 +142,9 @@ def read_pattern(settings: AB, history: History) -> Pattern:
         for row, columns in given.items():
             for column, value in columns.items():
                 with within(key, row, column):
-                    matrix[variables.index(row), variables.index(column)] = np.nan if value == "free" else value
+                    matrix[variables.index(row), variables.index(column)] = (
+                        np.nan if value == "free" else value
+                    )
     return Pattern(entries)
 
 
@@ -160,7 +173,10 @@ def _check_rank(model: ABModel) -> None:
     pattern, n = model.pattern, len(model.shocks)
     matrices = pattern.filled(pattern.starts(np.ones(n), stream(0, "rank"), 8)[1:4])
     root = np.broadcast_to(np.eye(n), (len(matrices), n, n))
-    if not np.isfinite(log_likelihood(matrices, root)).all() or (np.linalg.cond(matrices) > 1e14).any(axis=1).all():
+    if (
+        not np.isfinite(log_likelihood(matrices, root)).all()
+        or (np.linalg.cond(matrices) > 1e14).any(axis=1).all()
+    ):
         raise InputError("Whatever the free entries, A or B is singular. Look for a row or column of zeros.")
     information = score_and_information(pattern, matrices, root)[1]
     sizes = np.sqrt(np.diagonal(information, axis1=1, axis2=2))

@@ -51,9 +51,9 @@ class Exact(PointScheme):
         n, lags = len(self.history.variables), self.history.lags
         trends, middle = common_trends(reduced, n), centre(reduced, self.history)
         self.check_rank(middle, trends)
-        summary = persistence_warnings(middle.coefficients[0], lags, trends) if self.long_run else {}
+        warnings = persistence_warnings(middle.coefficients[0], lags, trends) if self.long_run else []
         most = 10**7 // (n**3 * (n + lags * self._last_step))
-        return Solver(lambda drawn: self._solve(drawn, trends)[0], summary, most=most)
+        return Solver(lambda drawn: self._solve(drawn, trends)[0], warnings=warnings, most=most)
 
     def check_rank(self, drawn: ReducedDraws, trends: int) -> None:
         for column, independence in zip(self.columns, self._solve(drawn, trends)[1], strict=True):
@@ -87,7 +87,9 @@ class Exact(PointScheme):
             independence.append(np.abs(np.diag(triangle[0])))
         named = np.stack([found[j] for j in np.argsort([column.shock for column in self.columns])], axis=2)
         if len(found) < n:
-            named = np.concatenate([named, np.linalg.qr(named, mode="complete")[0][:, :, len(found) :]], axis=2)
+            named = np.concatenate(
+                [named, np.linalg.qr(named, mode="complete")[0][:, :, len(found) :]], axis=2
+            )
         impact = drawn.root @ named
         for column in self.columns:
             zeros = [cell.variable for cell in column.zeros if cell == Cell("response", cell.variable)]
@@ -106,9 +108,13 @@ class Exact(PointScheme):
             matrices["response", LONG_RUN] = long_run_multiplier(drawn.coefficients, lags, trends) @ root
         if later := wanted - matrices.keys():
             periods = self._last_step + 1
-            paths = np.stack([propagate(drawn.coefficients, lags, c[None], periods, Workers()) for c in root.T], 1)
+            paths = np.stack(
+                [propagate(drawn.coefficients, lags, c[None], periods, Workers()) for c in root.T], 1
+            )
             sums = cumulate(paths.copy())
-            matrices |= {(name, step): (paths if name == "response" else sums)[step].T for name, step in later}
+            matrices |= {
+                (name, step): (paths if name == "response" else sums)[step].T for name, step in later
+            }
         rows = {cell: matrices[cell.function, cell.step][:, cell.variable] for cell in cells}
         tiny = np.finfo(float).tiny
         return {cell: row / (np.linalg.norm(row, axis=1, keepdims=True) + tiny) for cell, row in rows.items()}
@@ -136,7 +142,9 @@ def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ..
         columns.append(Column(named.index(name), zeros[name], signed, sign))
         chosen += [] if stated else [f"{_text(signed, name, history)} > 0"]
     notes = [f"The zeros identify {listing(named)} as a point, exactly."]
-    notes += [f"'{name}' has no restrictions, so it stays unidentified." for name in shocks if name not in named]
+    notes += [
+        f"'{name}' has no restrictions, so it stays unidentified." for name in shocks if name not in named
+    ]
     notes += [f"Where no sign is stated, Wold takes {listing(chosen)}."] if chosen else []
     cells, variables = [(name, cell) for name in named for cell in signs[name]], history.variables.names
     scheme = Exact(
@@ -158,7 +166,9 @@ def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ..
     return scheme
 
 
-def _read(texts: tuple[str, ...], history: History, shocks: tuple[str, ...]) -> dict[str, dict[Cell, int]] | None:
+def _read(
+    texts: tuple[str, ...], history: History, shocks: tuple[str, ...]
+) -> dict[str, dict[Cell, int]] | None:
     """Each shock's signs, 0 for a zero; None if some restriction is of another kind, or two contradict."""
     signs: dict[str, dict[Cell, int]] = {name: {} for name in shocks}
     for position, text in enumerate(texts):
@@ -196,7 +206,9 @@ def _text(cell: Cell, shock: str, history: History) -> str:
     variable = quoted(history.variables.names[cell.variable])
     if cell.function == "coefficient":
         return f"coefficient({quoted(shock)}, {variable})"
-    return f"{cell.function}({variable}, {quoted(shock)}, {'longrun' if cell.step == LONG_RUN else cell.step})"
+    return (
+        f"{cell.function}({variable}, {quoted(shock)}, {'longrun' if cell.step == LONG_RUN else cell.step})"
+    )
 
 
 def _generic_model(history: History) -> ReducedDraws:

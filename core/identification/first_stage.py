@@ -31,13 +31,17 @@ def first_stage(names: list[str], residuals: Array, instruments: Array) -> tuple
     r_squared = explained / (explained + unexplained)
     for name, share in zip(names, r_squared, strict=True):
         if share < 1e-14:
-            raise InputError(f"Nothing is identified: the residual of {name} is unrelated to the instruments.")
+            raise InputError(
+                f"Nothing is identified: the residual of {name} is unrelated to the instruments."
+            )
         if share > 1 - 1e-12:
             raise InputError(f"The instruments are the residual of {name} itself, so they add nothing.")
     robust = explained / (np.square(basis).sum(axis=1) @ np.square(errors) * dates / degrees)
     stages = zip(names, explained / count / (unexplained / degrees), robust, r_squared, strict=True)
     joint = np.linalg.eigvals(np.linalg.solve(errors.T @ errors, slopes.T @ slopes)).real.min()
-    return [FirstStage(name, *map(float, numbers)) for name, *numbers in stages], float(joint * degrees / count)
+    return [FirstStage(name, *map(float, numbers)) for name, *numbers in stages], float(
+        joint * degrees / count
+    )
 
 
 def weakness(stages: list[FirstStage], joint: float) -> str:

@@ -45,8 +45,7 @@ class Instrumented(PointScheme):
             "instrument_observations": len(self.rows),
             "first_stage": [asdict(stage) for stage in stages],
         }
-        if warning := weakness(stages, joint):
-            summary["warnings"] = [warning]
+        warnings = [warning] if (warning := weakness(stages, joint)) else []
 
         def impact(drawn: ReducedDraws) -> Array:
             return self._impact(drawn.root, self._residuals(drawn, reduced), known[None], 1.0)
@@ -59,12 +58,14 @@ class Instrumented(PointScheme):
             assert isinstance(reduced, Resampled)
             dates = self.resampled_dates(random, count)
             drawn, residuals = reduced.refit(reduced.pool[dates])
-            return drawn, self._impact(drawn.root, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0)
+            return drawn, self._impact(
+                drawn.root, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0
+            )
 
         if reduced.point is not None:
             summary["block_length"] = self.block_length(len(self.rows))
         most = _VALUES_PER_CHUNK // history.y.size
-        return Solver(impact, summary, posterior if reduced.point is None else bootstrap, most)
+        return Solver(impact, summary, warnings, posterior if reduced.point is None else bootstrap, most)
 
     def first_stages(self, reduced: ReducedForm) -> tuple[list[FirstStage], float]:
         residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]
@@ -95,7 +96,9 @@ class Instrumented(PointScheme):
         history = self.history
         residuals = history.residuals(drawn.coefficients).mT[:, self.rows]
         if reduced.shock_scale:
-            residuals /= reduced.shock_scale(history.first, history.periods)[self.rows].T[drawn.component, :, None]
+            residuals /= reduced.shock_scale(history.first, history.periods)[self.rows].T[
+                drawn.component, :, None
+            ]
         return residuals
 
     def _impact(self, root: Array, residuals: Array, instruments: Array, weights: Array | float) -> Array:
@@ -122,10 +125,14 @@ class Instrumented(PointScheme):
 def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) -> Instrumented:
     if not settings.series:
         raise InputError("Choose the series that serves as the instrument.", "series")
-    values = np.column_stack([_joined(settings, position, history, dataset) for position in range(len(settings.series))])
+    values = np.column_stack(
+        [_joined(settings, position, history, dataset) for position in range(len(settings.series))]
+    )
     targets = positions(settings.variables, history, "variables")
     if not targets:
-        raise InputError("Choose the variable that the shock raises on impact, such as the policy rate.", "variables")
+        raise InputError(
+            "Choose the variable that the shock raises on impact, such as the policy rate.", "variables"
+        )
     if len(targets) > len(settings.series):
         raise InputError(
             f"Nothing is identified: {len(targets)} shocks need as many instruments, not {len(settings.series)}.",
@@ -133,7 +140,11 @@ def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) 
         )
     rows, names = np.flatnonzero(np.isfinite(values).all(axis=1)), listing(settings.series)
     if len(rows) < (fewest := len(settings.series) + _FEWEST_SPARE_DATES):
-        spans = (f"{name} covers {span[0]} to {span[1]}" for name in settings.series if (span := dataset[name].span))
+        spans = (
+            f"{name} covers {span[0]} to {span[1]}"
+            for name in settings.series
+            if (span := dataset[name].span)
+        )
         raise InputError(
             f"The model covers {history.first} to {history.last}, and {listing(spans)}. "
             f"They share {len(rows)} dates, but need at least {fewest}.",
@@ -143,7 +154,9 @@ def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) 
     known = values[rows] - values[rows].mean(axis=0)
     sizes = known.std(axis=0)
     for position in np.flatnonzero(sizes <= 1e-12 * np.abs(values[rows]).max(axis=0)):
-        raise InputError(f"{settings.series[position]} is constant from {first} to {last}.", "series", int(position))
+        raise InputError(
+            f"{settings.series[position]} is constant from {first} to {last}.", "series", int(position)
+        )
     if np.linalg.svd(known / sizes, compute_uv=False)[-1] < 1e-4:
         raise InputError(f"One of {names} is a combination of the others. Leave it out.", "series")
     if settings.block and settings.block > len(rows) // 4:
@@ -157,7 +170,9 @@ def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) 
         f"The overlap is {first} to {last}: {len(rows)} of the model's {history.periods} dates.",
     ]
     if len(shocks) > 1:
-        notes.append("To tell the shocks apart, no instrumented variable reacts directly to those listed after it.")
+        notes.append(
+            "To tell the shocks apart, no instrumented variable reacts directly to those listed after it."
+        )
     return Instrumented(
         history=history,
         shocks=shocks,
@@ -179,7 +194,9 @@ def _joined(settings: Instrument, position: int, history: History, dataset: Data
         if name in settings.series[:position]:
             raise InputError(f"'{name}' is listed twice.")
         if name in history.variables.names:
-            raise InputError(f"'{name}' is one of the model's variables; an instrument comes from outside it.")
+            raise InputError(
+                f"'{name}' is one of the model's variables; an instrument comes from outside it."
+            )
         if dataset[name].span is None:
             raise InputError(f"'{name}' has no values.")
         require_one_frequency([dataset[history.variables.names[0]], dataset[name]])

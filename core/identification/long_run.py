@@ -28,18 +28,20 @@ def long_run_multiplier(coefficients: Array, lags: int, trends: int) -> Array:
         slope = np.einsum("dilj,l->dij", by_lag, np.arange(1.0, lags + 1))
         return beta @ np.linalg.solve(alpha @ slope @ beta, alpha)
     except np.linalg.LinAlgError:
-        raise InputError("The model has an exact unit root, so it has no long run. Use growth rates.") from None
+        raise InputError(
+            "The model has an exact unit root, so it has no long run. Use growth rates."
+        ) from None
 
 
-def persistence_warnings(coefficients: Array, lags: int, trends: int) -> dict[str, list[str]]:
-    """The summary's warning if responses at these [n, k] coefficients never die out."""
+def persistence_warnings(coefficients: Array, lags: int, trends: int) -> list[str]:
+    """A warning if responses at these [n, k] coefficients never die out."""
     n = len(coefficients)
     companion = np.eye(n * lags, k=-n)
     companion[:n] = coefficients[:, : n * lags]
     if trends or (root := np.abs(np.linalg.eigvals(companion)).max()) < 0.99:
-        return {}
+        return []
     warning = (
         f"The largest root is {root:.3f}, so long-run effects are poorly determined or infinite. "
         "Long-run restrictions need stationary variables, such as growth rates."
     )
-    return {"warnings": [warning]}
+    return [warning]

@@ -24,7 +24,10 @@ class Solver:
 
     impact: Callable[[ReducedDraws], Array]
     summary: Mapping[str, Any] = field(default_factory=dict)
-    draw: Callable[[np.random.Generator, int], tuple[ReducedDraws, Array]] | None = None  # if not the usual way
+    warnings: Sequence[str] = ()
+    draw: Callable[[np.random.Generator, int], tuple[ReducedDraws, Array]] | None = (
+        None  # if not the usual way
+    )
     most: int = 1000  # draws in a chunk, which must be short enough for Stop to feel immediate
 
 
@@ -62,7 +65,9 @@ class PointScheme:
             for structural in workers.map(chunk, [next(numbers) for _ in range(0, draws - solved, size)]):
                 solved, tried = solved + len(structural), tried + size
                 if solved + 20 < tried / 4:
-                    raise InputError(f"The scheme has a solution in only {solved} of {tried} draws.", "scheme")
+                    raise InputError(
+                        f"The scheme has a solution in only {solved} of {tried} draws.", "scheme"
+                    )
                 gatherer.add(structural)
                 yield gatherer.sample(**_summary(solver, solved / tried))
 
@@ -116,10 +121,11 @@ def _solved(drawn: ReducedDraws, impact: Array, log_weight: float) -> Structural
 
 
 def _summary(solver: Solver, solved: float) -> dict[str, Any]:
-    summary = {"identification": "point", **solver.summary}
+    summary, warnings = {"identification": "point", **solver.summary}, list(solver.warnings)
     if solved < 1:
         summary["acceptance"] = solved
     if 1 - solved > _NOTABLE_FAILURES:
-        warning = f"In {1 - solved:.0%} of the draws the scheme has no solution. The bands leave those out."
-        summary["warnings"] = [*summary.get("warnings", ()), warning]
-    return summary
+        warnings.append(
+            f"In {1 - solved:.0%} of the draws the scheme has no solution. The bands leave those out."
+        )
+    return summary | {"warnings": warnings} if warnings else summary

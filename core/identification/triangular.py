@@ -39,7 +39,7 @@ class Triangular(PointScheme):
             return _tidy(drawn.root @ lower_triangular_rotation(rows), self.order, len(lasting))
 
         coefficients = centre(reduced, self.history).coefficients[0]
-        return Solver(impact, persistence_warnings(coefficients, lags, trends))
+        return Solver(impact, warnings=persistence_warnings(coefficients, lags, trends))
 
     def _recursive(self, drawn: ReducedDraws) -> Array:
         if self.order == sorted(self.order):

@@ -54,7 +54,9 @@ def counterfactual(fit: LinearFit, options: CounterfactualOptions, workers: Work
     groups = blocks(len(variables), max(1, _VALUES_AT_ONCE // (history.periods * model.draws)))
     changes = np.concatenate([change(group) for group in groups])
     shown = range(max(0, first - max(_LEAD_IN, (history.periods - first) // 4)), history.periods)
-    changes = np.concatenate([np.repeat(0 * changes[:, :1], first - shown.start, axis=1) + 0.0, changes], axis=1)
+    changes = np.concatenate(
+        [np.repeat(0 * changes[:, :1], first - shown.start, axis=1) + 0.0, changes], axis=1
+    )
 
     panels, dates = (model.variables.take(variables),), history.dates.take(shown)
     names = listing(model.shocks.names[shock] for shock in shocks)

@@ -33,7 +33,8 @@ class CumulatedOptions(ShockOptions, frozen=True, kw_only=True):
 
 class ProbabilityOptions(CumulatedOptions, frozen=True, kw_only=True):
     above: Annotated[
-        float, about("Above", "The level to exceed, in the variable's units, after a one-standard-deviation shock.")
+        float,
+        about("Above", "The level to exceed, in the variable's units, after a one-standard-deviation shock."),
     ] = 0.0
 
 
@@ -46,7 +47,11 @@ class ClosestOptions(CumulatedOptions, frozen=True, kw_only=True):
 class PriorOptions(ResponseOptions, frozen=True, kw_only=True):
     horizon: Annotated[
         int,
-        about("Horizon", "The prior's bands widen quickly, and at long horizons would dwarf the posterior's.", ge=0),
+        about(
+            "Horizon",
+            "The prior's bands widen quickly, and at long horizons would dwarf the posterior's.",
+            ge=0,
+        ),
     ] = 12
 
 
@@ -99,7 +104,10 @@ def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> 
     )
     show = response_bands if options.show == "responses" else variance_bands
     shown = ResponseOptions(shock=options.shock, cumulative=options.cumulative)
-    layers = {"all draws": show(fit, shown, workers), "closest": show(replace(fit, model=one), shown, workers)}
+    layers = {
+        "all draws": show(fit, shown, workers),
+        "closest": show(replace(fit, model=one), shown, workers),
+    }
     note = (
         "Medians mix many models. This is the one draw nearest to them over all variables, shocks and horizons; "
         "where it strays, no single model tells the medians' story."
@@ -147,8 +155,20 @@ PROBABILITY = Output(
     "probability", "Probability of a rise", "Shocks", probabilities, ProbabilityOptions, written=False
 )
 CLOSEST = Output(
-    "closest_model", "Closest single model", "Shocks", closest_model, ClosestOptions, written=False, live=False
+    "closest_model",
+    "Closest single model",
+    "Shocks",
+    closest_model,
+    ClosestOptions,
+    written=False,
+    live=False,
 )
 PRIOR_RESPONSES = Output(
-    "prior_responses", "Prior against posterior", "Shocks", prior_and_posterior, PriorOptions, written=False, live=False
+    "prior_responses",
+    "Prior against posterior",
+    "Shocks",
+    prior_and_posterior,
+    PriorOptions,
+    written=False,
+    live=False,
 )

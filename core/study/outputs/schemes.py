@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from wold.core.identification.ab import ABModel
+from wold.core.identification.ab import ABModel, overidentification_sentence
 from wold.core.identification.first_stage import WEAK_F, weakness
 from wold.core.identification.instrument import Instrumented
 from wold.core.identification.long_run import common_trends, long_run_multiplier
@@ -76,14 +76,6 @@ def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     return Table("A and B", frame, note)
 
 
-def overidentification_sentence(test: dict[str, float]) -> str:
-    verdict = "rejected" if test["p_value"] < 0.05 else "not rejected"
-    return (
-        f"The over-identifying restrictions are {verdict} at 5%: "
-        f"likelihood ratio χ²({test['degrees']}) = {test['statistic']:.2f}, p = {test['p_value']:.3f}."
-    )
-
-
 def first_stage_table(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     scheme = fit.scheme
     assert isinstance(scheme, Instrumented)
@@ -93,7 +85,10 @@ def first_stage_table(fit: LinearFit, options: NoOptions, workers: Workers) -> T
         frame["cragg_donald_f"] = joint
     frame["observations"] = len(scheme.rows)
     frame["first"], frame["last"] = fit.summary["instrument_sample"]
-    verdict = weakness(stages, joint) or f"The robust F is above {WEAK_F:.0f}, the usual mark of a strong instrument."
+    verdict = (
+        weakness(stages, joint)
+        or f"The robust F is above {WEAK_F:.0f}, the usual mark of a strong instrument."
+    )
     return Table("First stage", frame, f"The residual regressed on {', '.join(scheme.series)}. {verdict}")
 
 

@@ -1,0 +1,153 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.studies import estimate
+from wold.core import run
+from wold.core.errors import InputError
+
+LAG = np.array([[0.5, 0.1, 0.0], [-0.2, 0.4, 0.1], [0.1, 0.2, 0.3]])
+# The inverse is zero at [0, 1], as two instrumented shocks assume.
+IMPACT = np.linalg.inv([[1.0, 0.0, -0.6], [0.5, 1.2, 0.4], [0.7, -0.5, 1.0]])
+SCHEME = {"kind": "instrument", "series": ["x"], "variables": ["a"]}
+
+
+def economy(periods, seed=0, noise=0.7):
+    """`x` and `x1` measure the first shock with error; `x2` and `x3` mix the first two."""
+    random = np.random.default_rng(seed)
+    shocks, y = random.normal(size=(periods, 3)), np.zeros((periods, 3))
+    for t in range(1, periods):
+        y[t] = LAG @ y[t - 1] + IMPACT @ shocks[t]
+    signals = (
+        shocks[:, :2] @ [[1, -2, 1, -0.5], [0, 0, 0.5, 1]] + 3 + noise * random.normal(size=(periods, 4))
+    )
+    dates = pd.period_range("1700-01", periods=periods, freq="M")
+    return pd.DataFrame(np.hstack([y, signals]), dates, ["a", "b", "c", "x", "x1", "x2", "x3"]), shocks
+
+
+@pytest.mark.parametrize("kind", ["var", "bvar"])
+@pytest.mark.parametrize(
+    ("series", "variables"),
+    [(["x"], ["a"]), (["x1"], ["a"]), (["x", "x1"], ["a"]), (["x2", "x3"], ["a", "b"])],
+)
+def test_recovers_known_shocks(kind, series, variables):
+    frame, shocks = economy(6000)
+    frame.iloc[:1500, 3:] = np.nan
+    result = estimate(
+        frame, kind=kind, lags=1, draws=60, scheme=SCHEME | {"series": series, "variables": variables}
+    )
+    count = len(variables)
+    assert_allclose(result.shape("responses", {}).values[:, :, 0, 0], IMPACT[:, :count], atol=0.04)
+    for found, true in zip(result.shape("shocks", {}).values[..., 0], shocks.T[:count, 1:], strict=True):
+        assert np.corrcoef(found, true)[0, 1] > 0.997
+    assert "warnings" not in result.summary
+
+
+def test_joins_on_dates_and_agrees_with_two_stage_least_squares():
+    frame, _ = economy(200)
+    frame.iloc[[*range(50), 100, 101, *range(180, 200)], 3] = np.nan
+    scheme = SCHEME | {"series": ["x", "x1"]}
+    result = estimate(frame, kind="var", lags=1, draws=0, sample=["1701M01", "1716M08"], scheme=scheme)
+    assert "The overlap is 1704M03 to 1714M12: 128 of the model's 187 dates." in result.summary["notes"]
+    assert result.summary["instrument_sample"] == ["1704M03", "1714M12"]
+
+    y = frame.iloc[12:, :3].to_numpy()
+    x = np.column_stack([y[:-1], np.ones(len(y) - 1)])
+    residuals, z = (
+        y[1:] - x @ np.linalg.lstsq(x, y[1:])[0],
+        frame.iloc[13:][["x", "x1"]].assign(one=1.0).to_numpy(),
+    )
+    known = ~np.isnan(z[:, 0])
+    e, z = residuals[known], z[known]
+    fitted = z @ np.linalg.lstsq(z, e[:, 0])[0]
+    slopes, impact = np.polyfit(fitted, e, 1)[0], result.fit.model.impact[0]
+    assert_allclose(impact[:, 0] / impact[0, 0], slopes)
+    assert_allclose(impact @ impact.T, residuals.T @ residuals / (len(x) - 4))
+    f = fitted.var() / 2 / ((e[:, 0] - fitted).var() / (128 - 3))
+    assert result.table("first_stage")["f"][0] == pytest.approx(f)
+
+
+def test_robust_f_is_whites_t_squared():
+    frame, _ = economy(150)
+    result = estimate(frame, kind="var", lags=1, draws=0, scheme=SCHEME)
+    model = result.fit.model
+    e, z = model.history.residuals(model.coefficients)[0, 0], frame[["x"]][1:].assign(one=1.0).to_numpy()
+    weights = np.linalg.pinv(z)
+    variance = np.square(weights[0] * (e - z @ weights @ e)).sum() * 149 / 147
+    assert result.summary["first_stage"][0]["robust_f"] == pytest.approx((weights[0] @ e) ** 2 / variance)
+
+
+@pytest.mark.parametrize("kind", [{"kind": "var"}, {"kind": "bvar", "prior": "flat"}])
+def test_bands_cover_the_truth_about_as_often_as_they_claim(kind):
+    """A wild bootstrap, which leaves out the instrument's noise, covers under a fifth of the time here."""
+    covered = []
+    for seed in range(60):
+        frame, _ = economy(400, seed, noise=1.5)
+        frame.iloc[:100, 3] = np.nan
+        result = estimate(frame, lags=1, draws=200, horizon=0, scheme=SCHEME, seed=seed, **kind)
+        bands = result.table("responses", scale_to="a")[1:]
+        truth = IMPACT[1:, 0] / IMPACT[0, 0]
+        covered.append(
+            [(bands[low] < truth) & (truth < bands[high]) for low, high in [("q16", "q84"), ("q05", "q95")]]
+        )
+    narrow, wide = np.mean(covered, axis=(0, 2))
+    assert 0.55 < narrow < 0.8
+    assert 0.8 < wide < 0.98
+
+
+def test_an_instrument_that_is_nearly_always_zero():
+    frame, shocks = economy(200)
+    frame["x"] = np.where(np.isin(np.arange(200), [40, 90, 150]), shocks[:, 0], 0.0)
+    result = estimate(frame, kind="var", lags=1, draws=400, scheme=SCHEME)
+    assert result.summary["draws"] == 400
+    assert 0.8 < result.summary["acceptance"] < 1
+    assert np.isfinite(result.fit.model.impact).all()
+
+
+def test_a_weak_instrument_is_reported():
+    result = estimate(economy(200, noise=30)[0], kind="var", draws=20, scheme=SCHEME)
+    assert "The instrument is weak" in result.summary["warnings"][0]
+
+
+@pytest.mark.parametrize("kind", ["var", "bvar"])
+def test_runs_on_australia(shared, kind):
+    scheme = {"kind": "instrument", "series": ["PROXY"], "variables": ["CASH"], "names": {"CASH": "policy"}}
+    study = {
+        "data": {"file": str(shared / "data/australia.csv")},
+        "series": {name: f"100*log({name})" for name in ("GDP", "CPI", "TWI")},
+        "models": {
+            "m": {"kind": kind, "variables": ["GDP", "CPI", "CASH", "TWI"], "draws": 300, "scheme": scheme}
+        },
+    }
+    result = run(study)["m"]
+    assert result.summary["instrument_sample"] == ["1994Q1", "2018Q4"]
+    assert result.summary["instrument_observations"] == 100
+    responses = result.table("responses").set_index(["variable", "shock", "horizon"])
+    assert np.isfinite(responses.to_numpy()).all()
+    assert responses.loc[("CASH", "policy", 0), "q05"] > 0
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            {"series": ["late"]},
+            "model covers 1700M03 to 1708M04, and late covers 1707M12 to 1708M04. They share 5",
+        ),
+        ({"series": ["flat"]}, "flat is constant"),
+        ({"series": ["x", "twice"]}, "combination of the others"),
+        ({"series": ["b"]}, "one of the model's variables"),
+        ({"series": ["lagged"]}, "unrelated to the instruments"),
+        ({"series": ["nil"]}, "There is no series 'nil'"),
+        ({"series": []}, "Choose the series"),
+        ({"variables": []}, "Choose the variable"),
+        ({"variables": ["a", "b"]}, "2 shocks need as many instruments"),
+        ({"block": 60}, "at most 24 long"),
+    ],
+)
+def test_mistakes_are_named(change, message):
+    frame, _ = economy(100)
+    frame = frame.assign(late=frame["x"][-5:], flat=1.0, twice=2 * frame["x"], lagged=frame["a"].shift())
+    with pytest.raises(InputError, match=message):
+        estimate(frame, kind="var", variables=["a", "b", "c"], scheme=SCHEME | change)
