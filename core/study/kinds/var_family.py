@@ -75,7 +75,7 @@ class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
         history = build_history(self, dataset)
         if self.draws > (most := most_draws(history, self.horizon)):
             raise InputError(f"At this size, {most:,} draws fill the limit of {MAX_BYTES >> 30} GB.", "draws")
-        return VarPlan(self, dataset, history, self.estimator(history), choose_scheme(self, history))
+        return VarPlan(self, dataset, history, self.estimator(history), choose_scheme(self, history, dataset))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class VarPlan:
         return tuple(
             {
                 output.name: output
-                for output in (*common, *scheme_outputs(self.scheme), *self.estimator.outputs)
+                for output in (*common, *scheme_outputs(self.scheme, self.estimator), *self.estimator.outputs)
             }.values()
         )
 
