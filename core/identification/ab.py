@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.dynamics.history import History, coefficient_name
 from wold.core.errors import InputError, listing, within
 from wold.core.identification.ab_likelihood import (
     Pattern,
+    derivatives,
     impact_of,
     log_likelihood,
     maximise,
-    score_and_information,
 )
 from wold.core.identification.point import PointScheme, Solver, centre, shock_names
 from wold.core.identification.settings import AB
@@ -21,6 +22,7 @@ from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 MAX_AB_VARIABLES = 20
 _STARTS = 32
+_RESTARTS = 4
 _LEVEL = 0.05
 _SAME_HEIGHT = 1e-9
 
@@ -82,10 +84,16 @@ class ABModel(PointScheme):
         matrices = self._turned(tied[best : best + 1], self._negative(tied[best])[None])[0]
         return Maximum(matrices, root[0], float(heights.max()), bool(np.ptp(shares, axis=0).max() < 1e-3))
 
-    def solve(self, best: Maximum, roots: Array, workers: Workers) -> tuple[Array, Array]:
+    def solve(self, best: Maximum, roots: Array, workers: Workers) -> tuple[Array, NDArray[np.bool_]]:
         """A and B for each covariance, starting from the best fit, and which of them are solutions."""
-        values, heights = maximise(self.pattern, best.matrices[self.pattern.free][None], roots, workers.check)
-        solved = np.isfinite(heights) if self.pattern.surplus else heights > -_SAME_HEIGHT
+        pattern = self.pattern
+        values, solved = np.empty((len(roots), pattern.parameters)), np.zeros(len(roots), bool)
+        # A solution can lie beyond a pole, such as a slope that passes through the vertical.
+        others = pattern.starts(np.linalg.norm(best.root, axis=1), stream(0, "starts"), _RESTARTS)
+        for start in (pattern.values(best.matrices), *others):
+            if (left := np.flatnonzero(~solved)).size:
+                values[left], heights = maximise(pattern, start[None], roots[left], workers.check)
+                solved[left] = np.isfinite(heights) if pattern.surplus else heights > -_SAME_HEIGHT
         matrices = np.where(solved[:, None, None, None], self.pattern.filled(values), best.matrices)
         agreement = np.linalg.solve(impact_of(best.matrices[None]), impact_of(matrices))
         return self._turned(matrices, np.diagonal(agreement, axis1=1, axis2=2) < 0), solved
@@ -98,7 +106,7 @@ class ABModel(PointScheme):
 
     def standard_errors(self, best: Maximum) -> Array:
         """From the expected information."""
-        information = score_and_information(self.pattern, best.matrices[None], best.root[None])[1][0]
+        information = derivatives(self.pattern, best.matrices[None], best.root[None])[1][0]
         return np.sqrt(np.diag(np.linalg.inv(information)) / self.history.periods)
 
     @property
@@ -109,14 +117,14 @@ class ABModel(PointScheme):
             for which, row, column in zip(*self.pattern.free, strict=True)
         ]
 
-    def _negative(self, matrices: Array) -> Array:
+    def _negative(self, matrices: Array) -> NDArray[np.bool_]:
         """The shocks to turn so that B's diagonal is positive or, where that is fixed, A's."""
         a, b = matrices
         fixed = np.nan_to_num(self.pattern.entries[1]).any(axis=0)
         leading = np.where(np.diag(b) != 0, np.diag(b), b[(b != 0).argmax(axis=0), np.arange(len(b))])
         return np.where(fixed, np.diag(a), leading) < 0
 
-    def _turned(self, matrices: Array, turn: Array) -> Array:
+    def _turned(self, matrices: Array, turn: NDArray[np.bool_]) -> Array:
         """Change the sign of the shocks in `turn`, [draws, shock], wherever the fixed entries allow it."""
         fixed = np.nan_to_num(self.pattern.entries) != 0
         for shock, signs in enumerate(np.where(turn, -1.0, 1.0).T):
@@ -178,7 +186,7 @@ def _check_rank(model: ABModel) -> None:
         or (np.linalg.cond(matrices) > 1e14).any(axis=1).all()
     ):
         raise InputError("Whatever the free entries, A or B is singular. Look for a row or column of zeros.")
-    information = score_and_information(pattern, matrices, root)[1]
+    information = derivatives(pattern, matrices, root)[1]
     sizes = np.sqrt(np.diagonal(information, axis1=1, axis2=2))
     spectrum, directions = np.linalg.eigh(information / sizes[:, None] / sizes[:, :, None])
     best = spectrum[:, 0].argmax()

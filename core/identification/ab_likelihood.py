@@ -1,7 +1,7 @@
-"""Maximum likelihood for `A e = B u` by the method of scoring, on many covariance matrices at once.
+"""Maximum likelihood for `A e = B u` by damped Newton steps, on many covariance matrices at once.
 
 With `W = B⁻¹A`, the log likelihood of one observation is `log |det W| − ½ tr(W Σ W')`. Changing one entry
-of A or B changes W by `x y' W` for two vectors x and y, from which the score and the information follow.
+of A or B changes W by `x y' W` for two vectors x and y, from which all derivatives follow.
 """
 
 from collections.abc import Callable
@@ -12,10 +12,10 @@ import numpy as np
 
 from wold.core.numerics.arrays import Array, Indices
 
-_ITERATIONS = 300
+_ITERATIONS = 150
 _CONVERGED = 1e-15  # twice the gain that the next step promises
 _ROUNDING = 1e-13
-_SHORTEST_STEP = 1e-6
+_MOST_DAMPING = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,12 @@ class Pattern:
     def filled(self, values: Array) -> Array:
         """[draws, 2, n, n] from [draws, parameter]."""
         matrices = np.repeat(self.entries[None], len(values), axis=0)
-        matrices[:, *self.free] = values
+        matrices[:, np.isnan(self.entries)] = values
         return matrices
+
+    def values(self, matrices: Array) -> Array:
+        """The reverse of `filled`."""
+        return matrices[..., np.isnan(self.entries)]
 
     def starts(self, deviations: Array, random: np.random.Generator, count: int) -> Array:
         """Values in the units of the residuals: the first is near the identity, and the rest ever further off."""
@@ -52,7 +56,7 @@ class Pattern:
         equations[equations == 0] = 1.0
         units = np.array([np.outer(equations, 1 / deviations), np.outer(equations, np.ones(len(a)))])
         noise = np.linspace(0.05, 1.5, count)[:, None, None, None] * random.normal(size=(count, *units.shape))
-        return ((np.eye(len(a)) + noise) * units)[:, *self.free]
+        return self.values((np.eye(len(a)) + noise) * units)
 
 
 def log_likelihood(matrices: Array, root: Array) -> Array:
@@ -71,16 +75,19 @@ def impact_of(matrices: Array) -> Array:
     return np.linalg.solve(matrices[:, 0], matrices[:, 1])
 
 
-def score_and_information(pattern: Pattern, matrices: Array, root: Array) -> tuple[Array, Array]:
-    """For one observation: [draws, parameter] and [draws, parameter, parameter]."""
+def derivatives(pattern: Pattern, matrices: Array, root: Array) -> tuple[Array, Array, Array]:
+    """For one observation: the score, the expected information, and minus the Hessian."""
     which, rows, columns = pattern.free
     identity, inverse = np.eye(root.shape[1]), np.linalg.inv(matrices[:, 1])
     x = inverse.mT[:, rows]
     y = np.where(which[:, None] == 0, impact_of(matrices)[:, columns], -identity[columns])
     whitened = inverse @ matrices[:, 0] @ root
-    score = ((y @ (identity - whitened @ whitened.mT)) * x).sum(axis=2)
-    crossed = x @ y.mT
-    return score, (x @ x.mT) * (y @ y.mT) + crossed * crossed.mT
+    misfit = y @ (identity - whitened @ whitened.mT)
+    crossed, overlap = x @ y.mT, x @ x.mT
+    information = overlap * (y @ y.mT) + crossed * crossed.mT
+    curvature = which[:, None] * crossed.mT * (x @ misfit.mT)  # W is linear in A, but not in B
+    observed = information - overlap * (misfit @ y.mT) - curvature - curvature.mT
+    return (misfit * x).sum(axis=2), information, observed
 
 
 def maximise(pattern: Pattern, start: Array, root: Array, check: Callable[[], None]) -> tuple[Array, Array]:
@@ -92,22 +99,25 @@ def maximise(pattern: Pattern, start: Array, root: Array, check: Callable[[], No
     values = np.broadcast_to(start, (draws, pattern.parameters)).copy()
     root = np.broadcast_to(root, (draws, *root.shape[1:]))
     height, converged = log_likelihood(pattern.filled(values), root), np.zeros(draws, bool)
-    active, length = np.flatnonzero(np.isfinite(height)), np.ones(draws)
-    diagonal = np.arange(pattern.parameters)
+    active, damping = np.flatnonzero(np.isfinite(height)), np.full(draws, 0.1)
     for _ in range(_ITERATIONS):
         if not active.size:
             break
         check()
-        score, information = score_and_information(pattern, pattern.filled(values[active]), root[active])
-        information[:, diagonal, diagonal] *= 1 + 1e-10
-        step = np.linalg.solve(information, score[..., None])[..., 0]
+        score, information, observed = derivatives(pattern, pattern.filled(values[active]), root[active])
+        # Damping leans from Newton's step towards a short step of the method of scoring.
+        units = np.diagonal(information, axis1=1, axis2=2) ** -0.5
+        system = (observed + damping[active, None, None] * information) * units[:, None] * units[:, :, None]
+        system += (1e-12 + 1e-4 * damping[active, None, None]) * np.eye(pattern.parameters)
+        step = units * np.linalg.solve(system, (units * score)[..., None])[..., 0]
         gain = (step * score).sum(axis=1)
-        converged[active] = np.abs(gain) < _CONVERGED
+        converged[active] = np.abs(gain) * (1 + damping[active]) < _CONVERGED
         # Long steps are cut, so that a draw does not leap to another of several solutions.
-        trial = values[active] + step * (length[active] / np.sqrt(np.maximum(gain, 1.0)))[:, None]
+        length = np.sqrt(np.einsum("dp,dpq,dq->d", step, information, step).clip(1.0))
+        trial = values[active] + step / length[:, None]
         reached = log_likelihood(pattern.filled(trial), root[active])
-        better = reached > height[active] + 0.1 * length[active] * np.minimum(gain, 1.0) - _ROUNDING
+        better = (gain >= 0) & (reached > height[active] + 0.1 * gain / length - _ROUNDING)
         values[active[better]], height[active[better]] = trial[better], reached[better]
-        length[active] = np.where(better, np.minimum(1.0, 1.5 * length[active]), length[active] / 3)
-        active = active[~converged[active] & (length[active] > _SHORTEST_STEP)]
+        damping[active] = np.where(better, damping[active] / 8, np.maximum(5 * damping[active], 0.01))
+        active = active[~converged[active] & (damping[active] < _MOST_DAMPING)]
     return values, np.where(converged, height, -np.inf)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wold.core.dynamics.history import History
+from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.responses import cumulate
 from wold.core.dynamics.terms import LONG_RUN, read_term
 from wold.core.errors import InputError, listing, within
-from wold.core.identification.long_run import common_trends, long_run_multiplier, persistence_warnings
+from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import PointScheme, Solver, centre
 from wold.core.language.parser import parse
 from wold.core.language.tree import Call, Comparison, Number, quoted

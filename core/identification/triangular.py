@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.dynamics.history import History
+from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.errors import listing
-from wold.core.identification.long_run import common_trends, long_run_multiplier, persistence_warnings
+from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import (
     PointScheme,
     Solver,

@@ -10,7 +10,7 @@ from tests.shared import reference
 from tests.studies import estimate, simulated
 from wold.core import run
 from wold.core.errors import InputError
-from wold.core.identification.ab_likelihood import Pattern, log_likelihood, score_and_information
+from wold.core.identification.ab_likelihood import Pattern, derivatives, log_likelihood
 
 LOWER = {"b": {"a": "free"}, "c": {"a": "free", "b": "free"}}
 GERMANY = ["investment", "income", "consumption"]
@@ -73,13 +73,18 @@ def test_triangular_matrices_are_recursive_in_every_draw_in_any_units(kind, matr
 
 
 @given(st.integers(0, 10**6))
-def test_the_score_is_the_derivative_of_the_likelihood(seed):
+def test_derivatives_match_finite_differences(seed):
     random = np.random.default_rng(seed)
     matrices = np.eye(3) + random.uniform(-0.3, 0.3, (2, 3, 3))
     pattern = Pattern(np.where((random.random((2, 3, 3)) < 0.4) | np.eye(3, dtype=bool), np.nan, matrices))
     root = (np.eye(3) + np.tril(random.normal(size=(3, 3)), -1))[None]
     slope = approx_fprime(matrices[pattern.free], lambda x: log_likelihood(pattern.filled(x[None]), root)[0])
-    assert_allclose(score_and_information(pattern, matrices[None], root)[0][0], slope, atol=1e-4)
+    score, _, observed = derivatives(pattern, matrices[None], root)
+    assert_allclose(score[0], slope, atol=1e-4)
+    bend = approx_fprime(
+        matrices[pattern.free], lambda x: derivatives(pattern, pattern.filled(x[None]), root)[0][0]
+    )
+    assert_allclose(observed[0], -bend, atol=1e-3)
 
 
 def from_impact(impact, periods=6000):

@@ -80,7 +80,6 @@ def test_robust_f_is_whites_t_squared():
 
 @pytest.mark.parametrize("kind", [{"kind": "var"}, {"kind": "bvar", "prior": "flat"}])
 def test_bands_cover_the_truth_about_as_often_as_they_claim(kind):
-    """A wild bootstrap, which leaves out the instrument's noise, covers under a fifth of the time here."""
     covered = []
     for seed in range(60):
         frame, _ = economy(400, seed, noise=1.5)

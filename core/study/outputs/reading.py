@@ -64,10 +64,10 @@ def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers)
         # A response that is restricted to zero is not above it, whatever the rounding.
         paths -= options.above + 1e-12 * np.maximum(paths.max(axis=0), -paths.min(axis=0))
         values[:, line] = (np.greater(paths, 0, out=paths) @ weights).T.clip(0, 1)
-    what = f"{'cumulated ' * options.cumulative}response is {f'above {options.above:g}' if options.above else 'positive'}"
+    level = f"above {options.above:g}" if options.above else "positive"
     basis = "The share of bootstrap replications" if model.weights.has_point else "The posterior probability"
     return Curves(
-        f"Probability that the {what}",
+        f"Probability that the {'cumulated ' * options.cumulative}response is {level}",
         replace(model.variables, units=()),
         model.shocks.take(shocks),
         model.horizons(horizon),

@@ -5,10 +5,11 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.identification.ab import ABModel, overidentification_sentence
 from wold.core.identification.first_stage import WEAK_F, weakness
 from wold.core.identification.instrument import Instrumented
-from wold.core.identification.long_run import common_trends, long_run_multiplier
+from wold.core.identification.long_run import common_trends
 from wold.core.identification.point import PointScheme
 from wold.core.identification.sample import Scheme
 from wold.core.numerics.arrays import Array
@@ -63,7 +64,7 @@ def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
 
     def entries(block: slice) -> Array:
         impact = model.impact[block]
-        return scheme.solve(best, np.linalg.cholesky(impact @ impact.mT), workers)[0][:, *scheme.pattern.free]
+        return scheme.pattern.values(scheme.solve(best, np.linalg.cholesky(impact @ impact.mT), workers)[0])
 
     draws = np.concatenate(list(workers.map(entries, blocks(model.draws, scheme.chunk))))
     frame = model.weights.parameter_frame(scheme.parameter_names, np.ascontiguousarray(draws.T), workers)
