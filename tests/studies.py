@@ -37,6 +37,9 @@ def reference_prior(name):
         "scales": dict(zip(specification["data"]["variables"], specification["prior"]["psi"], strict=True)),
         "constant_variance": 100.0,
         "exogenous_variance": 100.0,
+        "sum_of_coefficients": "off",
+        "single_unit_root": "off",
+        "pandemic": "off",
     }
     if specification["prior"]["dummy_observations"] != "none":
         prior |= {"sum_of_coefficients": 1.0, "single_unit_root": 1.0, "anchor": "first_rows"}

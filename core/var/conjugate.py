@@ -5,19 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.dynamics.model import ShockScale
-from wold.core.numerics.arrays import Array, Indices, qr_triangle
+from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
 from wold.core.var.reduced_form import ReducedDraws
-
-
-@dataclass(frozen=True, eq=False)
-class ConjugatePrior:
-    """Rows `y = x A' + e` to stack on the data, and the inverse-Wishart part."""
-
-    x: Array
-    y: Array
-    scale: Array  # the diagonal of the prior S
-    degrees: float  # added to the number of observations
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +39,19 @@ class Posterior:
         return draws
 
 
-def conjugate_posterior(x: Array, y: Array, prior: ConjugatePrior) -> Posterior:
-    """By QR of the stacked regression: subtracting cross-products loses whole digits on data in levels."""
-    k, n = x.shape[1], y.shape[1]
+def conjugate_posterior(rows: Array, k: int, degrees: float) -> Posterior:
+    """From the prior and the data stacked as rows [component, row, x y], with `k` columns in x.
+
+    By QR: subtracting cross-products loses whole digits on data in levels.
+    """
     # With the regressors reversed, the inverse of the triangle is the lower factor of V in their own order.
-    rows = np.block(
-        [[prior.x[:, ::-1], prior.y], [x[:, ::-1], y], [np.zeros((n, k)), np.diag(np.sqrt(prior.scale))]]
-    )
-    triangle = qr_triangle(rows)
-    inverse = np.triu(np.linalg.inv(triangle[:k, :k]))
-    mean = np.linalg.solve(triangle[:k, :k], triangle[:k, k:])[::-1].T
-    parts = (np.ascontiguousarray(part[None]) for part in (mean, inverse[::-1, ::-1], triangle[k:, k:].T))
-    return Posterior(next(parts), next(parts), next(parts), float(len(y) + prior.degrees))
+    reordered = np.concatenate([rows[..., k - 1 :: -1], rows[..., k:]], axis=-1)
+    triangle = np.asarray(np.linalg.qr(reordered, mode="r"))
+    triangle = triangle * np.sign(np.einsum("cii->ci", triangle))[..., None]
+    inverse = np.triu(np.linalg.inv(triangle[:, :k, :k]))
+    parts = (inverse @ triangle[:, :k, k:])[:, ::-1].mT, inverse[:, ::-1, ::-1], triangle[:, k:, k:].mT
+    mean, row_root, scale_root = map(np.ascontiguousarray, parts)
+    return Posterior(mean, row_root, scale_root, float(degrees))
 
 
 def draw_roots(random: np.random.Generator, scale_root: Array, degrees: float, count: int) -> Array:

@@ -10,6 +10,7 @@ from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.var.conjugate import draw_roots
 from wold.core.var.minnesota import own_lag_means, residual_scales
+from wold.core.var.pandemic import calm_rows
 from wold.core.var.priors import Litterman
 from wold.core.var.reduced_form import ReducedDraws
 
@@ -20,7 +21,7 @@ _MAX_VALUES = 2**27  # in the equations' covariance factors: 1 GB
 class LittermanPosterior:
     """Independent normal equations, and `Σ ~ IW(S, ν)` from the residuals at their means."""
 
-    mean: Array  # [n, k]
+    mean: Array  # [1, n, k]
     roots: Array  # [n, k, k], a square root of each equation's covariance
     scale_root: Array
     degrees: float
@@ -28,14 +29,14 @@ class LittermanPosterior:
 
     @property
     def point(self) -> ReducedDraws:
-        root = self.scale_root / np.sqrt(self.degrees - len(self.mean) - 1)
-        return ReducedDraws(self.mean[None], root[None], np.zeros(1, np.int64))
+        root = self.scale_root / np.sqrt(self.degrees - len(self.roots) - 1)
+        return ReducedDraws(self.mean, root[None], np.zeros(1, np.int64))
 
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
-        n, k = self.mean.shape
+        _, n, k = self.mean.shape
         coefficients = np.empty((count, n, k))
         for i in range(n):
-            coefficients[:, i] = self.mean[i] + random.standard_normal((count, k)) @ self.roots[i].T
+            coefficients[:, i] = self.mean[0, i] + random.standard_normal((count, k)) @ self.roots[i].T
         roots = draw_roots(random, self.scale_root, self.degrees, count)
         return ReducedDraws(coefficients, roots, np.zeros(count, np.int64))
 
@@ -69,7 +70,7 @@ class LittermanRegression:
             fitted += np.square(self.triangle[:, :k] @ roots[i]).sum() / self.scales[i] / n
         residuals = np.vstack([history.y - history.x @ mean.T, np.diag(np.sqrt(self.scales))])
         scale_root = np.ascontiguousarray(qr_triangle(residuals).T)
-        return LittermanPosterior(mean, roots, scale_root, history.periods - fitted + n + 2)
+        return LittermanPosterior(mean[None], roots, scale_root, history.periods - fitted + n + 2)
 
     def _equation(self, i: int, tightness: float, cross_tightness: float) -> Array:
         """`[R z]`, where equation i has mean `R⁻¹ z` and precision `R' R`."""
@@ -87,7 +88,8 @@ def has_least_squares_scales(history: History) -> bool:
     return history.periods >= history.x.shape[1] + len(history.variables)
 
 
-def require_litterman(history: History) -> None:
+def check_litterman(history: History, prior: Litterman) -> None:
+    own_lag_means(history, prior.mean, calm_rows(history))
     n, k = len(history.variables), history.x.shape[1]
     if n * k * k > _MAX_VALUES:
         raise InputError(
@@ -103,5 +105,6 @@ def litterman_regression(history: History, prior: Litterman) -> LittermanRegress
     if has_least_squares_scales(history):
         scales = np.square(triangle[k:, k:]).sum(axis=0) / history.periods
     else:
-        scales = residual_scales(history, None)
-    return LittermanRegression(history, triangle, own_lag_means(history, prior.mean), scales, prior.decay)
+        scales = residual_scales(history, None, calm_rows(history))
+    means = own_lag_means(history, prior.mean, calm_rows(history))
+    return LittermanRegression(history, triangle, means, scales, prior.decay)

@@ -1,76 +1,150 @@
-"""The conjugate priors, written as rows to stack on the data."""
+"""The conjugate Minnesota prior, with its sum-of-coefficients and single-unit-root rows."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from wold.core.dynamics.history import History
 from wold.core.errors import InputError, unknown
-from wold.core.numerics.arrays import Array, qr_triangle
-from wold.core.var.conjugate import ConjugatePrior
+from wold.core.numerics.arrays import Array, Indices, qr_triangle
+from wold.core.settings import fields
+from wold.core.var.hyperpriors import Gamma, Hyperparameter
+from wold.core.var.pandemic import Pandemic, calm_rows, pandemic_of
 from wold.core.var.priors import Minnesota
 
 ByVariable = float | Mapping[str, float] | None
 
+MAX_COEFFICIENTS = 4000
 _LEVEL_PERSISTENCE = 0.8
 
 
-def flat_prior(history: History) -> ConjugatePrior:
-    n = len(history.variables)
-    return ConjugatePrior(np.empty((0, history.x.shape[1])), np.empty((0, n)), np.zeros(n), 0.0)
+@dataclass(frozen=True, eq=False)
+class MinnesotaPrior:
+    """The prior for any values of its hyperparameters. The tightness is the first, and the pandemic's the last."""
+
+    history: History
+    hyperparameters: tuple[Hyperparameter, ...]
+    means: Array  # of each variable's own first lag
+    scales: Array  # ψ, the diagonal of the inverse-Wishart's scale
+    degrees: float
+    deviations: Array  # of each regressor's coefficient in residual standard deviations, at a tightness of 1
+    dummies: Array  # rows [x y], each to be divided by a hyperparameter
+    divisors: Indices  # which one
+    pandemic: Pandemic | None
+
+    @property
+    def lagged(self) -> int:
+        return len(self.means) * self.history.lags
+
+    @property
+    def ordinary_periods(self) -> int:
+        """How many observations come before the first whose shocks are scaled."""
+        return max(self.pandemic.onset - self.history.first, 0) if self.pandemic else self.history.periods
+
+    def noise(self, values: Array) -> Array:
+        """[point, row]: the standard deviation, in residual ones, of each dummy and each scaled observation."""
+        if self.pandemic is None:
+            return values[:, self.divisors]
+        history, ordinary = self.history, self.ordinary_periods
+        scales = self.pandemic.scales(values, history.first + ordinary, history.periods - ordinary)
+        return np.hstack([values[:, self.divisors], scales.T])
+
+    def rows(self, values: Array) -> Array:
+        """The whole prior as observations [point, row, x y] to stack on the data."""
+        n, k = len(self.means), len(self.deviations)
+        precision = np.tile(1 / self.deviations, (len(values), 1))
+        precision[:, : self.lagged] /= values[:, :1]
+        rows = np.zeros((len(values), k + n + len(self.dummies), k + n))
+        regressor, variable = np.arange(k), np.arange(n)
+        rows[:, regressor, regressor] = precision
+        rows[:, variable, k + variable] = precision[:, :n] * self.means
+        rows[:, k + variable, k + variable] = np.sqrt(self.scales)
+        rows[:, k + n :] = self.dummies / values[:, self.divisors, None]
+        return rows
 
 
-def minnesota_prior(history: History, prior: Minnesota) -> ConjugatePrior:
+def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
     n, lags = len(history.variables), history.lags
+    if (k := n * lags + len(history.regressors)) > MAX_COEFFICIENTS:
+        raise InputError(
+            f"Each equation has {k:,} coefficients; the limit is {MAX_COEFFICIENTS:,}. Use fewer lags."
+        )
     degrees = n + 2.0 if prior.degrees_of_freedom is None else prior.degrees_of_freedom
     if degrees <= n - 1:
         raise InputError(f"With {n} variables there must be more than {n - 1}.", "degrees_of_freedom")
-    means, scales = own_lag_means(history, prior.mean), residual_scales(history, prior.scales)
+    pandemic = pandemic_of(history, prior)
+    calm = calm_rows(history) if pandemic else np.arange(history.periods)
+    means, scales = own_lag_means(history, prior.mean, calm), residual_scales(history, prior.scales, calm)
+
     outside = history.x[:, n * lags :]
     is_constant = np.array([regressor.term == "constant" for regressor in history.regressors], bool)
-
-    lag_variance = prior.tightness**2 / np.outer(np.arange(1.0, lags + 1) ** prior.decay, scales)
+    lag_variance = 1 / np.outer(np.arange(1.0, lags + 1) ** prior.decay, scales)
     # Dividing by the regressor's size keeps the prior equally loose whatever its units.
     outside_variance = prior.exogenous_variance or prior.constant_variance / np.mean(outside**2, axis=0)
     variance = np.concatenate(
         [lag_variance.ravel(), np.where(is_constant, prior.constant_variance, outside_variance)]
     )
-    x = [np.diag(variance**-0.5)]
-    y = [x[0][:, :n] * means]
 
-    rows = slice(0, lags) if prior.anchor == "presample" else slice(lags, 2 * lags)
-    level = history.values[rows].mean(axis=0)
-    if prior.sum_of_coefficients:
-        y.append(np.diag(level / prior.sum_of_coefficients)[means != 0])
-        x.append(np.hstack([np.tile(y[-1], lags), np.zeros((len(y[-1]), outside.shape[1]))]))
-    if prior.single_unit_root:
-        y.append(level[None] / prior.single_unit_root)
-        x.append(
-            np.hstack([np.tile(y[-1], lags), outside[:lags].mean(axis=0)[None] / prior.single_unit_root])
-        )
-    return ConjugatePrior(np.vstack(x), np.vstack(y), scales, degrees + sum(map(len, y[1:])))
+    anchor = slice(0, lags) if prior.anchor == "presample" else slice(lags, 2 * lags)
+    level = history.values[anchor].mean(axis=0)
+    hyperparameters = [_hyperparameter(prior, "tightness")]
+    dummies, divisors = [np.empty((0, k + n))], []
+    for name, y, d in (
+        ("sum_of_coefficients", np.diag(level)[means != 0], np.zeros(outside.shape[1])),
+        ("single_unit_root", level[None], outside[:lags].mean(axis=0)),
+    ):
+        if getattr(prior, name) != "off" and len(y):
+            dummies.append(np.hstack([np.tile(y, lags), np.tile(d, (len(y), 1)), y]))
+            divisors += [len(hyperparameters)] * len(y)
+            hyperparameters.append(_hyperparameter(prior, name))
+    return MinnesotaPrior(
+        history,
+        (*hyperparameters, *(pandemic.hyperparameters if pandemic else ())),
+        means,
+        scales,
+        degrees,
+        np.sqrt(variance),
+        np.vstack(dummies),
+        np.array(divisors, np.int64),
+        pandemic,
+    )
 
 
-def own_lag_means(history: History, given: ByVariable) -> Array:
-    """1 for a series that behaves like a level, 0 for one that behaves like a growth rate."""
-    now, before = history.values[1:], history.values[:-1] - history.values[:-1].mean(axis=0)
+def own_lag_means(history: History, given: ByVariable, rows: Indices) -> Array:
+    """1 for a series that behaves like a level in these rows, 0 for one that behaves like a growth rate."""
+    now, before = (
+        part - part.mean(axis=0) for part in (history.y[rows], history.x[rows, : len(history.variables)])
+    )
     slope = np.sum(now * before, axis=0) / np.maximum(np.sum(before**2, axis=0), np.finfo(float).tiny)
     unbiased = slope + (1 + 3 * slope) / len(now)  # Kendall's correction
     return _overridden((unbiased > _LEVEL_PERSISTENCE).astype(float), given, history, "mean")
 
 
-def residual_scales(history: History, given: ByVariable) -> Array:
+def residual_scales(history: History, given: ByVariable, rows: Indices) -> Array:
     """Residual variances of autoregressions with a constant and the model's lags, or as many as fit."""
-    n, periods = len(history.variables), history.periods
-    order = max(1, min(history.lags, periods // 4))
-    scales = np.empty(n)
-    for i, name in enumerate(history.variables.names):
-        columns = np.column_stack([history.x[:, i : n * order : n], history.y[:, i]])
-        left = qr_triangle(columns - columns.mean(axis=0))[-1, -1]
-        if left < 1e-11 * np.linalg.norm(history.y[:, i]):
-            raise InputError(f"{name} follows exactly from its own past, like a trend. Make it exogenous.")
-        scales[i] = left**2 / (periods - order - 1)
-    return _overridden(scales, given, history, "scales")
+    n = len(history.variables)
+    order = max(1, min(history.lags, len(rows) // 4))
+    columns = np.hstack([history.x[rows, : n * order], history.y[rows]]).reshape(len(rows), order + 1, n)
+    left = np.array([qr_triangle(own)[-1, -1] for own in (columns - columns.mean(axis=0)).transpose(2, 0, 1)])
+    exact = left <= 1e-11 * np.linalg.norm(history.y[rows], axis=0)
+    if exact.any() and len(rows) < history.periods:  # such as a rate held at its floor until the pandemic
+        everywhere = residual_scales(history, given, np.arange(history.periods))
+        return _overridden(
+            np.where(exact, everywhere, left**2 / (len(rows) - order - 1)), given, history, "scales"
+        )
+    for i in np.flatnonzero(exact):
+        name = history.variables.names[i]
+        raise InputError(f"{name} follows exactly from its own past, like a trend. Make it exogenous.")
+    return _overridden(left**2 / (len(rows) - order - 1), given, history, "scales")
+
+
+def _hyperparameter(prior: Minnesota, name: str) -> Hyperparameter:
+    given = getattr(prior, name)
+    gamma = Gamma(*getattr(prior, f"{name}_prior"))
+    return Hyperparameter(
+        name, str(fields(Minnesota)[name].meta.title), gamma if given == "estimate" else given
+    )
 
 
 def _overridden(defaults: Array, given: ByVariable, history: History, key: str) -> Array:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from wold.core.settings import Settings, about
 
 Positive = Annotated[float, about("", "", gt=0)]
+Moderate = Annotated[float, about("", "", ge=1e-3, le=1e3)]
+ModeAndDeviation = tuple[Moderate, Moderate]
 Decay = Annotated[
     float,
     about(
@@ -27,13 +29,47 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
     """Minnesota"""
 
     tightness: Annotated[
-        float,
+        float | Literal["estimate"],
         about(
             "Tightness λ",
-            "Prior standard deviation of a variable's own first lag. Smaller shrinks more.",
-            gt=0,
+            "Prior standard deviation of a variable's own first lag. Smaller shrinks more. A number fixes it.",
+            ge=1e-6,
+            le=1e6,
         ),
-    ] = 0.2
+    ] = "estimate"
+    sum_of_coefficients: Annotated[
+        float | Literal["estimate", "off"],
+        about(
+            "Sum of coefficients μ",
+            "Pulls towards a unit root in each level. Smaller is tighter. A number fixes it.",
+            ge=1e-6,
+            le=1e6,
+        ),
+    ] = "estimate"
+    single_unit_root: Annotated[
+        float | Literal["estimate", "off"],
+        about(
+            "Single unit root δ",
+            "Pulls towards a common trend. Smaller is tighter. A number fixes it.",
+            ge=1e-6,
+            le=1e6,
+        ),
+    ] = "estimate"
+    hyperparameters: Annotated[
+        Literal["mode", "sample"],
+        about(
+            "Hyperparameters",
+            "Hold the estimated ones at their posterior mode, or sample them so that bands cover their uncertainty.",
+        ),
+    ] = "mode"
+    pandemic: Annotated[
+        Literal["estimate", "off"],
+        about(
+            "2020 shock scale",
+            "If monthly or quarterly data cover spring 2020, let the shocks be larger from then on and fade back "
+            "(Lenza and Primiceri), so that those months do not set the coefficients.",
+        ),
+    ] = "estimate"
     decay: Decay = 2.0
     mean: OwnLagMeans = None
     scales: Annotated[
@@ -75,34 +111,46 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             gt=0,
         ),
     ] = None
-    sum_of_coefficients: Annotated[
-        float | None,
-        about(
-            "Sum of coefficients μ",
-            "Pulls towards a unit root in each level. Smaller is tighter.",
-            advanced=True,
-            blank="off",
-            gt=0,
-        ),
-    ] = None
-    single_unit_root: Annotated[
-        float | None,
-        about(
-            "Single unit root δ",
-            "Pulls towards a common trend. Smaller is tighter.",
-            advanced=True,
-            blank="off",
-            gt=0,
-        ),
-    ] = None
     anchor: Annotated[
         Literal["presample", "first_rows"],
         about(
             "Anchor",
-            "The rows whose mean those two priors use: the ones that start the lags off, or as many after them.",
+            "The rows whose mean the μ and δ priors use: those that start the lags off, or as many after them.",
             advanced=True,
         ),
     ] = "presample"
+    tightness_prior: Annotated[
+        ModeAndDeviation,
+        about("Prior of λ", "The mode and standard deviation of its gamma prior.", advanced=True),
+    ] = (0.2, 0.4)
+    sum_of_coefficients_prior: Annotated[
+        ModeAndDeviation,
+        about("Prior of μ", "The mode and standard deviation of its gamma prior.", advanced=True),
+    ] = (1.0, 1.0)
+    single_unit_root_prior: Annotated[
+        ModeAndDeviation,
+        about("Prior of δ", "The mode and standard deviation of its gamma prior.", advanced=True),
+    ] = (1.0, 1.0)
+    pandemic_scales: Annotated[
+        tuple[Annotated[float, about("Scale", "", ge=1, le=1e6)], ...],
+        about(
+            "2020 scales",
+            "Fixes the shock scale of each period from March 2020 or its quarter. For example: 10, 70, 20",
+            advanced=True,
+            blank="estimate three",
+            max_length=60,
+        ),
+    ] = ()
+    pandemic_decay: Annotated[
+        float | Literal["estimate"],
+        about(
+            "2020 decay ρ",
+            "The share of the excess scale that is left after each further period. A number fixes it.",
+            advanced=True,
+            gt=0,
+            le=1,
+        ),
+    ] = "estimate"
 
 
 class Litterman(Settings, frozen=True, kw_only=True, tag_field="kind", tag="litterman"):

@@ -52,7 +52,12 @@ def wold_job(frame, lags, horizon, draws, restrictions, threads):
         "lags": lags,
         "horizon": horizon,
         "draws": draws,
-        "prior": {"kind": "minnesota", "tightness": 0.2},
+        "prior": {
+            "kind": "minnesota",
+            "tightness": 0.2,
+            "sum_of_coefficients": "off",
+            "single_unit_root": "off",
+        },
         "shocks": sorted({f"s{shock}" for _, shock, _, _ in restrictions}),
         "restrictions": [
             f"response({frame.columns[v]}, s{s}, 0..{h}) {sign} 0" for v, s, h, sign in restrictions

@@ -55,7 +55,7 @@ def test_solves_the_normal_equations(n, lags, tightness, cross, mean):
         precision = np.diag([*np.power(deviations, -2), 0])
         covariance = np.linalg.inv(x.T @ x / s[i] ** 2 + precision)
         expected = covariance @ (x.T @ y[:, i] / s[i] ** 2 + precision[i] * mean)
-        np.testing.assert_allclose(fit.reduced.mean[i], expected, 1e-7, 1e-10)
+        np.testing.assert_allclose(fit.reduced.mean[0, i], expected, 1e-7, 1e-10)
         np.testing.assert_allclose(fit.reduced.roots[i] @ fit.reduced.roots[i].T, covariance, 1e-6, 1e-12)
 
 

@@ -4,19 +4,20 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import pandas as pd
+import numpy as np
 
 from wold.core.dynamics.history import History
 from wold.core.errors import within
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.results.shapes import Table
 from wold.core.settings import about
-from wold.core.study.fit import LinearFit
+from wold.core.study.kinds.hierarchical import hierarchical_estimator
 from wold.core.study.kinds.var_family import Estimator, VarModel
-from wold.core.study.plan import NoOptions, Output, Progress
-from wold.core.var.conjugate import ConjugatePrior, conjugate_posterior
-from wold.core.var.litterman import has_least_squares_scales, litterman_regression, require_litterman
-from wold.core.var.minnesota import flat_prior, minnesota_prior, own_lag_means, residual_scales
+from wold.core.study.outputs.priors import PRIOR
+from wold.core.study.plan import Output, Progress
+from wold.core.var.conjugate import conjugate_posterior
+from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
+from wold.core.var.pandemic import onset_within
 from wold.core.var.priors import Flat, Litterman, Minnesota
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import require_least_squares
@@ -29,47 +30,51 @@ class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):
         Minnesota | Litterman | Flat,
         about(
             "Prior",
-            "Minnesota shrinks towards simple persistence; flat centres on least squares.",
+            "Minnesota shrinks towards simple persistence, as far as the data favour; Litterman's shrinks each "
+            "equation on its own, other variables' lags the most; flat centres on least squares.",
             section="Prior",
         ),
     ] = Minnesota()
 
     def estimator(self, history: History) -> Estimator:
-        if isinstance(self.prior, Flat):
-            require_least_squares(history)
-            return Conjugate(history, flat_prior(history))
-        if isinstance(self.prior, Litterman):
-            if has_least_squares_scales(history):
-                require_least_squares(history)
+        if isinstance(self.prior, Minnesota):
             with within("prior"):
-                require_litterman(history)
-                own_lag_means(history, self.prior.mean)
-            return EquationByEquation(history, self.prior)
+                return hierarchical_estimator(history, self.prior, self.draws)
+        if isinstance(self.prior, Flat) or has_least_squares_scales(history):
+            require_least_squares(history)
+        if isinstance(self.prior, Flat):
+            return FlatEstimator(history, _untreated(history))
         with within("prior"):
-            return Conjugate(history, minnesota_prior(history, self.prior), (PRIOR,))
+            check_litterman(history, self.prior)
+        notes = _untreated(history)
+        if not has_least_squares_scales(history):
+            notes.append(
+                "The sample is too short for an unrestricted VAR, so the prior's scales come from autoregressions."
+            )
+        return LittermanEstimator(history, self.prior, notes)
 
 
 @dataclass(frozen=True, eq=False)
-class Conjugate:
+class FlatEstimator:
     history: History
-    prior: ConjugatePrior
+    notes: Sequence[str]
     outputs: Sequence[Output] = ()
-    notes: Sequence[str] = ()
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         yield Progress(0.0, "Forming the posterior")
-        return conjugate_posterior(self.history.x, self.history.y, self.prior)
+        x, y = self.history.x, self.history.y
+        return conjugate_posterior(np.hstack([x, y])[None], x.shape[1], len(y))
 
     def summary(self, reduced: Any) -> Mapping[str, Any]:
-        return {}
+        return {"no_marginal_likelihood": "The flat prior is improper."}
 
 
 @dataclass(frozen=True, eq=False)
-class EquationByEquation:
+class LittermanEstimator:
     history: History
     prior: Litterman
-    outputs: Sequence[Output] = ()
-    notes: Sequence[str] = ()
+    notes: Sequence[str]
+    outputs: Sequence[Output] = (PRIOR,)
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         yield Progress(0.0, "Forming the posterior")
@@ -77,14 +82,13 @@ class EquationByEquation:
         return regression.posterior(self.prior.tightness, self.prior.cross_tightness, workers.check)
 
     def summary(self, reduced: Any) -> Mapping[str, Any]:
-        return {}
+        return {"no_marginal_likelihood": "Litterman's prior is improper."}
+
+    def means_and_scales(self) -> tuple[Array, Array]:
+        regression = litterman_regression(self.history, self.prior)
+        return regression.means, regression.scales
 
 
-def _prior_table(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    history, prior = fit.model.history, fit.settings.prior
-    columns = {"mean": own_lag_means(history, prior.mean), "scale": residual_scales(history, prior.scales)}
-    note = "The prior mean of each variable's own first lag, and its prior residual variance ψ."
-    return Table("Prior", pd.DataFrame({"variable": history.variables.names, **columns}), note)
-
-
-PRIOR = Output("prior", "Prior", "Parameters", _prior_table)
+def _untreated(history: History) -> list[str]:
+    note = "The sample covers 2020, which this prior treats like any other year. The Minnesota prior scales its shocks."
+    return [note] if onset_within(history) else []

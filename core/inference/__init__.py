@@ -1,0 +1,1 @@
+"""Optimisation and integration that know nothing of any model."""

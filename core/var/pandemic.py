@@ -1,0 +1,62 @@
+"""Lenza and Primiceri's treatment of 2020: every shock is scaled up for a few periods, then the excess decays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wold.core.data.periods import Frequency, Period
+from wold.core.dynamics.history import History
+from wold.core.numerics.arrays import Array, Indices
+from wold.core.var.hyperpriors import Beta, Hyperparameter, Pareto
+from wold.core.var.priors import Minnesota
+
+_ONSETS = {Frequency.MONTHLY: 2020 * 12 + 2, Frequency.QUARTERLY: 2020 * 4}
+_OWN_SCALES = 3
+_DECAY_PRIOR = Beta(3.035685, 1.508921)  # mode 0.8, standard deviation 0.2
+_ENOUGH_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Pandemic:
+    onset: Period
+    hyperparameters: tuple[Hyperparameter, ...]  # the scale of each period from the onset, then the decay
+
+    def scales(self, values: Array, first: Period, count: int) -> Array:
+        """`s_t` as [period, point], for values [point, hyperparameter] that end with those of the pandemic."""
+        own, decay = values[:, -len(self.hyperparameters) : -1].T, values[:, -1]
+        since = np.arange(count) + (first - self.onset)
+        later = np.maximum(since - (len(own) - 1), 0)[:, None]
+        excess = (own[np.clip(since, 0, len(own) - 1)] - 1) * np.exp(later * np.log(decay))
+        return 1 + excess * (since >= 0)[:, None]
+
+
+def onset_within(history: History) -> Period | None:
+    """March 2020 or its quarter, if the model explains any of the three periods from then."""
+    frequency = history.first.frequency
+    if frequency not in _ONSETS:
+        return None
+    onset = Period(frequency, _ONSETS[frequency])
+    return onset if history.first - onset < _OWN_SCALES and onset <= history.last else None
+
+
+def pandemic_of(history: History, prior: Minnesota) -> Pandemic | None:
+    if prior.pandemic == "off" or (onset := onset_within(history)) is None:
+        return None
+    # A period after the sample gets no scale of its own: the decay starts from the last one seen.
+    seen = onset.run(min(_OWN_SCALES, history.last - onset + 1))
+    priors = prior.pandemic_scales or [1.0 if date < history.first else Pareto() for date in seen]
+    scales = (
+        Hyperparameter(f"scale({onset + i})", f"Shock scale in {onset + i}", p) for i, p in enumerate(priors)
+    )
+    decay = _DECAY_PRIOR if prior.pandemic_decay == "estimate" else prior.pandemic_decay
+    return Pandemic(onset, (*scales, Hyperparameter("pandemic_decay", "Decay of the scale ρ", decay)))
+
+
+def calm_rows(history: History) -> Indices:
+    """The rows that speak of ordinary times: those before the pandemic, or else those it does not touch."""
+    rows = np.arange(history.periods)
+    if (onset := onset_within(history)) is None:
+        return rows
+    since = rows - (onset - history.first)
+    choices = (rows[since < 0], rows[(since < 0) | (since >= onset.frequency.per_year + history.lags)])
+    return next((chosen for chosen in choices if len(chosen) >= _ENOUGH_ROWS), rows)
