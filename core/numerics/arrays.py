@@ -12,4 +12,4 @@ Indices = NDArray[np.signedinteger[Any]]
 def qr_triangle(matrix: Array) -> Array:
     """R of the QR factorisation with no negative entry on its diagonal, so that R' = chol(matrix' matrix)."""
     triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
-    return triangle * np.where(np.diag(triangle) < 0, -1.0, 1.0)[:, None]
+    return triangle * np.where(np.diagonal(triangle, 0, -2, -1) < 0, -1.0, 1.0)[..., None]

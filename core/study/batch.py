@@ -16,7 +16,7 @@ from wold.core.study.writing import result_files, write_files
 
 def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
     workers, study = workers_for(threads), parse_study(read_study_text(path))
-    tasks = prepare_all(study, load_dataset(study, path.parent))
+    tasks = prepare_all(study, load_dataset(study, path.parent), path.parent)
     for name, task in tasks.items():
         for note in task.plan.notes:
             print(f"{name}: {note}", file=sys.stderr)
@@ -26,7 +26,7 @@ def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
                 result = task.run(workers, partial(_show, bar))
             files, skipped = result_files(result)
         write_files(files, out / name)
-        for note in skipped:
+        for note in (*result.summary.get("warnings", ()), *skipped):
             print(f"{name}: {note}", file=sys.stderr)
 
 

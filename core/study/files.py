@@ -1,16 +1,19 @@
 """Read and write study files."""
 
+import filecmp
 import os
 import re
 import shutil
 import tomllib
 import uuid
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from wold.core.errors import InputError
-from wold.core.settings import dump, load
+from wold.core.settings import Settings, dump, fields, load
+from wold.core.study.examples import RESOURCES
 from wold.core.study.study import FORMAT, Study
 
 MAX_STUDY_BYTES = 20_000_000
@@ -58,6 +61,51 @@ def check_file_names(names: list[str], *place: str) -> None:
             raise InputError(f"'{name}' cannot name a file. Use letters, digits, spaces, - and _.", *place)
         if name.casefold() in (earlier.casefold() for earlier in names[:position]):
             raise InputError(f"The name '{name}' is taken; letter case does not tell names apart.", *place)
+
+
+def save_study(study: Study, folder: Path, path: Path, original: str = "") -> str:
+    """Write a study whose paths are relative to `folder`, so that they still lead to its files."""
+    target = path.resolve().parent
+
+    def relocated(file: str) -> str:
+        source = (folder / file).resolve()
+        if Path(file).is_absolute() or folder.resolve() == target:
+            return file
+        if source.is_relative_to(RESOURCES):  # a study must not depend on where Wold is installed
+            source = _copy_into(target, source)
+        return Path(os.path.relpath(source, target) if source.drive == target.drive else source).as_posix()
+
+    text = study_text(_with_files(study, relocated), original)
+    write_atomically(path, text)
+    return text
+
+
+def _with_files(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply `change` to every setting called `file`."""
+    if isinstance(value, Settings):
+        parts = {key: getattr(value, key) for key in fields(type(value))}
+        return type(value)(
+            **{
+                key: change(part) if key == "file" and part else _with_files(part, change)
+                for key, part in parts.items()
+            }
+        )
+    if isinstance(value, dict):
+        return {key: _with_files(part, change) for key, part in value.items()}
+    return tuple(_with_files(part, change) for part in value) if isinstance(value, tuple) else value
+
+
+def _copy_into(folder: Path, source: Path) -> Path:
+    """A copy under the same name, or the next free one if a different file has that name."""
+    copies = (
+        folder / (f"{source.stem}-{number}{source.suffix}" if number > 1 else source.name)
+        for number in count(1)
+    )
+    try:
+        copy = next(copy for copy in copies if not copy.exists() or filecmp.cmp(source, copy, shallow=False))
+        return copy if copy.exists() else Path(shutil.copyfile(source, copy))
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
 def study_text(study: Study, original: str = "") -> str:

@@ -8,6 +8,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.model import LinearModel
 from wold.core.errors import within
 from wold.core.identification.sample import Scheme
+from wold.core.numerics.arrays import Indices
 from wold.core.results.axes import Axis
 
 
@@ -23,6 +24,7 @@ class LinearFit:
     scheme: Scheme
     seed: int
     summary: Mapping[str, Any]
+    component: Indices  # which component of the reduced form each draw came from
 
 
 def chosen(axis: Axis, name: str | None) -> list[int]:

@@ -23,6 +23,7 @@ class Output:
     compute: Callable[[Any, Any, Workers], Shape]  # from the fit and the options
     options: type[Settings] = NoOptions
     written: bool = True  # by `wold run`, unasked
+    required: bool = False  # if it cannot be computed, the study is at fault
     live: bool = True  # quick enough to redraw as draws arrive
 
 
@@ -54,3 +55,6 @@ class Plan(Protocol):
         """The names that settings may pick from, such as "variable", "shock" and "period"."""
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]: ...
+
+    def adopt(self, fit: Fit) -> Fit | None:
+        """An earlier fit under these settings, if they would give the same draws."""

@@ -30,7 +30,7 @@ class Result:
 
     def __init__(self, plan: Plan, fit: Fit, tables: Tables, seed: int, threads: int) -> None:
         self.plan, self.fit, self.tables = plan, fit, tables
-        self._seed, self._threads = seed, threads
+        self.seed, self.threads = seed, threads
         self._shapes: dict[str, Shape] = {}
 
     @property
@@ -38,7 +38,7 @@ class Result:
         """The dictionary in `summary.json`."""
         return {
             "version": __version__,
-            "seed": self._seed,
+            "seed": self.seed,
             **self.fit.summary,
             "notes": list(self.plan.notes),
         }
@@ -58,6 +58,6 @@ class Result:
             key = f"{output.name} {dump(settings)}"
             if (shape := self._shapes.get(key)) is None:
                 with single_threaded_blas():
-                    shape = output.compute(self.fit, settings, workers or Workers(self._threads))
+                    shape = output.compute(self.fit, settings, workers or Workers(self.threads))
                 self._shapes = dict([*self._shapes.items(), (key, shape)][-self._KEPT_SHAPES :])
         return shape

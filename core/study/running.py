@@ -43,13 +43,18 @@ class Task:
         assert result is not None
         return result()
 
+    def adopt(self, earlier: Result) -> Result | None:
+        """An earlier result under these settings, without estimating again, if the draws would be the same."""
+        fit = self.plan.adopt(earlier.fit) if earlier.seed == self.seed else None
+        return fit and Result(self.plan, fit, self.model.tables, self.seed, earlier.threads)
+
     def _result(self, fit: Callable[[], Any], threads: int) -> Result:
         return Result(self.plan, fit(), self.model.tables, self.seed, threads)
 
 
-def prepare(model: Model, dataset: Dataset, seed: int) -> Task:
+def prepare(model: Model, dataset: Dataset, seed: int, folder: Path) -> Task:
     with single_threaded_blas():
-        plan = model.prepare(dataset)
+        plan = model.prepare(dataset, folder)
     check_file_names(list(model.tables), "tables")
     for name, options in model.tables.items():
         with within("tables", name):
@@ -59,14 +64,14 @@ def prepare(model: Model, dataset: Dataset, seed: int) -> Task:
     return Task(model, plan, seed)
 
 
-def prepare_all(study: Study, dataset: Dataset) -> dict[str, Task]:
+def prepare_all(study: Study, dataset: Dataset, folder: Path) -> dict[str, Task]:
     """Check every model before estimating any."""
     if not study.models:
         raise InputError("The study has no models. Add one under a heading such as [models.baseline].")
     tasks = {}
     for name, model in study.models.items():
         with within("models", name):
-            tasks[name] = prepare(model, dataset, study.seed)
+            tasks[name] = prepare(model, dataset, study.seed, folder)
     return tasks
 
 
@@ -93,7 +98,7 @@ def run(
     else:
         folder, checked = Path(study).parent, parse_study(read_study_text(Path(study)))
     results = {}
-    for name, task in prepare_all(checked, load_dataset(checked, folder, data)).items():
+    for name, task in prepare_all(checked, load_dataset(checked, folder, data), folder).items():
         with within("models", name):
             results[name] = task.run(workers)
     return results

@@ -5,10 +5,11 @@ from typing import Annotated
 from wold.core.data.study_data import StudyData
 from wold.core.settings import about
 from wold.core.study.kinds.bvar import Bvar
+from wold.core.study.kinds.var import Var
 
 FORMAT = 1
 
-Model = Bvar
+Model = Bvar | Var
 """Every kind of model; the first is the default."""
 
 

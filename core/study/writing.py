@@ -25,10 +25,14 @@ def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
 def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
     """The text of each file by name, and why any of the usual tables is not among them."""
     files, skipped = {}, []
-    for name in (output.name for output in result.plan.outputs if output.written):
+    for name, required in (
+        (output.name, output.required) for output in result.plan.outputs if output.written
+    ):
         try:
             files[f"{name}.csv"] = csv_text(result.table(name))
         except InputError as error:
+            if required:
+                raise
             skipped.append(f"{name}.csv is not written. {error}")
     files |= {f"{name}.csv": csv_text(result.table(name)) for name in result.tables}
     summary = result.summary

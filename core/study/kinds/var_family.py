@@ -1,8 +1,9 @@
 """What all VARs share: a reduced form, then an identification scheme, ending in the common form."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Protocol
 
 from wold.core.data.series import Dataset
@@ -13,18 +14,19 @@ from wold.core.identification.sample import MAX_BYTES, Sample, Scheme, most_draw
 from wold.core.identification.schemes import choose_scheme
 from wold.core.identification.settings import StructuralSettings
 from wold.core.numerics.parallel import Workers
-from wold.core.settings import about
+from wold.core.settings import about, fields
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.forecasts import FORECAST_OUTPUTS, ForecastSettings
 from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS
 from wold.core.study.outputs.past import PAST_OUTPUTS
 from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
 from wold.core.study.outputs.schemes import scheme_outputs
-from wold.core.study.plan import Output, Plan, Progress
+from wold.core.study.plan import Fit, Output, Plan, Progress
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import build_history
 
 MAX_DRAWS = 5_000_000
+_READ_BY_OUTPUTS_ALONE = ("horizon", "forecast", "tables", "evaluation")
 
 
 class Estimator(Protocol):
@@ -71,7 +73,7 @@ class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
     def estimator(self, history: History) -> Estimator:
         raise NotImplementedError
 
-    def prepare(self, dataset: Dataset) -> Plan:
+    def prepare(self, dataset: Dataset, folder: Path) -> Plan:
         history = build_history(self, dataset)
         if self.draws > (most := most_draws(history, self.horizon)):
             raise InputError(f"At this size, {most:,} draws fill the limit of {MAX_BYTES >> 30} GB.", "draws")
@@ -120,8 +122,21 @@ class VarPlan:
                 partial(self._fit, reduced, sample, seed) if ready else None,
             )
 
+    def adopt(self, fit: Fit) -> Fit | None:
+        if (
+            not isinstance(fit, LinearFit)
+            or type(fit.settings) is not type(self.settings)
+            or fit.dataset is not self.dataset
+        ):
+            return None
+        keys = (key for key in fields(type(self.settings)) if key not in _READ_BY_OUTPUTS_ALONE)
+        same = all(getattr(fit.settings, key) == getattr(self.settings, key) for key in keys)
+        return replace(fit, settings=self.settings) if same else None
+
     def _status(self, sample: Sample) -> str:
         count, wanted = len(sample.draws) - sample.has_point, self.settings.draws
+        if not wanted:
+            return "Point estimate"
         parts = [f"{count:,} of {wanted:,} draws" if count < wanted else f"{count:,} draws"]
         if "acceptance" in sample.summary:
             parts.append(f"{100 * sample.summary['acceptance']:.3g}% pass")
@@ -140,5 +155,13 @@ class VarPlan:
         }
         model = sample.model(history, self.scheme.shocks, reduced)
         return LinearFit(
-            model, self.settings, self.dataset, self.estimator, reduced, self.scheme, seed, summary
+            model,
+            self.settings,
+            self.dataset,
+            self.estimator,
+            reduced,
+            self.scheme,
+            seed,
+            summary,
+            sample.draws.component,
         )
