@@ -18,7 +18,7 @@ from wold.core.identification.point import PointScheme, Solver, centre, shock_na
 from wold.core.identification.settings import AB
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
-from wold.core.var.reduced_form import ReducedDraws, ReducedForm
+from wold.core.var.reduced_form import ReducedDraws, ReducedForm, Resampled
 
 MAX_AB_VARIABLES = 20
 _STARTS = 32
@@ -56,7 +56,7 @@ class ABModel(PointScheme):
 
         summary: dict[str, object] = {}
         warnings = []
-        if self.pattern.surplus and reduced.point is not None:
+        if self.pattern.surplus and isinstance(reduced, Resampled):
             summary["overidentification"] = test = self.likelihood_ratio(best)
             warnings += [overidentification_sentence(test)] if test["p_value"] < _LEVEL else []
         if not best.unique:

@@ -62,10 +62,10 @@ class Instrumented(PointScheme):
                 drawn.root, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0
             )
 
-        if reduced.point is not None:
+        if resampled := isinstance(reduced, Resampled):
             summary["block_length"] = self.block_length(len(self.rows))
         most = _VALUES_PER_CHUNK // history.y.size
-        return Solver(impact, summary, warnings, posterior if reduced.point is None else bootstrap, most)
+        return Solver(impact, summary, warnings, bootstrap if resampled else posterior, most)
 
     def first_stages(self, reduced: ReducedForm) -> tuple[list[FirstStage], float]:
         residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]

@@ -1,8 +1,9 @@
 """What a VAR is told about its shocks."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import Annotated, Literal, TypeVar
 
-from wold.core.settings import Settings, about
+from wold.core.settings import Settings, about, replace
 from wold.core.var.settings import MAX_VARIABLES, VarSettings
 
 MAX_RESTRICTIONS = 2000
@@ -77,6 +78,25 @@ class Instrument(SchemeSettings, frozen=True, kw_only=True, tag="instrument"):
     ] = None
 
 
+NamedScheme = Recursive | LongRun | AB | Instrument
+S = TypeVar("S", bound=SchemeSettings)
+
+
+def restricted_to(scheme: S, variables: Collection[str]) -> S:
+    """The scheme without what it says of any other variable."""
+
+    def entries(matrix: Entries) -> Entries:
+        rows = {row: {c: v for c, v in cells.items() if c in variables} for row, cells in matrix.items()}
+        return {row: cells for row, cells in rows.items() if cells and row in variables}
+
+    kept = replace(scheme, names={v: name for v, name in scheme.names.items() if v in variables})
+    if isinstance(scheme, Ordered):
+        return replace(kept, order=tuple(v for v in scheme.order if v in variables))
+    if isinstance(scheme, Instrument):
+        return replace(kept, variables=tuple(v for v in scheme.variables if v in variables))
+    return replace(kept, a=entries(scheme.a), b=entries(scheme.b)) if isinstance(scheme, AB) else kept
+
+
 class StructuralSettings(VarSettings, frozen=True, kw_only=True):
     shocks: Annotated[
         tuple[str, ...],
@@ -87,6 +107,6 @@ class StructuralSettings(VarSettings, frozen=True, kw_only=True):
         about("Restrictions", "What is assumed of the shocks.", editor="none", max_length=MAX_RESTRICTIONS),
     ] = ()
     scheme: Annotated[
-        Recursive | LongRun | AB | Instrument | None,
+        NamedScheme | None,
         about("Scheme", "A standard way to identify shocks, in place of restrictions.", editor="none"),
     ] = None

@@ -19,11 +19,14 @@ POINT_SCHEMES = {
     "over-identified": {"scheme": {"kind": "ab", "a": {"a": {"b": "free", "c": "free"}}}},
     "instrument": {"scheme": {"kind": "instrument", "series": ["x0"], "variables": ["b"]}},
 }
-CASES = [(kind, name) for kind in ("var", "bvar") for name in POINT_SCHEMES] + [("bvar", "signs")]
+KINDS = {"var": {"kind": "var"}, "bvar": {"kind": "bvar"}, "litterman": {"prior": "litterman"}}
+CASES = [(kind, name) for kind in KINDS for name in POINT_SCHEMES] + [("bvar", "signs")]
 
 
 def fitted(kind, name, **more):
-    return estimate(simulated(exogenous=1), kind=kind, draws=120, **POINT_SCHEMES.get(name, SIGNS), **more)
+    return estimate(
+        simulated(exogenous=1), draws=120, **KINDS[kind], **POINT_SCHEMES.get(name, SIGNS), **more
+    )
 
 
 def all_responses(model, horizon=8):

@@ -20,6 +20,7 @@ from wold.core.settings import about
 from wold.core.study.fit import LinearFit, chosen
 from wold.core.study.outputs.responses import ResponseOptions, ShockOptions, response_bands, variance_bands
 from wold.core.study.plan import Output
+from wold.core.var.reduced_form import Resampled
 
 _NARRATIVE = {"shock", "contribution", "largest", "smallest", "overwhelming", "negligible"}
 _PRIOR_DRAWS = 2000
@@ -65,7 +66,11 @@ def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers)
         paths -= options.above + 1e-12 * np.maximum(paths.max(axis=0), -paths.min(axis=0))
         values[:, line] = (np.greater(paths, 0, out=paths) @ weights).T.clip(0, 1)
     level = f"above {options.above:g}" if options.above else "positive"
-    basis = "The share of bootstrap replications" if model.weights.has_point else "The posterior probability"
+    basis = (
+        "The share of bootstrap replications"
+        if isinstance(fit.reduced, Resampled)
+        else "The posterior probability"
+    )
     return Curves(
         f"Probability that the {'cumulated ' * options.cumulative}response is {level}",
         replace(model.variables, units=()),
@@ -122,7 +127,7 @@ def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers)
     scheme = choose_scheme(before, history, fit.dataset)
     if scheme.shocks != fit.scheme.shocks or (fit.settings.restrictions and not undated):
         raise InputError("A shock with only narrative restrictions has no meaning before the data are seen.")
-    prior = fit.estimator.prior_form(fit.reduced)
+    prior = fit.estimator.prior_form(fit.reduced, workers)
     *_, sample = scheme.sample(prior, min(before.draws, _PRIOR_DRAWS), fit.seed, workers)
     models = {"posterior": fit.model, "prior": sample.model(history, scheme.shocks, prior)}
     layers = {

@@ -20,6 +20,7 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.counterfactual import COUNTERFACTUAL
 from wold.core.study.outputs.reading import CLOSEST, PRIOR_RESPONSES, PROBABILITY
 from wold.core.study.plan import NoOptions, Output
+from wold.core.var.reduced_form import Resampled
 
 _GROUP = "Identification"
 
@@ -69,7 +70,7 @@ def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     draws = np.concatenate(list(workers.map(entries, blocks(model.draws, scheme.chunk))))
     frame = model.weights.parameter_frame(scheme.parameter_names, np.ascontiguousarray(draws.T), workers)
     note = "The free entries of A e = B u, by row and column."
-    if model.weights.has_point:
+    if isinstance(fit.reduced, Resampled):
         frame["std_error"] = scheme.standard_errors(best)
         note += " Standard errors are asymptotic; the bands are from the bootstrap."
     if "overidentification" in fit.summary:
