@@ -47,9 +47,9 @@ class Hierarchy:
     @cached_property
     def _data(self) -> tuple[Array, Array]:
         """Rows [x y]: the triangle of the ordinary observations, and those whose shocks are scaled."""
-        history, ordinary = self.prior.history, self.prior.ordinary_periods
+        history, scaled = self.prior.history, self.prior.scaled
         rows = np.hstack([history.x, history.y])
-        return qr_triangle(rows[:ordinary]), rows[ordinary:]
+        return qr_triangle(np.delete(rows, scaled, axis=0)), rows[scaled]
 
     def values(self, z: Array) -> Array:
         """[point, hyperparameter], fixed ones included."""

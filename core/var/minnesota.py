@@ -38,16 +38,19 @@ class MinnesotaPrior:
         return len(self.means) * self.history.lags
 
     @property
-    def ordinary_periods(self) -> int:
-        """How many observations come before the first whose shocks are scaled."""
-        return max(self.pandemic.onset - self.history.first, 0) if self.pandemic else self.history.periods
+    def scaled(self) -> slice:
+        """The observations whose shocks are scaled."""
+        if self.pandemic is None:
+            return slice(0, 0)
+        onset = self.pandemic.onset - self.history.first
+        return slice(max(onset, 0), min(onset + self.pandemic.length, self.history.periods))
 
     def noise(self, values: Array) -> Array:
         """[point, row]: the standard deviation, in residual ones, of each dummy and each scaled observation."""
         if self.pandemic is None:
             return values[:, self.divisors]
-        history, ordinary = self.history, self.ordinary_periods
-        scales = self.pandemic.scales(values, history.first + ordinary, history.periods - ordinary)
+        rows = self.scaled
+        scales = self.pandemic.scales(values, self.history.first + rows.start, rows.stop - rows.start)
         return np.hstack([values[:, self.divisors], scales.T])
 
     def rows(self, values: Array) -> Array:

@@ -12,6 +12,7 @@ from wold.core.var.priors import Minnesota
 
 _ONSETS = {Frequency.MONTHLY: 2020 * 12 + 2, Frequency.QUARTERLY: 2020 * 4}
 _OWN_SCALES = 3
+_YEARS = 15  # after which the scale is 1, so that the work stays bounded however long the sample
 _DECAY_PRIOR = Beta(3.035685, 1.508921)  # mode 0.8, standard deviation 0.2
 _ENOUGH_ROWS = 20
 
@@ -21,13 +22,17 @@ class Pandemic:
     onset: Period
     hyperparameters: tuple[Hyperparameter, ...]  # the scale of each period from the onset, then the decay
 
+    @property
+    def length(self) -> int:
+        return _YEARS * self.onset.frequency.per_year
+
     def scales(self, values: Array, first: Period, count: int) -> Array:
         """`s_t` as [period, point], for values [point, hyperparameter] that end with those of the pandemic."""
         own, decay = values[:, -len(self.hyperparameters) : -1].T, values[:, -1]
         since = np.arange(count) + (first - self.onset)
         later = np.maximum(since - (len(own) - 1), 0)[:, None]
         excess = (own[np.clip(since, 0, len(own) - 1)] - 1) * np.exp(later * np.log(decay))
-        return 1 + excess * (since >= 0)[:, None]
+        return 1 + excess * ((since >= 0) & (since < self.length))[:, None]
 
 
 def onset_within(history: History) -> Period | None:

@@ -138,7 +138,7 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             "Fixes the shock scale of each period from March 2020 or its quarter. For example: 10, 70, 20",
             advanced=True,
             blank="estimate three",
-            max_length=60,
+            max_length=36,
         ),
     ] = ()
     pandemic_decay: Annotated[

@@ -51,7 +51,7 @@ def plain_fit(result):
     if prior.single_unit_root != "off":
         dummies.append(np.r_[np.tile(level, lags), outside, level] / prior.single_unit_root)
     path = [*prior.pandemic_scales]
-    while path and len(path) < 100:
+    while path and len(path) < 60:
         path.append(1 + (path[-1] - 1) * prior.pandemic_decay)
     by_date = dict(zip(map(str, pd.period_range("2020Q1", periods=100, freq="Q")), path, strict=False))
     s = np.array([by_date.get(date, 1.0) for date in history.dates.names])

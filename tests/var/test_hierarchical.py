@@ -85,7 +85,7 @@ fixed_or_off = st.floats(0.05, 20) | st.just("off")
     sur=fixed_or_off,
     constant=st.booleans(),
     trend=st.booleans(),
-    end=st.sampled_from(["2010Q1", "2020Q1", "2020Q3", "2022Q2"]),
+    end=st.sampled_from(["2010Q1", "2020Q1", "2020Q3", "2022Q2", "2038Q1"]),
 )
 def test_marginal_likelihood_is_the_textbook_formula(
     n, lags, periods, tightness, soc, sur, constant, trend, end
