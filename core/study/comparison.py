@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -133,7 +134,7 @@ def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dic
         raise InputError(
             "Narrative restrictions are further evidence, so the model explains other data than the rest."
         )
-    plan = model.prepare(dataset)
+    plan = model.prepare(dataset, Path())
     assert isinstance(plan, VarPlan) and isinstance(plan.estimator, HierarchicalEstimator)
     hierarchy = plan.estimator.hierarchy
     components = min(_DRAWS, hierarchy.most_components) if model.restrictions else 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.dynamics.model import ShockScale
-from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.arrays import Array, Indices, qr_triangle
 from wold.core.numerics.jit import kernel, step
 from wold.core.var.reduced_form import ReducedDraws
 
@@ -45,9 +45,7 @@ def conjugate_posterior(rows: Array, k: int, degrees: float) -> Posterior:
     By QR: subtracting cross-products loses whole digits on data in levels.
     """
     # With the regressors reversed, the inverse of the triangle is the lower factor of V in their own order.
-    reordered = np.concatenate([rows[..., k - 1 :: -1], rows[..., k:]], axis=-1)
-    triangle = np.asarray(np.linalg.qr(reordered, mode="r"))
-    triangle = triangle * np.sign(np.einsum("cii->ci", triangle))[..., None]
+    triangle = qr_triangle(np.concatenate([rows[..., k - 1 :: -1], rows[..., k:]], axis=-1))
     inverse = np.triu(np.linalg.inv(triangle[:, :k, :k]))
     parts = (inverse @ triangle[:, :k, k:])[:, ::-1].mT, inverse[:, ::-1, ::-1], triangle[:, k:, k:].mT
     mean, row_root, scale_root = map(np.ascontiguousarray, parts)

@@ -17,6 +17,7 @@ ByVariable = float | Mapping[str, float] | None
 
 MAX_COEFFICIENTS = 4000
 _LEVEL_PERSISTENCE = 0.8
+_SCALE_RANGE = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,20 +127,26 @@ def own_lag_means(history: History, given: ByVariable, rows: Indices) -> Array:
 
 def residual_scales(history: History, given: ByVariable, rows: Indices) -> Array:
     """Residual variances of autoregressions with a constant and the model's lags, or as many as fit."""
-    n = len(history.variables)
-    order = max(1, min(history.lags, len(rows) // 4))
-    columns = np.hstack([history.x[rows, : n * order], history.y[rows]]).reshape(len(rows), order + 1, n)
-    left = np.array([qr_triangle(own)[-1, -1] for own in (columns - columns.mean(axis=0)).transpose(2, 0, 1)])
-    exact = left <= 1e-11 * np.linalg.norm(history.y[rows], axis=0)
-    if exact.any() and len(rows) < history.periods:  # such as a rate held at its floor until the pandemic
-        everywhere = residual_scales(history, given, np.arange(history.periods))
-        return _overridden(
-            np.where(exact, everywhere, left**2 / (len(rows) - order - 1)), given, history, "scales"
+    names, defaults = history.variables.names, _autoregressions(history, rows)
+    if not defaults.all():  # such as a rate held at its floor until the pandemic
+        defaults = np.where(defaults, defaults, _autoregressions(history, np.arange(history.periods)))
+    for i in np.flatnonzero(defaults == 0):
+        raise InputError(f"{names[i]} follows exactly from its own past, like a trend. Make it exogenous.")
+    scales = _overridden(defaults, given, history, "scales")
+    for i in np.flatnonzero((scales > defaults * _SCALE_RANGE) | (scales < defaults / _SCALE_RANGE)):
+        message = (
+            f"{scales[i]:g} is nowhere near the residual variance of {names[i]}, about {defaults[i]:.3g}."
         )
-    for i in np.flatnonzero(exact):
-        name = history.variables.names[i]
-        raise InputError(f"{name} follows exactly from its own past, like a trend. Make it exogenous.")
-    return _overridden(left**2 / (len(rows) - order - 1), given, history, "scales")
+        raise InputError(message, "scales")
+    return scales
+
+
+def _autoregressions(history: History, rows: Indices) -> Array:
+    """Their residual variances, 0 where the fit is exact."""
+    n, order = len(history.variables), max(1, min(history.lags, len(rows) // 4))
+    columns = np.hstack([history.x[rows, : n * order], history.y[rows]]).reshape(len(rows), order + 1, n)
+    left = qr_triangle((columns - columns.mean(axis=0)).transpose(2, 0, 1))[:, -1, -1]
+    return left**2 / (len(rows) - order - 1) * (left > 1e-11 * np.linalg.norm(history.y[rows], axis=0))
 
 
 def _hyperparameter(prior: Minnesota, name: str) -> Hyperparameter:

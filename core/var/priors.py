@@ -14,13 +14,15 @@ Decay = Annotated[
     ),
 ]
 OwnLagMeans = Annotated[
-    float | dict[str, float] | None,
+    float | dict[str, Annotated[float, about("", "", ge=-2, le=2)]] | None,
     about(
         "Own-lag means",
         "Prior mean of each variable's own first lag: 1 for levels, 0 for growth rates.",
         pick="variable",
         advanced=True,
         blank="from persistence",
+        ge=-2,
+        le=2,
     ),
 ]
 
@@ -90,6 +92,7 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             advanced=True,
             blank="variables + 2",
             gt=0,
+            le=1e6,
         ),
     ] = None
     constant_variance: Annotated[

@@ -113,6 +113,8 @@ def test_the_flat_prior_refuses_a_short_sample_and_suggests_another():
         ({"tightness": "off"}, r"prior\.tightness: There is no choice 'off'"),
         ({"tightness": 0}, r"prior\.tightness: Expected a number >="),
         ({"degrees_of_freedom": 2}, r"prior\.degrees_of_freedom: With 3 variables"),
+        ({"scales": 1e-300}, r"prior\.scales: 1e-300 is nowhere near the residual variance of a"),
+        ({"mean": {"a": 100}}, r"prior\.mean\.a: Expected a number <= 2"),
         ({"scales": {"z": 1}}, r"prior\.scales: There is no variable 'z'"),
     ],
 )

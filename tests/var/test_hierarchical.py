@@ -152,6 +152,21 @@ def test_densities_integrate_to_one_beside_their_priors():
     )
 
 
+def test_restrictions_move_the_sampled_hyperparameters():
+    """Only a loose prior lets a's second lag matter much, so requiring that it does favours a loose one."""
+    frame, prior = wandering(1, 30), {"hyperparameters": "sample", "sum_of_coefficients": "off"}
+    restrictions = ["response(a, s, 0) > 0", "response(a, s, 8) < 0"]
+    free = estimate(frame, prior=prior, draws=400_000).fit
+    own = free.model.coefficients[:, 0, :2]
+    before, response = np.zeros(len(own)), np.ones(len(own))
+    for _ in range(8):
+        before, response = response, own[:, 0] * response + own[:, 1] * before
+    tightness = free.reduced.values[free.component, 0]
+    table = estimate(frame, prior=prior, shocks=["s"], restrictions=restrictions).table("hyperparameters")
+    assert table["mean"][0] == pytest.approx(tightness[response < 0].mean(), rel=0.08)
+    assert table["mean"][0] > 1.3 * tightness.mean()
+
+
 def test_sampling_does_not_depend_on_the_number_of_threads():
     one, two = (
         estimate(wandering(6), lags=4, prior={"hyperparameters": "sample"}, draws=300, threads=t)

@@ -71,7 +71,7 @@ def _estimated(fit: LinearFit, workers: Workers) -> tuple[Axis, Weights, Array]:
     chosen = [hierarchy.prior.hyperparameters[i] for i in hierarchy.free]
     panels = Axis("name", tuple(each.name for each in chosen), tuple(each.title for each in chosen))
     if fit.estimator.components:
-        weights, values = Weights(np.ones(len(fit.reduced.values))), fit.reduced.values
+        weights, values = fit.model.weights, fit.reduced.values[fit.component]
     else:
         (sample,) = deque(hierarchy.sample(fit.reduced.peaks, fit.seed, workers), 1)
         weights, values = Weights(sample.shares), hierarchy.values(sample.points)
