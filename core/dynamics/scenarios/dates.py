@@ -12,6 +12,10 @@ from wold.core.errors import InputError
 By = Literal["period", "year", "fiscal_year"]
 
 
+class InSample(InputError):
+    """A date is over before the forecast starts."""
+
+
 class FiscalYear(Period):
     """Counted by the calendar year in which it starts."""
 
@@ -95,7 +99,7 @@ class Calendar:
             found = self.period(parse_period(text, self.first.frequency) - self.first)
             over = found.steps[0] < earliest
         if over:
-            raise InputError(f"{text} is in the sample; the forecast starts in {self.first}.")
+            raise InSample(f"{text} is in the sample; the forecast starts in {self.first}.")
         if found is None or found.steps.stop > self.periods:
             raise InputError(
                 f"{text} is not over by {self.last}, where the forecast stops. Forecast further ahead."

@@ -188,7 +188,7 @@ class Outlook:
                 cell = (*here, "values", text)
                 with within(*cell):
                     if row.variable in exogenous:
-                        dates = self.calendar.read(text, self._first_unknown(row.variable))
+                        dates = self.calendar.read(text, self.first_unknown(row.variable))
                         outside.setdefault(row.variable, []).extend(
                             (d, value, row.units, cell) for d in dates
                         )
@@ -202,14 +202,14 @@ class Outlook:
         paths = {name: self._extended(exogenous[name], cells) for name, cells in outside.items()}
         return tuple(sorted(conditions, key=lambda c: len(c.weights))), {**exogenous, **paths}
 
-    def _first_unknown(self, name: str) -> int:
+    def first_unknown(self, name: str) -> int:
         """A series that enters only with a lag may stop before the sample does."""
         series = self.exogenous[name]
         return 0 if series.calendar or not series.span else min(0, series.span[1] + 1 - self.calendar.first)
 
     def _extended(self, series: Series, cells: list[tuple[Stretch, float, Units, Place]]) -> Series:
         """The series with the assumed values in place of its own, each date solved for in turn."""
-        start = self._first_unknown(series.name)
+        start = self.first_unknown(series.name)
         calendar = Calendar(self.calendar.first + start, self.calendar.periods - start)
         values = series.window(series.start, calendar.last)
         future, done = values[calendar.first - series.start :], set[int]()

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Protocol
 
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
+from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.dynamics.terms import MAX_HORIZON
 from wold.core.errors import InputError
 from wold.core.identification.sample import MAX_BYTES, Sample, Scheme, most_draws
@@ -16,7 +17,7 @@ from wold.core.identification.settings import StructuralSettings
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about, fields
 from wold.core.study.fit import LinearFit
-from wold.core.study.outputs.forecasts import FORECAST_OUTPUTS, ForecastSettings
+from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS
 from wold.core.study.outputs.past import PAST_OUTPUTS
 from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
@@ -77,7 +78,9 @@ class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
         history = build_history(self, dataset)
         if self.draws > (most := most_draws(history, self.horizon)):
             raise InputError(f"At this size, {most:,} draws fill the limit of {MAX_BYTES >> 30} GB.", "draws")
-        return VarPlan(self, dataset, history, self.estimator(history), choose_scheme(self, history, dataset))
+        estimator, scheme = self.estimator(history), choose_scheme(self, history, dataset)
+        notes = check_forecast(self.forecast, history, scheme.shocks, dataset)
+        return VarPlan(self, dataset, history, estimator, scheme, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +90,20 @@ class VarPlan:
     history: History
     estimator: Estimator
     scheme: Scheme
+    forecast_notes: tuple[str, ...]
 
     @property
     def notes(self) -> Sequence[str]:
-        return (*self.estimator.notes, *self.scheme.notes)
+        return (*self.estimator.notes, *self.scheme.notes, *self.forecast_notes)
 
     @property
     def outputs(self) -> Sequence[Output]:
-        common = (*RESPONSE_OUTPUTS, *PAST_OUTPUTS, *FORECAST_OUTPUTS, *PARAMETER_OUTPUTS)
+        common = (
+            *RESPONSE_OUTPUTS,
+            *PAST_OUTPUTS,
+            *forecast_outputs(self.settings.forecast),
+            *PARAMETER_OUTPUTS,
+        )
         return tuple(
             {
                 output.name: output
@@ -109,6 +118,7 @@ class VarPlan:
             "variable": history.variables.names,
             "shock": self.scheme.shocks,
             "period": history.dates.names,
+            "scenario": tuple(self.settings.forecast.scenarios),
         }
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:

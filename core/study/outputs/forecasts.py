@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -50,20 +51,21 @@ def check_forecast(
 def forecast_outputs(settings: ForecastSettings) -> tuple[Output, ...]:
     asked = bool(settings.assumptions or settings.scenarios or settings.events or settings.headline)
     outputs = [
-        Output("forecast", "Forecast", _GROUP, forecast_bands, FanOptions),
+        Output("forecast", "Forecast", _GROUP, forecast_bands, FanOptions, required=asked),
         Output("forecast_headline", "Headline forecast", _GROUP, forecast_bands, HeadlineOptions, asked),
         Output("forecast_years", "Forecast by year", _GROUP, forecast_bands, YearOptions, written=False),
     ]
+    demanded = partial(Output, live=False, required=True)
     if settings.scenarios:
         outputs += [
-            Output("scenarios", "Scenarios", _GROUP, scenario_overlay, ScenarioOptions, live=False),
-            Output("scenario_effects", "Scenario effects", _GROUP, effects, ScenarioOptions, live=False),
-            Output("scenario_shocks", "Scenario shocks", _GROUP, shocks_behind, OneScenario, live=False),
-            Output("modesty", "Modesty of scenarios", _GROUP, modesty_table, OneScenario, live=False),
-            Output("modesty_paths", "Modesty by date", _GROUP, modesty_paths, OneScenario, False, live=False),
+            demanded("scenarios", "Scenarios", _GROUP, scenario_overlay, ScenarioOptions),
+            demanded("scenario_effects", "Scenario effects", _GROUP, effects, ScenarioOptions),
+            demanded("scenario_shocks", "Scenario shocks", _GROUP, shocks_behind, OneScenario),
+            demanded("modesty", "Modesty of scenarios", _GROUP, modesty_table, OneScenario),
+            demanded("modesty_paths", "Modesty by date", _GROUP, modesty_paths, OneScenario, written=False),
         ]
     if settings.events:
-        outputs.append(Output("events", "Probabilities of events", _GROUP, events, OneScenario, live=False))
+        outputs.append(demanded("events", "Probabilities of events", _GROUP, events, OneScenario))
     return tuple(outputs)
 
 
@@ -249,7 +251,3 @@ def _dates(outlook: Outlook) -> Axis:
 
 def _join(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
-
-
-FORECAST_OUTPUTS = forecast_outputs(ForecastSettings())
-__all__ = ["FORECAST_OUTPUTS", "ForecastSettings", "check_forecast", "forecast_outputs"]
