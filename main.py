@@ -20,6 +20,18 @@ def _run(given: argparse.Namespace) -> None:
     run_to_folder(given.study or example_path(given.example), given.out, given.threads)
 
 
+def _data(given: argparse.Namespace) -> None:
+    from wold.core.data.printing import print_file
+
+    print_file(given.file, given.set, sys.stdout, sys.stderr)
+
+
+def _update(given: argparse.Namespace) -> None:
+    from wold.core.study.batch import update_files
+
+    update_files(given.study, given.files, given.apply)
+
+
 def _compile(given: argparse.Namespace) -> None:
     from wold.core.study.warm_up import compile_kernels
 
@@ -44,6 +56,19 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
     run.add_argument("--threads", type=int, metavar="N", help="default: all cores; the numbers are the same")
     run.set_defaults(action=_run)
 
+    data = commands.add_parser("data", help="print a data file as Wold reads it")
+    data.add_argument("file", type=Path, metavar="FILE")
+    data.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a key of a study's [data]"
+    )
+    data.set_defaults(action=_data)
+
+    update = commands.add_parser("update", help="list the observations that newer data files change")
+    update.add_argument("study", type=Path, metavar="STUDY")
+    update.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    update.add_argument("--apply", action="store_true", help="also point the study at those files")
+    update.set_defaults(action=_update)
+
     compile_ = commands.add_parser("compile", help="compile the kernels now instead of on first use")
     compile_.set_defaults(action=_compile)
     return parser, list(commands.choices)
@@ -53,7 +78,11 @@ def main(arguments: list[str] | None = None) -> int:
     from wold.core import InputError
 
     arguments = sys.argv[1:] if arguments is None else arguments
-    parser, _ = _commands()
+    parser, commands = _commands()
+    if not arguments or (len(arguments) == 1 and arguments[0] not in commands and arguments[0][:1] != "-"):
+        from wold.gui.app import open_window
+
+        return open_window(Path(arguments[0]) if arguments else None)
     given = parser.parse_args(arguments)
     try:
         given.action(given)

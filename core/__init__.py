@@ -10,14 +10,24 @@ from typing import TYPE_CHECKING, Any
 from wold.core.errors import InputError
 
 if TYPE_CHECKING:
-    from wold.core.study.running import run
+    from wold.core.data.changes import update_data
+    from wold.core.data.printing import read_data
+    from wold.core.study.running import compare, run
 
-__all__ = ["InputError", "run"]
+__all__ = ["InputError", "compare", "read_data", "run", "update_data"]
 __version__ = "0.1.0"
 
 
+# Loaded on first use, so that the window can open before NumPy, pandas and numba have.
+_HOMES = {
+    "run": "study.running",
+    "compare": "study.running",
+    "read_data": "data.printing",
+    "update_data": "data.changes",
+}
+
+
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that the window can open before NumPy, pandas and numba have.
-    if name == "run":
-        return import_module("wold.core.study.running").run
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -9,6 +9,7 @@ import datetime
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -90,6 +91,26 @@ def is_settings(kind: Any) -> bool:
 
 def replace(settings: S, **changes: Any) -> S:
     return msgspec.structs.replace(settings, **changes)
+
+
+def with_value(settings: S, key: str, plain: Any) -> S:
+    """Change one setting, validating the new value."""
+    return replace(settings, **{key: _load_at(key, fields(type(settings))[key].annotation, plain, "")})
+
+
+def carried_over(settings: Settings | None, kind: type[S]) -> S:
+    """Settings of another kind, with each of these settings that it has too and that is valid there."""
+    carried = kind()
+    for key, value in (dump(settings) if settings else {}).items():
+        if key in fields(kind):
+            with suppress(InputError):
+                carried = with_value(carried, key, value)
+    return carried
+
+
+def display_name(kind: type[Settings]) -> str:
+    """The first line of the class's docstring."""
+    return (kind.__doc__ or tag_of(kind)).strip().splitlines()[0].rstrip(".")
 
 
 def dump(settings: Settings) -> dict[str, Any]:

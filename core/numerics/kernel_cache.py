@@ -28,6 +28,6 @@ def cache_folder() -> Path:
     return root / f"kernels-{digest.hexdigest()[:16]}"
 
 
-def ready_marker() -> Path:
-    """A file that exists once the main job's kernels are in the cache."""
-    return cache_folder() / "ready"
+def marker(stage: str) -> Path:
+    """A file that exists once the "main" job's kernels, or "all" of them, are in the cache."""
+    return cache_folder() / f"{stage}.ready"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 from wold.core.numerics.parallel import Workers
@@ -25,6 +26,19 @@ class Output:
     written: bool = True  # by `wold run`, unasked
     required: bool = False  # if it cannot be computed, the study is at fault
     live: bool = True  # quick enough to redraw as draws arrive
+
+
+class LazyNames(Sequence[str]):
+    """Choices too many to list unless someone looks."""
+
+    def __init__(self, make: Callable[[], list[str]]) -> None:
+        self._names = cache(make)
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._names()[index]
 
 
 class Fit(Protocol):

@@ -13,12 +13,15 @@ from wold.core.data.series import Dataset
 from wold.core.data.study_data import load_dataset
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers, available_threads, single_threaded_blas
+from wold.core.study.comparison import compare_models
 from wold.core.study.files import check_file_names, parse_study, read_study_text, study_from
 from wold.core.study.plan import Plan, Progress
 from wold.core.study.result import Result, find_output
 from wold.core.study.study import Model, Study
 
 MAX_THREADS = 1024
+
+StudyLike = str | PathLike[str] | Mapping[str, Any] | Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ class Task:
     def adopt(self, earlier: Result) -> Result | None:
         """An earlier result under these settings, without estimating again, if the draws would be the same."""
         fit = self.plan.adopt(earlier.fit) if earlier.seed == self.seed else None
-        return fit and Result(self.plan, fit, self.model.tables, self.seed, earlier.threads)
+        return None if fit is None else Result(self.plan, fit, self.model.tables, self.seed, earlier.threads)
 
     def _result(self, fit: Callable[[], Any], threads: int) -> Result:
         return Result(self.plan, fit(), self.model.tables, self.seed, threads)
@@ -82,7 +85,7 @@ def workers_for(threads: int | None) -> Workers:
 
 
 def run(
-    study: str | PathLike[str] | Mapping[str, Any] | Study,
+    study: StudyLike,
     threads: int | None = None,
     *,
     data: pd.DataFrame | None = None,
@@ -92,13 +95,26 @@ def run(
     `study` is the path of a study file, or a dictionary with the same keys. `data` stands in for its data
     file. Raises InputError if the input is at fault.
     """
-    workers = workers_for(threads)
-    if isinstance(study, Mapping | Study):
-        folder, checked = Path(), study_from(study)
-    else:
-        folder, checked = Path(study).parent, parse_study(read_study_text(Path(study)))
+    workers, (checked, folder) = workers_for(threads), _read(study)
     results = {}
     for name, task in prepare_all(checked, load_dataset(checked, folder, data), folder).items():
         with within("models", name):
             results[name] = task.run(workers)
     return results
+
+
+def compare(
+    study: StudyLike, threads: int | None = None, *, data: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Marginal likelihoods and posterior probabilities of a study's models; the arguments are those of `run`."""
+    checked, folder = _read(study)
+    dataset = load_dataset(checked, folder, data)
+    prepare_all(checked, dataset, folder)
+    return compare_models(checked, dataset, workers_for(threads)).frame()
+
+
+def _read(study: StudyLike) -> tuple[Study, Path]:
+    """The study, and the folder that its paths are relative to."""
+    if isinstance(study, Mapping | Study):
+        return study_from(study), Path()
+    return parse_study(read_study_text(Path(study))), Path(study).parent

@@ -1,23 +1,37 @@
-"""Compile the kernels of the main job ahead of their first use."""
+"""Compile the kernels ahead of their first use."""
+
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from wold.core.numerics.kernel_cache import ready_marker
+from wold.core.errors import InputError
+from wold.core.numerics.kernel_cache import marker
+from wold.core.study.examples import examples
 from wold.core.study.running import run
 
 
-def compile_kernels() -> None:
-    """Run a tiny study, which compiles each kernel that it reaches, or loads it if that was done before."""
-    frame = pd.DataFrame(
-        np.random.default_rng(0).normal(size=(40, 2)), pd.period_range("2000", periods=40, freq="Q")
-    )
+def run_main_kernels() -> None:
+    """Run a tiny study, which compiles each kernel of the main job, or loads it if that was done before."""
+    values = np.random.default_rng(0).normal(size=(40, 2))
+    frame = pd.DataFrame(values, pd.period_range("2000", periods=40, freq="Q"), ["a", "b"])
     recursive = {"variables": ["a", "b"], "lags": 1, "draws": 8, "horizon": 2}
-    restricted = recursive | {
-        "shocks": ["s"],
-        "restrictions": ["response(a, s, 0) > 0", "response(b, s, 0) = 0"],
+    restrictions = ["response(a, s, 0) > 0", "response(b, s, 0) = 0"]
+    models = {
+        "recursive": recursive,
+        "restricted": recursive | {"shocks": ["s"], "restrictions": restrictions},
     }
-    study = {"models": {"recursive": recursive, "restricted": restricted}}
-    for result in run(study, 1, data=frame.set_axis(["a", "b"], axis=1)).values():
+    for result in run({"models": models}, 1, data=frame).values():
         result.table("responses")
-    ready_marker().touch()
+
+
+def compile_kernels() -> None:
+    """The main job's kernels first, since the window waits for those; then all that the examples reach."""
+    run_main_kernels()
+    marker("main").touch()
+    for example in examples().values():
+        for result in run(example.path, 1).values():
+            for output in (output for output in result.plan.outputs if output.written):
+                with suppress(InputError):
+                    result.shape(output.name, {})
+    marker("all").touch()

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
@@ -18,11 +18,11 @@ from wold.core.numerics.parallel import Workers
 from wold.core.settings import about, fields
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
-from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS
+from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS, quantity_names
 from wold.core.study.outputs.past import PAST_OUTPUTS
 from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
 from wold.core.study.outputs.schemes import scheme_outputs
-from wold.core.study.plan import Fit, Output, Plan, Progress
+from wold.core.study.plan import Fit, LazyNames, Output, Plan, Progress
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import build_history
 
@@ -111,12 +111,15 @@ class VarPlan:
             }.values()
         )
 
-    @property
+    @cached_property
     def choices(self) -> Mapping[str, Sequence[str]]:
         history = self.history
         return {
             "variable": history.variables.names,
             "shock": self.scheme.shocks,
+            "quantity": LazyNames(
+                partial(quantity_names, history, self.scheme.shocks, self.settings.horizon)
+            ),
             "period": history.dates.names,
             "scenario": tuple(self.settings.forecast.scenarios),
         }
@@ -144,6 +147,8 @@ class VarPlan:
         return replace(fit, settings=self.settings) if same else None
 
     def _status(self, sample: Sample) -> str:
+        if sample.status:
+            return sample.status
         count, wanted = len(sample.draws) - sample.has_point, self.settings.draws
         if not wanted:
             return "Point estimate"

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from wold.core.dynamics.history import coefficient_name
+from wold.core.dynamics.history import History, coefficient_name
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.quantities import quantity
 from wold.core.errors import InputError, within
@@ -51,6 +51,17 @@ def parameter_draws(model: LinearModel) -> Iterator[tuple[list[str], Array]]:
     structural = model.structural_matrix()
     for j, shock in enumerate(model.shocks.names):
         yield [coefficient_name("coefficient", shock, name) for name in names], structural[:, j].T
+
+
+def quantity_names(history: History, shocks: tuple[str, ...], horizon: int) -> list[str]:
+    """What the window offers to draw a density of."""
+    names, year = history.variables.names, min(history.first.frequency.per_year, 12)
+    steps = [step for step in (0, 1, year, 2 * year, 3 * year) if step <= horizon]
+    offered = [
+        coefficient_name("response", v, s, h) for s in shocks for v in names for h in dict.fromkeys(steps)
+    ]
+    offered += [coefficient_name("coefficient", shock, name) for shock in shocks for name in names]
+    return offered + [name for equation in names for name in history.coefficient_names(equation)]
 
 
 def densities(fit: LinearFit, options: DensityOptions, workers: Workers) -> Density:

@@ -1,0 +1,71 @@
+"""Load the numerical libraries and compile the kernels, without holding up the window."""
+
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QProcess, QTimer, Signal
+
+from wold.core.numerics.kernel_cache import marker
+
+_MAIN = Path(__file__).resolve().parent.parent / "main.py"
+
+
+class Compiler(QObject):
+    """The first compilation is left to another process, as one in this process makes the window stutter."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.waiting = False  # for the main job's kernels
+        self._depth = 0
+        self._process = QProcess(self)
+        self._poll = QTimer(self, interval=100)
+        self._poll.timeout.connect(self._check)
+
+    @property
+    def compiling(self) -> bool:
+        return self.waiting or self._depth > 0
+
+    def start(self) -> None:
+        self.waiting = not marker("main").exists()
+        if not marker("all").exists():
+            self._process.start(sys.executable, [str(_MAIN), "compile"])
+        self._poll.start()
+        self.changed.emit()
+        threading.Thread(target=self._load, daemon=True).start()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.waitForFinished(1000)
+
+    def _check(self) -> None:
+        if marker("main").exists() or self._process.state() == QProcess.ProcessState.NotRunning:
+            self._poll.stop()
+            self.waiting = False
+            self.changed.emit()
+
+    def _load(self) -> None:
+        from numba.core import event
+
+        compiler = self
+
+        class Notice(event.Listener):
+            def on_start(self, _: Any) -> None:
+                compiler._count(1)
+
+            def on_end(self, _: Any) -> None:
+                compiler._count(-1)
+
+        event.register("numba:compile", Notice())
+        warm_up = import_module("wold.core.study.warm_up")
+        if not self.waiting:
+            warm_up.run_main_kernels()
+
+    def _count(self, step: int) -> None:
+        self._depth += step
+        if self._depth == max(step, 0):
+            self.changed.emit()

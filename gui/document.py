@@ -1,0 +1,240 @@
+"""The study being edited, with its data and its undo history."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from wold.core.data.study_data import Catalogue, StudyData, load_what_works
+from wold.core.errors import InputError
+from wold.core.settings import fields, replace
+from wold.core.study.files import check_file_names, save_study
+from wold.core.study.running import Task, prepare
+from wold.core.study.study import Model, Study
+from wold.gui.jobs import Background
+
+_MERGE_SECONDS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    study: Study
+    dataset: Catalogue
+    folder: Path  # what the study's paths are relative to
+    current: str = ""  # the model being edited
+
+
+class Document(QObject):
+    """A mistaken edit of a sound model never reaches the study.
+
+    It is held as a draft, which the editors go on showing and editing, and joins the study once it is sound.
+    """
+
+    changed = Signal()
+
+    def __init__(self, state: State, path: Path | None = None, text: str = "") -> None:
+        super().__init__()
+        self.state, self.path = state, path
+        self.history = QUndoStack(self)
+        self._text = text  # as last read or saved, for its comments and layout
+        self._saved = state.study if text else None
+        self._drafts: dict[str, Model] = {}
+        self._checked: list[tuple[Model, Catalogue, int, Task | InputError]] = []
+        self._loader = Background(self)
+
+    @property
+    def study(self) -> Study:
+        return self.state.study
+
+    @property
+    def dataset(self) -> Catalogue:
+        return self.state.dataset
+
+    @property
+    def folder(self) -> Path:
+        return self.state.folder
+
+    @property
+    def current(self) -> str:
+        return self.state.current
+
+    @property
+    def model(self) -> Model | None:
+        """The current model as its editors show it, draft included."""
+        return self._drafts.get(self.current) or self.study.models.get(self.current)
+
+    @property
+    def error(self) -> InputError | None:
+        """What is wrong with `model`."""
+        checked = self.model and self.check(self.model)
+        return checked if isinstance(checked, InputError) else None
+
+    @property
+    def has_draft(self) -> bool:
+        return self.current in self._drafts
+
+    @property
+    def modified(self) -> bool:
+        return self.study != self._saved or bool(self._drafts)
+
+    @property
+    def loading(self) -> bool:
+        return self._loader.busy
+
+    @property
+    def choices(self) -> Mapping[str, Sequence[str]]:
+        """The names that the current model's settings may pick from."""
+        task = self.task(self.current)
+        return {"series": list(self.dataset), **(task.plan.choices if task else {})}
+
+    def task(self, name: str) -> Task | None:
+        """The study's model of that name, ready to run, if it is sound."""
+        checked = self.check(self.study.models[name]) if name in self.study.models else None
+        return checked if isinstance(checked, Task) else None
+
+    def check(self, model: Model) -> Task | InputError:
+        for known, dataset, seed, outcome in self._checked:
+            if known == model and dataset is self.dataset and seed == self.study.seed:
+                return outcome
+        try:
+            outcome = prepare(model, self.dataset, self.study.seed, self.folder)
+        except InputError as error:
+            outcome = error.with_traceback(None)
+        self.remember(model, outcome)
+        return outcome
+
+    def remember(self, model: Model, outcome: Task | InputError) -> None:
+        """Record what `prepare` gave, for an editor that has already run it off the window's thread."""
+        kept = 8 + 2 * len(self.study.models)
+        self._checked = [(model, self.dataset, self.study.seed, outcome), *self._checked[:kept]]
+
+    def select(self, name: str) -> None:
+        if name != self.current:
+            self.restore(self._state(self.study, name))
+
+    def edit_model(self, model: Model, label: str, *, merge: bool = False) -> None:
+        """Change the current model. With `merge`, a quick run of edits with one label is one step to undo."""
+        if isinstance(self.check(model), InputError) and self.task(self.current):
+            self._drafts[self.current] = model
+            self.changed.emit()
+            return
+        self._drafts.pop(self.current, None)
+        self._push(self._state(self._with_models({self.current: model})), label, merge)
+
+    def edit_study(self, study: Study, label: str) -> None:
+        """Change anything but the data."""
+        self._push(self._state(study), label)
+
+    def edit_data(
+        self,
+        study: Study,
+        label: str,
+        failed: Callable[[InputError], object],
+        done: Callable[[], object] | None = None,
+    ) -> None:
+        """Read the study's files and formulas in the background; make it one step to undo, unless it adds a fault."""
+        folder, earlier = self.folder, self.study
+
+        def loaded(dataset: Catalogue) -> None:
+            known = {str(problem) for problem in self.dataset.problems}
+            if fault := next((problem for problem in dataset.problems if str(problem) not in known), None):
+                failed(fault)
+                return
+            # Models may have been edited meanwhile, so take over only what this edit changed.
+            edited = {
+                name: model for name, model in study.models.items() if model != earlier.models.get(name)
+            }
+            for name in edited:
+                self._drafts.pop(name, None)
+            merged = replace(
+                self._with_models(edited), **{key: getattr(study, key) for key in fields(StudyData)}
+            )
+            self._push(State(merged, dataset, folder, self.current or next(iter(merged.models), "")), label)
+            if done:
+                done()
+
+        self._loader.start(lambda workers, report: load_what_works(study, folder), loaded, failed)
+
+    def add_model(self, model: Model, stem: str) -> None:
+        taken = {name.casefold() for name in self.study.models}
+        names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
+        name = next(name for name in names if name.casefold() not in taken)
+        self._push(self._state(self._with_models({name: model}), name), f"Add {name}")
+
+    def rename_model(self, old: str, new: str) -> None:
+        check_file_names([new if name == old else name for name in self.study.models])
+        models = {new if name == old else name: model for name, model in self.study.models.items()}
+        if old in self._drafts:
+            self._drafts[new] = self._drafts.pop(old)
+        self._push(self._state(replace(self.study, models=models), new), f"Rename {old}")
+
+    def remove_model(self, name: str) -> None:
+        models = {other: model for other, model in self.study.models.items() if other != name}
+        self._drafts.pop(name, None)
+        self._push(self._state(replace(self.study, models=models), next(iter(models), "")), f"Remove {name}")
+
+    def undo(self) -> None:
+        if self._drafts.pop(self.current, None):
+            self.changed.emit()
+        else:
+            self.history.undo()
+
+    def redo(self) -> None:
+        self._drafts.pop(self.current, None)
+        self.history.redo()
+
+    def save(self, path: Path) -> None:
+        self._text = save_study(self.study, self.folder, path, self._text)
+        self.path, self._saved = path, self.study
+        self.changed.emit()
+
+    def restore(self, state: State) -> None:
+        self.state = state
+        self._drafts = {name: model for name, model in self._drafts.items() if name in state.study.models}
+        if self.has_draft and self.error is None:  # new data have made the draft sound
+            models = {self.current: self._drafts.pop(self.current)}
+            self.state = self._state(self._with_models(models))
+        self.changed.emit()
+
+    def _with_models(self, models: Mapping[str, Model]) -> Study:
+        return replace(self.study, models={**self.study.models, **models})
+
+    def _state(self, study: Study, current: str | None = None) -> State:
+        chosen = self.current if current is None else current
+        return State(study, self.dataset, self.folder, chosen)
+
+    def _push(self, state: State, label: str, merge: bool = False) -> None:
+        if state.study == self.study and state.dataset is self.dataset:
+            self.changed.emit()
+        else:
+            self.history.push(_Edit(self, state, label, merge))
+
+
+class _Edit(QUndoCommand):
+    def __init__(self, document: Document, after: State, label: str, merge: bool) -> None:
+        super().__init__(label)
+        self.document, self.before, self.after = document, document.state, after
+        self.merge, self.made = merge, time.monotonic()
+
+    def undo(self) -> None:
+        self.document.restore(self.before)
+
+    def redo(self) -> None:
+        self.document.restore(self.after)
+
+    def id(self) -> int:
+        return 1 if self.merge else -1
+
+    def mergeWith(self, later: QUndoCommand) -> bool:
+        assert isinstance(later, _Edit)
+        if (
+            later.text() != self.text()
+            or later.before is not self.after
+            or later.made - self.made > _MERGE_SECONDS
+        ):
+            return False
+        self.after, self.made = later.after, later.made
+        return True

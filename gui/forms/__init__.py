@@ -1,0 +1,1 @@
+"""Forms built from the description that settings give of themselves."""

@@ -1,0 +1,61 @@
+"""The first page: open data, or start from a working example."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
+
+from wold.core.study.examples import Example, examples
+from wold.gui.widgets import Message, button, column, label, panel, row, scrolling
+
+_COLUMNS = 3
+
+
+class Gallery(QWidget):
+    example_chosen = Signal(str)
+
+    def __init__(self, open_data: Callable[[], object], open_study: Callable[[], object]) -> None:
+        super().__init__()
+        name, self.message = label("Wold"), Message()
+        font = name.font()
+        font.setPointSizeF(2.4 * font.pointSizeF())
+        name.setFont(font)
+        self.open_data, self.open_study = button("Open data…", open_data), button("Open study…", open_study)
+        self.open_data.setProperty("role", "primary")
+        self.open_study.setStyleSheet("padding: 8px 18px")
+        self.cards = {key: self._card(key, example) for key, example in examples().items()}
+        grid = QGridLayout()
+        grid.setSpacing(12)
+        for at, card in enumerate(self.cards.values()):
+            grid.addWidget(card, *divmod(at, _COLUMNS))
+        for at in range(_COLUMNS):
+            grid.setColumnStretch(at, 1)
+        content = column(
+            name,
+            label("Open a spreadsheet, or drop one on this window.", "muted"),
+            row(self.open_data, self.open_study, None),
+            self.message,
+            label("Examples", "heading"),
+            grid,
+            None,
+            margin=28,
+        )
+        content.setSpacing(10)
+        self.setLayout(row(scrolling(panel(content))))
+
+    def _card(self, key: str, example: Example) -> QPushButton:
+        card = QPushButton()
+        card.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        card.setProperty("role", "card")
+        card.setAccessibleName(example.title)
+        card.setCursor(Qt.CursorShape.PointingHandCursor)
+        card.setLayout(
+            column(
+                label(example.title, "heading", wrap=True),
+                label(example.description, "muted", wrap=True),
+                None,
+                margin=12,
+            )
+        )
+        card.clicked.connect(lambda: self.example_chosen.emit(key))
+        return card

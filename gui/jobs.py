@@ -1,0 +1,117 @@
+"""Work on QThreads, with one life cycle for all of it."""
+
+import gc
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from PySide6.QtCore import QCoreApplication, QObject, QThread, QTimer, Signal
+
+from wold.core.errors import InputError
+from wold.core.numerics.parallel import Stopped, Workers, available_threads
+
+Report = Callable[[Any], None]
+Work = Callable[[Workers, Report], Any]
+
+_running: set["_Job"] = set()
+
+
+def unexpected(error: BaseException) -> InputError:
+    """Log a fault in Wold itself, and word it for the user."""
+    logging.getLogger("wold").error("Unexpected error", exc_info=error)
+    if isinstance(error, MemoryError):
+        return InputError("The computer ran out of memory. Try fewer draws or a shorter horizon.")
+    return InputError(
+        f"Wold met an unexpected error, which is not your mistake: {type(error).__name__}: {error}"
+    )
+
+
+class _Job(QThread):
+    event_ = Signal(object, str, object)
+
+    def __init__(self, work: Work) -> None:
+        super().__init__()
+        self.work: Work | None = work
+        self.workers = Workers(available_threads())
+
+    def run(self) -> None:
+        work, self.work = self.work, None
+        assert work is not None
+        try:
+            self.event_.emit(
+                self, "done", work(self.workers, lambda value: self.event_.emit(self, "step", value))
+            )
+        except Stopped:
+            pass
+        except InputError as error:
+            self.event_.emit(self, "failed", error.with_traceback(None))
+        except Exception as error:
+            self.event_.emit(self, "failed", unexpected(error))
+
+
+class Background(QObject):
+    """Runs one job at a time. Starting another stops the last, and nothing more is heard from it."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._job: _Job | None = None
+        self._handlers: dict[str, Callable[[Any], object] | None] = {}
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self,
+        work: Work,
+        done: Callable[[Any], object],
+        failed: Callable[[InputError], object],
+        step: Callable[[Any], object] | None = None,
+    ) -> None:
+        """`work(workers, report)` runs on a thread; the handlers run in the window's."""
+        self.stop()
+        _housekeeper()
+        self._job, self._handlers = _Job(work), {"done": done, "failed": failed, "step": step}
+        self._job.event_.connect(self._deliver)
+        _running.add(self._job)
+        self._job.start()
+
+    def stop(self) -> None:
+        if self._job is not None:
+            self._job.workers.stop.set()
+        self._job, self._handlers = None, {}
+
+    def _deliver(self, job: _Job, kind: str, value: Any) -> None:
+        if job is not self._job:
+            return
+        handler = self._handlers[kind]
+        if kind != "step":
+            self._job, self._handlers = None, {}
+        if handler is not None:
+            handler(value)
+
+
+def finish_jobs() -> None:
+    """Stop every thread and wait for it, as Qt requires before it exits."""
+    for job in _running:
+        job.workers.stop.set()
+    for job in _running:
+        job.wait()
+
+
+@cache
+def _housekeeper() -> QTimer:
+    """Collect garbage from the window's thread alone: a Qt object freed on another crashes the program."""
+
+    def tidy() -> None:
+        _running.difference_update([job for job in _running if job.isFinished()])
+        young, middle, old = gc.get_count()
+        if young > 2000:
+            gc.collect(2 if old > 20 else 1 if middle > 10 else 0)
+
+    gc.disable()
+    timer = QTimer(QCoreApplication.instance())
+    timer.timeout.connect(tidy)
+    timer.start(250)
+    return timer

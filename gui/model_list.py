@@ -1,0 +1,120 @@
+"""The study's models, with the state of each one's result."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from wold.core.errors import InputError
+from wold.core.settings import fields, replace
+from wold.core.study.starter import starter_model
+from wold.core.study.study import Study
+from wold.gui.forms.form import Form
+from wold.gui.runs import Runs
+from wold.gui.theme import theme
+from wold.gui.widgets import Message, button, column, label, row
+
+
+class ModelList(QWidget):
+    def __init__(self, runs: Runs) -> None:
+        super().__init__()
+        self.runs, self.document = runs, runs.document
+        self._names: list[str] = []
+        self._states: list[tuple[str, bool, str]] = []
+        self.models, self.message = QListWidget(), Message()
+        self.models.setAccessibleName("Models")
+        self.models.currentRowChanged.connect(
+            lambda at: self.document.select(self._names[at]) if at >= 0 else None
+        )
+        self.models.itemChanged.connect(self._rename)
+        self.add = button("New", self._add, "A new model. Double-click a model to rename it.")
+        self.duplicate = button("Copy", self._duplicate, "A copy of this model, to vary and compare.")
+        self.remove = button("Remove", lambda: self.document.remove_model(self.document.current))
+        for each in (self.add, self.duplicate, self.remove):
+            each.setMinimumWidth(40)
+        self.seed = Form(Study, keep=lambda field: field is fields(Study)["seed"])
+        self.seed.edited.connect(
+            lambda study: self.document.edit_study(
+                replace(self.document.study, seed=study.seed), "Change the seed"
+            )
+        )
+        buttons = row((self.add, 3), (self.duplicate, 3), (self.remove, 4))
+        buttons.setSpacing(2)
+        self.setLayout(
+            column(label("Models", "heading"), (self.models, 1), self.message, buttons, self.seed, margin=8)
+        )
+        self.document.changed.connect(self._refresh)
+        runs.changed.connect(self._show_states)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        names = list(self.document.study.models)
+        with QSignalBlocker(self.models):
+            if names != self._names:
+                self._names, self._states = names, []
+                self.models.clear()
+                for name in names:
+                    item = QListWidgetItem(name, self.models)
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            self.models.setCurrentRow(names.index(self.document.current) if names else -1)
+        for each in (self.duplicate, self.remove):
+            each.setEnabled(bool(names))
+        self.message.say("")
+        self.seed.show_settings(self.document.study, {})
+        self._show_states()
+
+    def _show_states(self) -> None:
+        states = [self._state(name) for name in self._names]
+        if states != self._states:
+            self._states = states
+            with QSignalBlocker(self.models):
+                for at, (ink, filled, meaning) in enumerate(states):
+                    self.models.item(at).setIcon(_dot(ink, filled))
+                    self.models.item(at).setToolTip(meaning)
+
+    def _state(self, name: str) -> tuple[str, bool, str]:
+        run = self.runs.get(name)
+        if run and run.state == "failed" and self.runs.is_current(name):
+            return "error", True, "The last run failed"
+        if self.runs.is_stale(name):
+            return "caution", False, "Its result is from an earlier specification"
+        return (
+            ("accent", True, "Up to date")
+            if run and run.state == "done"
+            else ("muted", False, "Not run to the end")
+        )
+
+    def _add(self) -> None:
+        self.document.add_model(starter_model(self.document.dataset), "model" if self._names else "baseline")
+
+    def _duplicate(self) -> None:
+        if model := self.document.model:
+            self.document.add_model(model, self.document.current)
+
+    def _rename(self, item: QListWidgetItem) -> None:
+        old, new = self._names[self.models.row(item)], item.text().strip()
+        with QSignalBlocker(self.models):
+            item.setText(old)
+
+        def rename() -> None:
+            try:
+                self.document.rename_model(old, new)
+            except InputError as error:
+                self.message.say(error.message)
+
+        QTimer.singleShot(0, self, rename)  # once the list has finished with the item
+
+
+def _dot(ink: str, filled: bool) -> QIcon:
+    pixmap = QPixmap(48, 48)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().colour("paper"))
+        painter.drawEllipse(5, 5, 38, 38)
+        painter.setPen(QPen(theme().colour(ink), 5))
+        painter.setBrush(theme().colour(ink if filled else "paper"))
+        painter.drawEllipse(12, 12, 24, 24)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon

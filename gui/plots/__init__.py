@@ -1,0 +1,1 @@
+"""One view for each result shape, drawn in a pyqtgraph scene."""

@@ -1,0 +1,55 @@
+"""Show any result shape, as its chart or as its numbers."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from wold.core.results.shapes import Shape
+from wold.gui.plots.chart_view import ChartView
+from wold.gui.plots.charts import chart_of
+from wold.gui.plots.table_view import TableView
+from wold.gui.widgets import Message, column, label, panel
+
+
+class ShapeView(QStackedWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shapes: Mapping[str, Shape] = {}
+        self.as_table = False
+        self.charts, self.table = ChartView(), TableView()
+        self.message, self._note = label(role="muted", wrap=True), Message("muted")
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setMargin(24)
+        self._table_page = panel(column((self.table, 1), self._note))
+        for page in (self.message, self.charts, self._table_page):
+            self.addWidget(page)
+
+    def say(self, text: str) -> None:
+        self.shapes = {}
+        self.message.setText(text)
+        self.setCurrentWidget(self.message)
+
+    def show_shapes(self, shapes: Mapping[str, Shape]) -> None:
+        """One shape, or the same output of several models by their names."""
+        self.shapes = shapes
+        if not self.as_table and (chart := chart_of(shapes)):
+            self.charts.show_chart(chart)
+            self.setCurrentWidget(self.charts)
+        else:
+            self.table.show_frame(self.frame())
+            self._note.say(next(iter(shapes.values())).note)
+            self.setCurrentWidget(self._table_page)
+
+    def set_as_table(self, as_table: bool) -> None:
+        self.as_table = as_table
+        if self.shapes:
+            self.show_shapes(self.shapes)
+
+    def frame(self) -> pd.DataFrame:
+        frames = {name: shape.frame() for name, shape in self.shapes.items()}
+        if len(frames) == 1:
+            return next(iter(frames.values()))
+        stacked = pd.concat(frames, names=["model"]).reset_index(level=0, allow_duplicates=True)
+        return stacked.reset_index(drop=True)

@@ -1,0 +1,105 @@
+"""A frame as a table that copies into a spreadsheet."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QTableView
+
+from wold.core.study.writing import csv_text
+from wold.gui.plots.ticks import number
+
+Index = QModelIndex | QPersistentModelIndex
+_TOP = QModelIndex()
+_WIDEST = 520
+
+
+class _FrameModel(QAbstractTableModel):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        super().__init__()
+        self.frame = frame
+        self._columns = [frame.iloc[:, i].to_numpy() for i in range(frame.shape[1])]
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return len(self.frame)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return len(self._columns)
+
+    def text(self, row: int, column: int) -> str:
+        value = self._columns[column][row]
+        return (
+            ""
+            if pd.isna(value)
+            else number(float(value), 5)
+            if isinstance(value, float | np.floating)
+            else str(value)
+        )
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.text(index.row(), index.column())
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return self._alignment(index.column())
+        return None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
+            return str(self.frame.columns[section])
+        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.TextAlignmentRole:
+            return self._alignment(section)
+        return None
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        numeric = self._columns[column].dtype.kind in "fiu"
+        return Qt.AlignmentFlag.AlignVCenter | (
+            Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft
+        )
+
+
+class TableView(QTableView):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.show_frame(pd.DataFrame())
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self._model.frame
+
+    def show_frame(self, frame: pd.DataFrame) -> None:
+        model, scrolled = _FrameModel(frame), self.verticalScrollBar().value()
+        self.setModel(model)
+        self._model: _FrameModel = model
+        self.verticalScrollBar().setValue(scrolled)
+        rows = range(0, len(frame), max(1, len(frame) // 40))
+        for column, name in enumerate(frame.columns):
+            texts = [str(name), *(model.text(row, column) for row in rows)]
+            self.setColumnWidth(
+                column, min(self.fontMetrics().horizontalAdvance(max(texts, key=len)) + 28, _WIDEST)
+            )
+
+    def copy(self) -> None:
+        """The selected rows and columns, or everything, with headings and at full precision."""
+        selection = self.selectionModel().selection()
+        ranges = [selection.at(at) for at in range(selection.count())]
+        rows = sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})
+        columns = sorted({column for part in ranges for column in range(part.left(), part.right() + 1)})
+        QApplication.clipboard().setText(
+            csv_text(self.frame.iloc[rows, columns] if rows else self.frame, "\t")
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,145 @@
+"""The restrictions that the grid can show and edit, as a view of the model's one list of texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from wold.core.dynamics.terms import SIGNATURES
+from wold.core.errors import InputError
+from wold.core.language.parser import parse
+from wold.core.language.tree import Call, Comparison, Name, Node, Number, Span, quoted
+
+SYMBOLS = {">": "+", "<": "−", "=": "0"}
+_NEXT = {None: ">", ">": "<", "<": "=", "=": None}
+
+Texts = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A sign or zero on `response(variable, shock, first..last)` or on `coefficient(shock, variable)`."""
+
+    function: str
+    variable: str
+    shock: str
+    relation: str = ">"
+    first: int = 0
+    last: int = 0
+
+    @property
+    def horizons(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first}..{self.last}"
+
+    @property
+    def badge(self) -> str:
+        return SYMBOLS[self.relation] + (f" at {self.horizons.replace('..', '–')}" if self.last else "")
+
+    def __str__(self) -> str:
+        variable, shock = quoted(self.variable), quoted(self.shock)
+        arguments = (
+            f"{shock}, {variable}"
+            if self.function == "coefficient"
+            else f"{variable}, {shock}, {self.horizons}"
+        )
+        return f"{self.function}({arguments}) {self.relation} 0"
+
+
+def read_cell(text: str) -> Cell | None:
+    match _tree(text):
+        case Comparison(left=Call() as call, right=Number(value=0), relation=relation):
+            match call.function, call.arguments:
+                case "coefficient", (Name(text=shock), Name(text=variable)):
+                    return Cell("coefficient", variable, shock, relation)
+                case "response", (Name(text=variable), Name(text=shock), steps):
+                    ends = steps.children if isinstance(steps, Span) else (steps, steps)
+                    horizons = [
+                        int(end.value) for end in ends if isinstance(end, Number) and end.value.is_integer()
+                    ]
+                    return (
+                        Cell("response", variable, shock, relation, *horizons) if len(horizons) == 2 else None
+                    )
+    return None
+
+
+def cells_at(texts: Sequence[str], place: Cell) -> dict[int, Cell]:
+    """The cells of one panel, by their position in the list."""
+    cells = {at: cell for at, text in enumerate(texts) if (cell := read_cell(text))}
+    where = (place.function, place.variable, place.shock)
+    return {at: cell for at, cell in cells.items() if (cell.function, cell.variable, cell.shock) == where}
+
+
+def cycled(texts: Texts, place: Cell, horizon: int = 0) -> Texts:
+    """Take the panel's restriction nearest a horizon on from + to − to 0 to free."""
+    at = _nearest(texts, place, horizon)
+    return with_relation(
+        texts, place, _NEXT[None if at is None else cells_at(texts, place)[at].relation], horizon
+    )
+
+
+def with_relation(texts: Texts, place: Cell, relation: str | None, horizon: int = 0) -> Texts:
+    at = _nearest(texts, place, horizon)
+    if at is None:
+        return (*texts, str(replace(place, relation=relation))) if relation else texts
+    cell = cells_at(texts, place)[at]
+    last = cell.first if relation == "=" else cell.last
+    return _replaced(texts, at, replace(cell, relation=relation, last=last) if relation else None)
+
+
+def spanned(texts: Texts, place: Cell, first: int, last: int) -> Texts:
+    """Move a sign to these horizons, extend one that they touch, or add another. A zero on impact stays."""
+    cells = cells_at(texts, place)
+    if any(cell.relation == "=" and cell.first <= first <= cell.last < last for cell in cells.values()):
+        first = max(cell.last for cell in cells.values() if cell.relation == "=" and cell.last < last) + 1
+    signs = {at: cell for at, cell in cells.items() if cell.relation != "="}
+    for at, cell in signs.items():
+        if cell.first <= last and first <= cell.last:
+            return _replaced(texts, at, replace(cell, first=first, last=last))
+    for at, cell in signs.items():
+        if cell.first <= last + 1 and first - 1 <= cell.last:
+            return _replaced(
+                texts, at, replace(cell, first=min(first, cell.first), last=max(last, cell.last))
+            )
+    return (*texts, str(replace(place, first=first, last=last)))
+
+
+def renamed_shock(texts: Texts, old: str, new: str) -> Texts:
+    def renamed(text: str) -> str:
+        for node in sorted(_mentions(text, old), key=lambda node: -node.column):
+            start = node.column - 1
+            length = len(old) + old.count("`") + 2 if text[start] == "`" else len(old)
+            text = text[:start] + quoted(new) + text[start + length :]
+        return text
+
+    return tuple(map(renamed, texts))
+
+
+def without_shock(texts: Texts, shock: str) -> Texts:
+    return tuple(text for text in texts if not _mentions(text, shock))
+
+
+def _mentions(text: str, shock: str) -> list[Node]:
+    tree = _tree(text)
+    calls = [node for node in (tree.walk() if tree else ()) if isinstance(node, Call)]
+    pairs = (
+        pair
+        for call in calls
+        for pair in zip(SIGNATURES.get(call.function, ()), call.arguments, strict=False)
+    )
+    return [node for role, node in pairs if role == "shock" and node == Name(shock)]
+
+
+def _nearest(texts: Texts, place: Cell, horizon: int) -> int | None:
+    cells = cells_at(texts, place)
+    return min(cells, key=lambda at: max(cells[at].first - horizon, horizon - cells[at].last), default=None)
+
+
+def _replaced(texts: Texts, at: int, cell: Cell | None) -> Texts:
+    comment = texts[at].rpartition("`")[2].partition("#")[2]
+    edited = [f"{cell}  #{comment}" if comment else str(cell)] if cell else []
+    return (*texts[:at], *edited, *texts[at + 1 :])
+
+
+def _tree(text: str) -> Node | None:
+    try:
+        return parse(text)
+    except InputError:
+        return None

@@ -1,0 +1,121 @@
+"""The Restrictions tab. The grid, the matrix, the events and the text are views of one list."""
+
+from itertools import count
+from typing import Any
+
+from PySide6.QtWidgets import QTabWidget
+
+from wold.core.errors import InputError
+from wold.core.identification.settings import StructuralSettings
+from wold.core.results.axes import Axis
+from wold.core.settings import replace
+from wold.core.study.study import Model
+from wold.gui.restrictions.cells import Texts, renamed_shock, without_shock
+from wold.gui.restrictions.events import Events
+from wold.gui.restrictions.grid import ResponseGrid
+from wold.gui.restrictions.matrix import MatrixTable
+from wold.gui.restrictions.shock_bar import ShockBar
+from wold.gui.restrictions.text import RestrictionText
+from wold.gui.runs import Runs
+from wold.gui.tab import Tab
+from wold.gui.widgets import Message, column, label, panel, row, splitter
+
+_MATRIX_HINT = (
+    "Entries of B in B·y = … + u, one row for each shock's equation. Click a cell for +, −, 0 or free."
+)
+
+
+class RestrictionsTab(Tab):
+    title = "Restrictions"
+
+    def __init__(self, runs: Runs) -> None:
+        super().__init__(runs)
+        self.shock_bar, self.message = ShockBar(), Message()
+        self.grid, self.events, self.matrix, self.text = (
+            ResponseGrid(runs),
+            Events(runs),
+            MatrixTable(),
+            RestrictionText(),
+        )
+        self.shock_bar.added.connect(self._add_shock)
+        self.shock_bar.renamed.connect(self._rename_shock)
+        self.shock_bar.removed.connect(self._remove_shock)
+        self.grid.edited.connect(self._restrict)
+        self.matrix.edited.connect(self._restrict)
+        self.text.edited.connect(lambda texts: self._restrict(texts, typed=True))
+        self.events.added.connect(lambda text: self._restrict((*self._model.restrictions, text)))
+
+        self.pages = QTabWidget(documentMode=True)
+        self.pages.addTab(self.grid, "Responses")
+        self.pages.addTab(self.events, "Narrative events")
+        self.pages.addTab(
+            panel(column(label(_MATRIX_HINT, "muted", wrap=True), self.matrix, margin=6)), "Structural matrix"
+        )
+        self.pages.currentChanged.connect(lambda: self.refresh())
+        left = panel(column(self.shock_bar, (self.pages, 1)))
+        right = panel(column(label("As text", "heading"), (self.text, 1), self.message))
+        self.setLayout(row(splitter("restrictions", (left, 800), (right, 340), grow=0), margin=8))
+
+    @staticmethod
+    def applies_to(model: Model | None) -> bool:
+        return isinstance(model, StructuralSettings)
+
+    @property
+    def _model(self) -> Any:
+        return self.document.model
+
+    @property
+    def _shocks(self) -> tuple[str, ...]:
+        """A model with no shocks yet is shown one, which its first restriction brings into being."""
+        return self._model.shocks or ("first",)
+
+    def refresh(self) -> None:
+        model, dataset, shocks = self._model, self.document.dataset, self._shocks
+        self.shock_bar.show_shocks(shocks, len(shocks) < len(model.variables))
+        self.text.show_texts(model.restrictions)
+        if self.pages.currentWidget() is self.grid:
+            titles = tuple(dataset[name].label if name in dataset else name for name in model.variables)
+            self.grid.show_model(
+                Axis("variable", model.variables, titles), shocks, model.restrictions, model.horizon
+            )
+        elif self.pages.currentWidget() is self.events:
+            self.events.show_model(model.variables, shocks, self.document.choices.get("period", ()))
+        else:
+            self.matrix.show_model(model.variables, shocks, model.restrictions)
+
+    def show_error(self, error: InputError | None) -> bool:
+        mine = error if error and error.place[:1] in (("restrictions",), ("shocks",)) else None
+        positions = (
+            [at for at in mine.place[1:2] if isinstance(at, int) and "restrictions" in mine.place]
+            if mine
+            else []
+        )
+        self.text.mark(positions)
+        self.message.say(mine.message if mine else "")
+        return mine is not None
+
+    def _edit(self, label: str, shocks: tuple[str, ...], texts: Texts, merge: bool = False) -> None:
+        self.document.edit_model(replace(self._model, shocks=shocks, restrictions=texts), label, merge=merge)
+
+    def _restrict(self, texts: Texts, typed: bool = False) -> None:
+        if texts != self._model.restrictions:
+            self._edit("Edit restrictions", self._shocks, texts, merge=typed)
+
+    def _add_shock(self) -> None:
+        name = next(
+            name for number in count(len(self._shocks) + 1) if (name := f"shock{number}") not in self._shocks
+        )
+        self._edit("Add a shock", (*self._shocks, name), self._model.restrictions)
+        self.shock_bar.names[name].setFocus()
+        self.shock_bar.names[name].selectAll()
+
+    def _rename_shock(self, old: str, new: str) -> None:
+        if new in self._shocks:
+            self.message.say(f"There is already a shock called '{new}'.")
+        else:
+            shocks = tuple(new if shock == old else shock for shock in self._shocks)
+            self._edit("Rename a shock", shocks, renamed_shock(self._model.restrictions, old, new))
+
+    def _remove_shock(self, name: str) -> None:
+        shocks = tuple(shock for shock in self._model.shocks if shock != name)
+        self._edit("Remove a shock", shocks, without_shock(self._model.restrictions, name))

@@ -1,0 +1,188 @@
+"""Estimate the study's models in the background, and keep the latest result of each."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from wold.core.data.series import Dataset
+from wold.core.errors import InputError
+from wold.core.numerics.parallel import Workers
+from wold.core.study.result import Result
+from wold.core.study.running import Task
+from wold.gui.document import Document
+from wold.gui.jobs import Background, Report
+
+_SECONDS_BETWEEN_REPORTS = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One estimation. Until it has a result of its own, `result` is an earlier one and `fresh` is false."""
+
+    task: Task
+    dataset: Dataset
+    state: str = "running"  # then "done", "stopped" or "failed"
+    result: Result | None = None
+    fresh: bool = False
+    done: float = 0.0
+    status: str = ""
+    error: InputError | None = None
+
+
+class Runs(QObject):
+    changed = Signal()
+
+    def __init__(self, document: Document, live: bool) -> None:
+        super().__init__(document)
+        self.document = document
+        self._live, self._held = live, False
+        self._runs: dict[str, Run] = {}
+        self._queue: list[str] = []
+        self._active = ""
+        self._background = Background(self)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._follow_edit)
+        document.changed.connect(self._soon.start)
+        self._soon.start()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._active or self._queue)
+
+    @property
+    def shown(self) -> Run | None:
+        """The run that the status bar speaks of."""
+        return self._runs.get(self._active or self.document.current)
+
+    def get(self, name: str) -> Run | None:
+        return self._runs.get(name)
+
+    def result(self, name: str) -> Result | None:
+        return self._runs[name].result if name in self._runs else None
+
+    def is_current(self, name: str) -> bool:
+        """Whether the model's latest run was of the model and data as they now stand."""
+        run, study = self._runs.get(name), self.document.study
+        if run is None or run.dataset is not self.document.dataset:
+            return False
+        return run.task.model == study.models.get(name) and run.task.seed == study.seed
+
+    def is_stale(self, name: str) -> bool:
+        run = self._runs.get(name)
+        drafted = name == self.document.current and self.document.has_draft
+        return bool(run and run.result) and (drafted or not (run and run.fresh and self.is_current(name)))
+
+    def set_live(self, live: bool) -> None:
+        self._live = live
+        self._soon.start()
+
+    def hold(self, held: bool) -> None:
+        """While the kernels are being compiled, runs wait."""
+        self._held = held
+        self._start_next()
+
+    def run(self, names: Iterable[str]) -> None:
+        """Estimate these models, before any others that are waiting."""
+        wanted = [name for name in names if self.document.task(name)]
+        if wanted:
+            interrupted = [self._active] if self._active else []
+            self._interrupt()
+            self._queue = list(dict.fromkeys([*wanted, *interrupted, *self._queue]))
+            self._start_next()
+
+    def ensure(self, names: Iterable[str]) -> None:
+        """Queue those of these models that have no current run."""
+        self._queue += [name for name in names if not self.is_current(name) and name not in self._queue]
+        self._start_next()
+
+    def stop(self) -> None:
+        self._queue = []
+        self._interrupt()
+        self.changed.emit()
+
+    def _follow_edit(self) -> None:
+        name, models = self.document.current, self.document.study.models
+        if self._active and not self.is_current(self._active):
+            self._interrupt()
+        self._runs = {kept: run for kept, run in self._runs.items() if kept in models}
+        if not self.is_current(name) and not self._adopt(name) and self._live:
+            self.run([name])
+        self._start_next()
+
+    def _adopt(self, name: str) -> bool:
+        """Keep the draws when only what is computed from them has changed."""
+        run, task = self._runs.get(name), self.document.task(name)
+        if not (run and task and run.result and run.state == "done" and run.dataset is self.document.dataset):
+            return False
+        if result := task.adopt(run.result):
+            self._runs[name] = replace(run, task=task, result=result)
+        return result is not None
+
+    def _interrupt(self) -> None:
+        self._background.stop()
+        if self._active:
+            run = self._runs[self._active]
+            self._runs[self._active] = replace(
+                run, state="stopped", status=f"Stopped · {run.status}".strip(" ·")
+            )
+        self._active = ""
+
+    def _start_next(self) -> None:
+        while self._queue and not self._active and not self._held:
+            name = self._queue.pop(0)
+            if task := self.document.task(name):
+                self._start(name, task)
+        self.changed.emit()
+
+    def _start(self, name: str, task: Task) -> None:
+        self._active = name
+        self._runs[name] = Run(task, self.document.dataset, result=self.result(name))
+        self._background.start(
+            lambda workers, report: _estimate(task, workers, report), self._finish, self._fail, self._step
+        )
+
+    def _step(self, update: tuple[float, str, Result | None]) -> None:
+        done, status, result = update
+        run = self._runs[self._active]
+        self._runs[self._active] = replace(
+            run, done=done, status=status, result=result or run.result, fresh=run.fresh or result is not None
+        )
+        self.changed.emit()
+
+    def _finish(self, update: tuple[str, Result]) -> None:
+        run = self._runs[self._active]
+        self._end(replace(run, state="done", done=1.0, status=update[0], result=update[1], fresh=True))
+
+    def _fail(self, error: InputError) -> None:
+        run = self._runs[self._active]
+        # Partial draws of a run that failed are not a result.
+        self._end(Run(run.task, run.dataset, "failed", None if run.fresh else run.result, error=error))
+
+    def _end(self, run: Run) -> None:
+        self._runs[self._active], self._active = run, ""
+        self._start_next()
+
+
+def _estimate(task: Task, workers: Workers, report: Report) -> tuple[str, Result]:
+    started = reported = time.monotonic()
+    for progress, result in task.steps(workers):
+        workers.check()
+        now = time.monotonic()
+        if now - reported > _SECONDS_BETWEEN_REPORTS and progress.done < 1:
+            reported = now
+            left = f" · {_duration((now - started) * (1 / progress.done - 1))} left" if progress.done else ""
+            report((progress.done, progress.text + left, result() if result else None))
+    assert result is not None
+    return f"{progress.text} · {_duration(time.monotonic() - started)}", result()
+
+
+def _duration(seconds: float) -> str:
+    return (
+        f"{seconds:.2f} s"
+        if seconds < 1
+        else f"{seconds:.1f} s"
+        if seconds < 100
+        else f"{seconds / 60:,.0f} min"
+    )

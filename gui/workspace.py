@@ -1,0 +1,98 @@
+"""One open study: its models beside the tabs that edit and show them."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QTabWidget, QToolButton, QWidget
+
+from wold.gui.builder.tab import ModelTab
+from wold.gui.document import Document
+from wold.gui.jobs import Background
+from wold.gui.model_list import ModelList
+from wold.gui.outputs import Feed
+from wold.gui.restrictions.tab import RestrictionsTab
+from wold.gui.results.tab import ResultsTab
+from wold.gui.runs import Runs
+from wold.gui.tab import Tab
+from wold.gui.widgets import Message, column, panel, row, splitter
+
+TABS: tuple[type[Tab], ...] = (ModelTab, RestrictionsTab, ResultsTab)
+
+
+class Workspace(QWidget):
+    def __init__(self, document: Document, start: QAction, stop: QAction, live: QAction) -> None:
+        super().__init__()
+        document.setParent(self)
+        self.document, self.runs = document, Runs(document, live.isChecked())
+        self.model_list, self.tabs = ModelList(self.runs), QTabWidget(documentMode=True)
+        self.problem, self.notes = Message(), Message("caution")
+        self._built: dict[str, Tab] = {}
+        self._error: object = None
+        for kind in TABS:
+            self.tabs.addTab(panel(row()), kind.title)
+        self.run_button, self.stop_button, self.live_box = QToolButton(), QToolButton(), QCheckBox("Live")
+        self.run_button.setDefaultAction(start)
+        self.stop_button.setDefaultAction(stop)
+        self.live_box.setToolTip(live.toolTip())
+        self.live_box.setChecked(live.isChecked())
+        self.live_box.clicked.connect(lambda checked: live.setChecked(checked))
+        live.toggled.connect(self.live_box.setChecked)
+        self.tabs.setCornerWidget(panel(row(self.run_button, self.stop_button, self.live_box, margin=1)))
+        messages = column(self.problem, self.notes)
+        messages.setContentsMargins(8, 0, 8, 0)
+        right = panel(column((self.tabs, 1), messages))
+        self.setLayout(row(splitter("workspace", (self.model_list, 180), (right, 1180), grow=1)))
+        self.tabs.currentChanged.connect(self._refresh)
+        document.changed.connect(self._refresh)
+        self.runs.changed.connect(self._show_messages)
+
+    @property
+    def busy(self) -> bool:
+        return self.runs.busy or any(background.busy for background in self.findChildren(Background))
+
+    def show_tab(self, title: str) -> Tab:
+        self.tabs.setCurrentIndex([kind.title for kind in TABS].index(title))
+        self._refresh()
+        return self._tab()
+
+    def stop(self) -> None:
+        for feed in self.findChildren(Feed):
+            feed.stop()
+        self.runs.stop()
+
+    def _tab(self) -> Tab:
+        """The tab in front; each is built when it is first shown."""
+        kind, page = TABS[self.tabs.currentIndex()], self.tabs.currentWidget().layout()
+        if kind.title not in self._built and page is not None:
+            self._built[kind.title] = kind(self.runs)
+            page.addWidget(self._built[kind.title])
+        return self._built[kind.title]
+
+    def _refresh(self) -> None:
+        applying = [kind.applies_to(self.document.model) for kind in TABS]
+        self.tabs.setEnabled(any(applying))
+        if any(applying) and not applying[self.tabs.currentIndex()]:
+            self.tabs.setCurrentIndex(applying.index(True))
+        for at, applies in enumerate(applying):
+            self.tabs.setTabEnabled(at, applies)
+        if any(applying):
+            self._tab().refresh()
+            self._error = self  # so that the tab is told afresh
+            self._show_messages()
+
+    def _show_messages(self) -> None:
+        document, runs = self.document, self.runs
+        run = runs.get(document.current) if runs.is_current(document.current) else None
+        error = next(iter(document.dataset.problems), None) or document.error or (run.error if run else None)
+        if error is not self._error and TABS[self.tabs.currentIndex()].applies_to(document.model):
+            self._error = error
+            beside_field = self._tab().show_error(error)
+            held = (
+                "The study keeps its last sound version until this is put right or undone."
+                if document.has_draft
+                else ""
+            )
+            self.problem.say(" ".join(filter(None, [str(error) if error and not beside_field else "", held])))
+        task = document.task(document.current)
+        warnings = (
+            run.result.summary.get("warnings", ()) if run and run.result and run.state == "done" else ()
+        )
+        self.notes.say(" ".join([*(task.plan.notes if task else ()), *warnings]))
