@@ -6,10 +6,11 @@ from wold.core.data.study_data import StudyData
 from wold.core.settings import about
 from wold.core.study.kinds.bvar import Bvar
 from wold.core.study.kinds.var import Var
+from wold.core.study.kinds.vecm import Vecm
 
 FORMAT = 1
 
-Model = Bvar | Var
+Model = Bvar | Var | Vecm
 """Every kind of model; the first is the default."""
 
 

@@ -34,10 +34,14 @@ class Bootstrap:
         root = qr_triangle(self.residuals).T / np.sqrt(self.divisor)
         return ReducedDraws(self.coefficients[None], np.ascontiguousarray(root[None]), np.zeros(1, np.int64))
 
+    @property
+    def degrees(self) -> int:
+        return self.history.periods - self.history.x.shape[1]
+
     @cached_property
     def pool(self) -> Array:
         """The residuals to resample: centred, and scaled up for the degrees of freedom that fitting took."""
-        return (self.residuals - self.residuals.mean(axis=0)) * np.sqrt(len(self.residuals) / self.divisor)
+        return (self.residuals - self.residuals.mean(axis=0)) * np.sqrt(len(self.residuals) / self.degrees)
 
     @cached_property
     def replicator(self) -> Replicator:

@@ -63,3 +63,16 @@ def lagged(values: Array, lags: range) -> Array:
     """Columns of `values` [T, n] at each lag in turn (a lead if negative), with zeros where there are none."""
     padded = np.pad(values, ((reach := max(map(abs, lags), default=0), reach), (0, 0)))
     return np.hstack([values[:, :0], *(padded[reach - lag :][: len(values)] for lag in lags)])
+
+
+def span(columns: Array) -> Array:
+    """An orthonormal basis of what the columns span, even if some are zero or repeat others."""
+    sizes = np.linalg.norm(columns, axis=0)
+    left, singular, _ = np.linalg.svd(columns[:, sizes > 0] / sizes[sizes > 0], full_matrices=False)
+    return left[:, singular > 1e-12]
+
+
+def unexplained(x: Array, y: Array) -> Array:
+    """What is left of `y` after regression on `x`, which need not be of full rank."""
+    basis = span(x)
+    return y - basis @ (basis.T @ y)

@@ -33,7 +33,7 @@ def build_history(settings: VarSettings, dataset: Dataset) -> History:
         require_one_frequency([variables[0], *exogenous])
 
     lags, outside_lags = settings.lags, sorted(settings.exogenous_lags) if exogenous else [0]
-    presample = max(lags, outside_lags[-1])
+    presample = presample_length(settings)
     start, last = _sample(settings, variables, exogenous, presample, outside_lags)
     first = start + presample
     if last - first + 1 < _MIN_OBSERVATIONS:
@@ -62,6 +62,11 @@ def build_history(settings: VarSettings, dataset: Dataset) -> History:
     )
     _check_independent(history)
     return history
+
+
+def presample_length(settings: VarSettings) -> int:
+    """The periods at the start of the sample that only serve as lags."""
+    return max([settings.lags, *(settings.exogenous_lags if settings.exogenous else ())])
 
 
 def require_least_squares(history: History) -> None:
@@ -149,14 +154,19 @@ def _check_complete(series: Series, first: Period, last: Period, key: str) -> No
         )
 
 
-def _deterministic(settings: VarSettings, origin: Period) -> list[Regressor]:
+def polynomial_terms(constant: bool, trend: bool, origin: Period) -> list[Regressor]:
     regressors = []
-    if settings.constant:
+    if constant:
         regressors.append(Regressor("constant", lambda first, last: np.ones(last - first + 1)))
-    if settings.trend:
+    if trend:
         regressors.append(
             Regressor("trend", lambda first, last: np.arange(first - origin, last - origin + 1) + 1.0)
         )
+    return regressors
+
+
+def _deterministic(settings: VarSettings, origin: Period) -> list[Regressor]:
+    regressors = polynomial_terms(settings.constant, settings.trend, origin)
     if settings.seasonal:
         seasons = origin.frequency.per_year
         if not 1 < seasons <= _MOST_SEASONS:

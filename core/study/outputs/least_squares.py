@@ -17,16 +17,6 @@ from wold.core.var.least_squares import regress
 from wold.core.var.sample import regressor_names
 
 
-def with_standard_errors(table: Table, errors: Array) -> Table:
-    """The table of parameters, with these errors for the coefficients, which are its first rows."""
-    frame = table.frame()
-    frame.loc[: errors.size - 1, "std_error"] = errors.ravel()
-    note = (
-        " The equations' standard errors are the classical ones; the rest, and all bands, are bootstrapped."
-    )
-    return replace(table, data=frame, note=table.note + note)
-
-
 def coefficient_frame(
     equations: list[str], regressors: list[str], estimates: Array, errors: Array, degrees: float
 ) -> pd.DataFrame:
@@ -47,7 +37,13 @@ def coefficient_frame(
 def _parameters(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     history = fit.model.history
     errors = regress(history.x, history.y).standard_errors
-    return with_standard_errors(parameter_table(fit, options, workers), errors)
+    table = parameter_table(fit, options, workers)
+    frame = table.frame()
+    frame.loc[: errors.size - 1, "std_error"] = errors.ravel()  # the equations' coefficients come first
+    note = (
+        " The equations' standard errors are the classical ones; the rest, and all bands, are bootstrapped."
+    )
+    return replace(table, data=frame, note=table.note + note)
 
 
 def _regressions(fit: LinearFit, options: VariableOptions, workers: Workers) -> Table:

@@ -1,0 +1,126 @@
+"""Tables of causality and exogeneity tests, by least squares on the model's sample."""
+
+from dataclasses import replace
+from itertools import permutations
+from typing import Annotated, Literal
+
+from wold.core.errors import InputError, within
+from wold.core.numerics.parallel import Workers
+from wold.core.results.shapes import Table
+from wold.core.settings import Settings, about
+from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.diagnostics import statistic_columns, statistics_frame
+from wold.core.study.plan import Output
+from wold.core.var.causality import granger, instantaneous, sims
+from wold.core.var.least_squares import regress
+from wold.core.var.sample import require_least_squares
+from wold.core.var.settings import MAX_LAGS, MAX_VARIABLES
+
+
+class CausalityOptions(Settings, frozen=True, kw_only=True):
+    causes: Annotated[
+        tuple[str, ...],
+        about(
+            "Causes",
+            "Test these variables jointly.",
+            pick="variable",
+            blank="each in turn",
+            max_length=MAX_VARIABLES,
+        ),
+    ] = ()
+    method: Annotated[
+        Literal["wald", "toda_yamamoto"] | None,
+        about(
+            "Method",
+            "Toda and Yamamoto add a lag that is not tested, which keeps the test valid with unit roots.",
+            blank="Wald, except in a VECM",
+        ),
+    ] = None
+
+
+class ExogeneityOptions(Settings, frozen=True, kw_only=True):
+    variable: Annotated[
+        str | None, about("Variable", "The one that may be exogenous.", pick="variable", blank="each in turn")
+    ] = None
+    leads: Annotated[int, about("Leads", "Future values to test.", ge=1, le=MAX_LAGS)] = 4
+    lags: Annotated[
+        int | None, about("Lags", "Past values. Sims used 8.", blank="the model's", ge=0, le=MAX_LAGS)
+    ] = None
+    correction: Annotated[
+        Literal["own_lags", "filter"],
+        about(
+            "Serial correlation",
+            "Add lags of the explained variable (Geweke, Meese and Dent), or apply Sims's filter (1 − 0.75L)².",
+        ),
+    ] = "own_lags"
+
+
+def _names(fit: LinearFit) -> tuple[str, ...]:
+    if len(fit.model.variables) < 2:
+        raise InputError("This test needs at least two variables.")
+    return fit.model.variables.names
+
+
+def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> Table:
+    history, names, lags = fit.model.history, _names(fit), fit.model.lags
+    augmented = options.method == "toda_yamamoto" or (options.method is None and "rank" in fit.summary)
+    if augmented:
+        history = replace(history, lags=lags + 1, first=history.first + 1)
+    require_least_squares(history)
+    with within("causes"):
+        given = sorted({fit.model.variables.index(name) for name in options.causes})
+        if len(given) == len(names):
+            raise InputError("Leave at least one variable to be caused.")
+    ols, predictive, contemporary = regress(history.x, history.y), [], []
+    for causes in [given] if given else [[i] for i in range(len(names))]:
+        workers.check()
+        rest = [i for i in range(len(names)) if i not in causes]
+        for effects in [rest, *([i] for i in rest if len(rest) > 1)]:
+            pair = {
+                "cause": ", ".join(names[i] for i in causes),
+                "effect": names[effects[0]] if len(effects) == 1 else "all others",
+            }
+            test = statistic_columns(granger(ols, lags, causes, effects), "helps to predict", "no evidence")
+            predictive.append({"test": "Granger", **pair, **test})
+            if effects is rest:
+                test = statistic_columns(
+                    instantaneous(ols, causes, effects), "errors correlated", "no evidence"
+                )
+                contemporary.append({"test": "Instantaneous", **pair, **test})
+    note = "Granger: F test that the cause's lags add nothing. Instantaneous: χ² test of uncorrelated errors. At 5%. "
+    note += (
+        "One more lag is fitted than is tested (Toda and Yamamoto)."
+        if augmented
+        else "For levels with unit roots, choose Toda and Yamamoto's method."
+    )
+    return Table("Causality tests", statistics_frame(predictive + contemporary), note)
+
+
+def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) -> Table:
+    names, candidates = _names(fit), chosen(fit.model.variables, options.variable)
+    lags, rows = fit.model.lags if options.lags is None else options.lags, []
+    for i, j in permutations(range(len(names)), 2):
+        if i in candidates:
+            workers.check()
+            test = sims(fit.model.history, i, j, options.leads, lags, options.correction == "filter")
+            verdicts = f"feedback from {names[j]}", "exogeneity not rejected"
+            rows.append({"variable": names[i], "explained": names[j], **statistic_columns(test, *verdicts)})
+    note = (
+        f"The explained series is regressed on {options.leads} future values of the variable, its present and "
+        f"{lags} lags. If the variable is exogenous, its future adds nothing. F tests, at 5%."
+    )
+    return Table("Sims's exogeneity test", statistics_frame(rows), note)
+
+
+CAUSALITY_OUTPUTS = (
+    Output("causality", "Causality", "Specification", _causality, CausalityOptions, live=False),
+    Output(
+        "exogeneity",
+        "Exogeneity (Sims)",
+        "Specification",
+        _exogeneity,
+        ExogeneityOptions,
+        written=False,
+        live=False,
+    ),
+)

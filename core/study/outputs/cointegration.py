@@ -1,0 +1,126 @@
+"""Johansen's tests, for any VAR, and the tables of a VECM."""
+
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from wold.core.errors import InputError
+from wold.core.numerics.parallel import Workers
+from wold.core.results.axes import Axis
+from wold.core.results.shapes import Curves, Table
+from wold.core.settings import Settings, about
+from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.least_squares import coefficient_frame
+from wold.core.study.outputs.past import VariableOptions
+from wold.core.study.plan import NoOptions, Output
+from wold.core.var.error_correction import ErrorCorrection, layout_for
+from wold.core.var.johansen import CASES, Case, case_of, rank_tests
+from wold.core.var.sample import require_least_squares
+
+
+class JohansenOptions(Settings, frozen=True, kw_only=True):
+    case: Annotated[
+        Case | None,
+        about(
+            "Case",
+            "The deterministic terms. A restricted one enters the relations only.",
+            blank="the model's",
+        ),
+    ] = None
+
+
+def _tests(fit: LinearFit, case: Case) -> tuple[pd.DataFrame, int, int]:
+    """The table, and the ranks that the trace and the maximum-eigenvalue tests choose."""
+    layout = layout_for(fit.model.history, case)
+    require_least_squares(layout.history)
+    eigenvalues = layout.eigenvalues()
+    trace, maximum = rank_tests(eigenvalues, layout.history.periods, case)
+    frame = pd.DataFrame({"rank": range(len(eigenvalues)), "eigenvalue": eigenvalues})
+    for name, tests in (("trace", trace), ("max_eigen", maximum)):
+        frame[name], frame[f"{name}_critical"] = tests.statistics, tests.critical_values
+        frame[f"{name}_p"] = tests.p_values
+    return frame, trace.rank, maximum.rank
+
+
+def _caution(fit: LinearFit) -> str:
+    exogenous = any(regressor.series for regressor in fit.model.history.regressors)
+    return " The tests take no account of exogenous series that trend or shift." * exogenous
+
+
+def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Table:
+    own = fit.summary.get("case") or case_of(fit.settings.constant, fit.settings.trend, False)
+    case: Case = options.case or own
+    frame, by_trace, by_maximum = _tests(fit, case)
+    frame["case"] = CASES[case]
+    note = (
+        f"With {CASES[case]}, the rank is {by_trace} by the trace test and {by_maximum} by the maximum eigenvalue. "
+        "Each row tests that the rank is no more than its own; critical values are at 5%, for this case."
+    )
+    return Table("Johansen's cointegration tests", frame, note + _caution(fit))
+
+
+def _all_cases(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    rows = [(case, words, *_tests(fit, case)[1:]) for case, words in CASES.items()]
+    frame = pd.DataFrame(rows, columns=["case", "terms", "rank_by_trace", "rank_by_max_eigen"])
+    return Table(
+        "Cointegrating rank in the five cases", frame, "The first rank not rejected at 5%." + _caution(fit)
+    )
+
+
+def _relation_names(form: ErrorCorrection) -> list[str]:
+    return [f"relation {number}" for number in range(1, form.rank + 1)]
+
+
+def _with_relations(fit: LinearFit) -> ErrorCorrection:
+    if not fit.reduced.rank:
+        raise InputError("With a rank of 0 there are no cointegrating relations.")
+    return fit.reduced
+
+
+def _relations(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    form = _with_relations(fit)
+    names, errors = form.layout.level_names, form.relation_errors.T
+    frame = coefficient_frame(_relation_names(form), names, form.relations.T, errors, np.inf)
+    note = (
+        "β, normalised on the first variables, so put first those that belong in the relations. "
+        f"The deterministic case is {CASES[form.layout.case]}."
+    )
+    return Table(
+        "Cointegrating relations", frame.rename(columns={"equation": "relation", "regressor": "term"}), note
+    )
+
+
+def _short_run(fit: LinearFit, options: VariableOptions, workers: Workers) -> Table:
+    form, rows = fit.reduced, chosen(fit.model.variables, options.variable)
+    ols, equations = form.short_run, [f"Δ{fit.model.variables.names[row]}" for row in rows]
+    errors = ols.standard_errors[rows] * np.sqrt(ols.degrees / form.history.periods)
+    names = _relation_names(form) + form.layout.other_names
+    frame = coefficient_frame(equations, names, ols.coefficients[rows], errors, np.inf)
+    note = "The coefficients on the relations are the speeds of adjustment α. Standard errors are asymptotic."
+    return Table("Error-correction equations", frame, note)
+
+
+def _disequilibria(fit: LinearFit, options: NoOptions, workers: Workers) -> Curves:
+    form = _with_relations(fit)
+    return Curves(
+        "Error-correction terms",
+        Axis("relation", tuple(_relation_names(form))),
+        Axis("line", ("β′z",)),
+        Axis("date", (form.history.first + -1).run(form.history.periods)),
+        form.disequilibria.T[:, None],
+        note="A cointegrating relation keeps returning to its mean.",
+    )
+
+
+JOHANSEN_OUTPUTS = (
+    Output("johansen", "Cointegration tests", "Specification", _johansen, JohansenOptions, live=False),
+    Output(
+        "johansen_cases", "Rank in all five cases", "Specification", _all_cases, written=False, live=False
+    ),
+)
+VECM_OUTPUTS = (
+    Output("relations", "Cointegrating relations", "Parameters", _relations),
+    Output("regressions", "Error-correction equations", "Parameters", _short_run, VariableOptions),
+    Output("error_correction", "Error-correction terms", "Parameters", _disequilibria),
+)
