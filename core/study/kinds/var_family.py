@@ -17,12 +17,15 @@ from wold.core.identification.settings import StructuralSettings
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about, fields
 from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.evaluation import evaluation_outputs
 from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS, quantity_names
 from wold.core.study.outputs.past import PAST_OUTPUTS
 from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
 from wold.core.study.outputs.schemes import scheme_outputs
+from wold.core.study.outputs.specification import specification_outputs
 from wold.core.study.plan import Fit, LazyNames, Output, Plan, Progress
+from wold.core.var.origins import EvaluationSettings, judging_schedule
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import build_history
 
@@ -66,6 +69,9 @@ class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
         ),
     ] = 40
     forecast: Annotated[ForecastSettings, about("Forecast", "", section="Forecast")] = ForecastSettings()
+    evaluation: Annotated[
+        EvaluationSettings, about("Evaluation", "", section="Out-of-sample evaluation", advanced=True)
+    ] = EvaluationSettings()
     tables: Annotated[
         dict[str, dict[str, Any]],
         about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
@@ -78,6 +84,7 @@ class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
         history = build_history(self, dataset)
         if self.draws > (most := most_draws(history, self.horizon)):
             raise InputError(f"At this size, {most:,} draws fill the limit of {MAX_BYTES >> 30} GB.", "draws")
+        judging_schedule(self.evaluation, history, dataset)  # refuses impossible origins before any work
         estimator, scheme = self.estimator(history), choose_scheme(self, history, dataset)
         notes = check_forecast(self.forecast, history, scheme.shocks, dataset)
         return VarPlan(self, dataset, history, estimator, scheme, notes)
@@ -104,10 +111,16 @@ class VarPlan:
             *forecast_outputs(self.settings.forecast),
             *PARAMETER_OUTPUTS,
         )
+        tests = (*specification_outputs(self.settings), *evaluation_outputs(self.settings))
         return tuple(
             {
                 output.name: output
-                for output in (*common, *scheme_outputs(self.scheme, self.estimator), *self.estimator.outputs)
+                for output in (
+                    *common,
+                    *scheme_outputs(self.scheme, self.estimator),
+                    *self.estimator.outputs,
+                    *tests,
+                )
             }.values()
         )
 

@@ -1,0 +1,134 @@
+"""Out-of-sample runs: estimate a model afresh at each origin, on what was known then, and score its forecasts."""
+
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from wold.core.errors import InputError
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, stream
+from wold.core.settings import tag_of
+from wold.core.study.fit import LinearFit
+from wold.core.var.bootstrap import least_squares
+from wold.core.var.origins import Origin, Schedule, judging_schedule, origin_at, outcomes
+from wold.core.var.predictive import Predictive, autoregression, predict, random_walk
+from wold.core.var.sample import require_least_squares
+from wold.core.var.scores import density_scores, percentage_errors
+
+T = TypeVar("T")
+
+MODEL, RANDOM_WALK, AUTOREGRESSION, LEAST_SQUARES = (
+    "this model",
+    "random walk",
+    "autoregression",
+    "least-squares VAR",
+)
+
+_remembered: WeakKeyDictionary[LinearFit, dict[object, Any]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Outcomes are [origin, horizon, variable]; the rest have the model as a first axis."""
+
+    schedule: Schedule
+    models: tuple[str, ...]
+    outcomes: Array
+    level_outcomes: Array
+    forecasts: Array
+    level_forecasts: Array
+    log_scores: Array
+    crps: Array
+    probabilities: Array  # below the outcome
+
+    @property
+    def errors(self) -> Array:
+        return self.forecasts - self.outcomes
+
+    @property
+    def percentage_errors(self) -> Array:
+        return percentage_errors(self.level_forecasts, self.level_outcomes)
+
+
+def remembered(fit: LinearFit, key: object, compute: Callable[[], T]) -> T:
+    """Several outputs show one run, which is kept for as long as the fit is."""
+    known = _remembered.setdefault(fit, {})
+    if key not in known:
+        known[key] = compute()
+    return known[key]
+
+
+def schedule_of(fit: LinearFit) -> Schedule:
+    return judging_schedule(fit.settings.evaluation, fit.model.history, fit.dataset)
+
+
+def at_each_origin(
+    fit: LinearFit, schedule: Schedule, work: Callable[[Origin, Workers], T], workers: Workers
+) -> list[T]:
+    def one(position: int) -> T:
+        date, model = schedule.origins[position], fit.settings
+        try:
+            origin = origin_at(
+                date, schedule.horizon, model, model.evaluation, fit.model.history.first, fit.dataset
+            )
+            return work(origin, Workers(1, workers.stop))
+        except InputError as error:
+            remedy = "Later origins" + ", or a longer window," * bool(model.evaluation.window)
+            raise InputError(
+                f"At the origin {date}: {error.message} {remedy} may avoid this.", "evaluation"
+            ) from None
+
+    return list(workers.map(one, range(len(schedule.origins))))
+
+
+def evaluate(fit: LinearFit, workers: Workers) -> Evaluation:
+    return remembered(fit, "evaluation", lambda: _evaluate(fit, workers))
+
+
+def _evaluate(fit: LinearFit, workers: Workers) -> Evaluation:
+    schedule, names = schedule_of(fit), fit.model.variables.names
+    actual, levels = (outcomes(schedule, names, fit.dataset, in_levels) for in_levels in (False, True))
+
+    def score(origin: Origin, alone: Workers) -> dict[str, list[Array]]:
+        outcome = actual[origin.history.last - schedule.origins[0]]
+        return {
+            name: [forecast.point, origin.levels(forecast.point), *density_scores(forecast, outcome)]
+            for name, forecast in _contestants(fit, origin, alone).items()
+        }
+
+    rows = at_each_origin(fit, schedule, score, workers)
+    models = tuple(name for name in rows[0] if all(name in row for row in rows))
+    values = np.array([[row[name] for name in models] for row in rows]).transpose(2, 1, 0, 3, 4)
+    return Evaluation(schedule, models, actual, levels, *values)
+
+
+def _contestants(fit: LinearFit, origin: Origin, workers: Workers) -> dict[str, Predictive]:
+    model, history = fit.settings, origin.history
+    draws, random = (
+        model.evaluation.draws if model.draws else 0,
+        stream(fit.seed, f"evaluation {history.last}"),
+    )
+    reduced = _returned(model.estimator(history).reduced_form(fit.seed, workers), workers)
+    forecasts = {
+        MODEL: predict(origin, reduced, draws, random, workers),
+        RANDOM_WALK: random_walk(origin),
+        AUTOREGRESSION: autoregression(origin),
+    }
+    if tag_of(type(model)) != "var" or model.bias_correction:
+        with suppress(InputError):  # a model too large for least squares goes without this benchmark
+            require_least_squares(history)
+            forecasts[LEAST_SQUARES] = predict(origin, least_squares(history), draws, random, workers)
+    return forecasts
+
+
+def _returned(steps: Generator[object, None, T], workers: Workers) -> T:
+    while True:
+        workers.check()
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value

@@ -1,0 +1,222 @@
+"""The search over Litterman's λ and θ, and the table that sets the VAR against the BVAR."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+
+from wold.core.data.vintage import known_at
+from wold.core.errors import InputError, within
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.results.axes import Axis
+from wold.core.results.shapes import Surface, Table
+from wold.core.settings import Settings, about
+from wold.core.study.evaluation import at_each_origin, remembered, schedule_of
+from wold.core.study.fit import LinearFit
+from wold.core.study.plan import Output
+from wold.core.var.least_squares import regress
+from wold.core.var.litterman import has_least_squares_scales, litterman_regression
+from wold.core.var.origins import Origin, Schedule, outcomes, tuning_schedule
+from wold.core.var.predictive import mean_paths
+from wold.core.var.scores import percentage_errors, root_mean_square
+from wold.core.var.settings import MAX_VARIABLES
+
+GridValue = Annotated[float, about("", "", ge=1e-6, le=1e6)]
+
+_TENTHS = tuple(step / 10 for step in range(1, 11))
+_MOST_GRID_VALUES = 50
+
+
+class SearchOptions(Settings, frozen=True, kw_only=True):
+    tune_on: Annotated[
+        Literal["earlier_periods", "judged_periods"],
+        about("Tune on", "Choosing λ and θ on the periods that then judge them flatters the BVAR."),
+    ] = "earlier_periods"
+    targets: Annotated[
+        tuple[str, ...],
+        about(
+            "Targets",
+            "The variables whose errors choose λ and θ.",
+            pick="variable",
+            blank="all",
+            max_length=MAX_VARIABLES,
+        ),
+    ] = ()
+    loss: Annotated[
+        Literal["percentage_rmse", "rmse"] | None,
+        about(
+            "Loss",
+            "Percentage RMSE is of the levels, and needs them positive; RMSE is in the model's units.",
+            blank="percentage if possible",
+        ),
+    ] = None
+    tightness: Annotated[
+        tuple[GridValue, ...],
+        about(
+            "λ values",
+            "The tightnesses to try.",
+            blank="0.1 to 1",
+            advanced=True,
+            max_length=_MOST_GRID_VALUES,
+        ),
+    ] = ()
+    cross_tightness: Annotated[
+        tuple[GridValue, ...],
+        about(
+            "θ values",
+            "The cross tightnesses to try.",
+            blank="0.1 to 1",
+            advanced=True,
+            max_length=_MOST_GRID_VALUES,
+        ),
+    ] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    schedule: Schedule
+    tightness: tuple[float, ...]
+    cross_tightness: tuple[float, ...]
+    targets: list[int]
+    loss: str
+    losses: Array  # [λ, θ, variable]
+
+    @property
+    def overall(self) -> Array:
+        """The geometric mean, so that no target counts for more because of its units."""
+        return np.exp(np.log(self.losses[..., self.targets]).mean(axis=-1))
+
+    @property
+    def best(self) -> tuple[float, float]:
+        row, column = _lowest(self.overall)
+        return self.tightness[row], self.cross_tightness[column]
+
+
+def describe(schedule: Schedule) -> str:
+    first, last = schedule.origins[0], schedule.origins[-1]
+    origins = str(first) if first == last else f"{len(schedule.origins)} origins, {first} to {last}"
+    return f"{origins}, for {first + 1} to {min(last + schedule.horizon, schedule.end)}"
+
+
+def _lowest(surface: Array) -> tuple[int, int]:
+    return divmod(int(np.nan_to_num(surface, nan=np.inf).argmin()), surface.shape[1])
+
+
+def _losses(
+    fit: LinearFit, schedule: Schedule, pairs: list[tuple[float, float] | None], workers: Workers
+) -> dict[str, Array]:
+    """Both losses as [pair, variable], over all origins and horizons. A pair of None is least squares."""
+
+    def forecast(origin: Origin, alone: Workers) -> list[Array]:
+        history, coefficients = origin.history, []
+        fit.settings.estimator(history)  # refuses data that the prior cannot be applied to
+        regression = litterman_regression(history, fit.settings.prior)
+        for pair in pairs:
+            alone.check()
+            if pair:
+                coefficients.append(regression.mean(*pair))
+            elif has_least_squares_scales(history):
+                coefficients.append(regress(history.x, history.y).coefficients)
+            else:
+                coefficients.append(np.full((len(history.variables), history.x.shape[1]), np.nan))
+        paths = mean_paths(origin, np.array(coefficients))
+        return [paths, origin.levels(paths)]
+
+    names, tuning = fit.model.variables.names, schedule != schedule_of(fit)
+    dataset = known_at(fit.dataset, schedule.end, names) if tuning else fit.dataset
+    paths, levels = np.array(at_each_origin(fit, schedule, forecast, workers)).transpose(1, 4, 0, 2, 3)
+    errors = {
+        "rmse": paths - outcomes(schedule, names, dataset, False),
+        "percentage_rmse": percentage_errors(levels, outcomes(schedule, names, dataset, True)),
+    }
+    # A model that some origins cannot estimate must not be scored on the others alone.
+    complete = ~np.isnan(paths[:, :, 0]).any(axis=1)
+    return {
+        name: np.where(complete, root_mean_square(values, (1, 2)), np.nan) for name, values in errors.items()
+    }
+
+
+def _search(fit: LinearFit, options: SearchOptions, workers: Workers) -> Search:
+    schedule, variables = schedule_of(fit), fit.model.variables
+    if options.tune_on == "earlier_periods":
+        schedule = tuning_schedule(schedule, fit.model.history)
+    with within("targets"):
+        targets = sorted({variables.index(name) for name in options.targets or variables.names})
+    grid = tuple(
+        tuple(sorted(set(values or _TENTHS))) for values in (options.tightness, options.cross_tightness)
+    )
+    pairs = product(grid[0], grid[1])
+    losses = remembered(fit, (schedule, grid), lambda: _losses(fit, schedule, list(pairs), workers))
+    undefined = [variables.names[i] for i in targets if np.isnan(losses["percentage_rmse"][:, i]).all()]
+    loss = options.loss or ("rmse" if undefined else "percentage_rmse")
+    if undefined and loss == "percentage_rmse":
+        raise InputError(
+            f"{undefined[0]} is not always positive, so it has no percentage error. Choose rmse.", "loss"
+        )
+    return Search(
+        schedule, grid[0], grid[1], targets, loss, losses[loss].reshape(len(grid[0]), len(grid[1]), -1)
+    )
+
+
+def _loss_name(search: Search) -> str:
+    return "RMSE" if search.loss == "rmse" else "percentage RMSE"
+
+
+def _surface(fit: LinearFit, options: SearchOptions, workers: Workers) -> Surface:
+    search = _search(fit, options, workers)
+    targets = fit.model.variables.take(search.targets)
+    panels, values = (
+        Axis("variable", targets.names, targets.labels),
+        np.moveaxis(search.losses[..., search.targets], -1, 0),
+    )
+    if len(targets) > 1:
+        panels = Axis(
+            "variable", ("(all targets)", *targets.names), ("All targets (geometric mean)", *targets.labels)
+        )
+        values = np.concatenate([search.overall[None], values])
+    note = (
+        "The best pair is λ = {:g}, θ = {:g}, ".format(*search.best)
+        + f"on forecasts from {describe(search.schedule)}."
+    )
+    return Surface(
+        f"Out-of-sample {_loss_name(search)} by λ and θ",
+        panels,
+        Axis("tightness", search.tightness, caption="Tightness λ"),
+        Axis("cross_tightness", search.cross_tightness, caption="Cross tightness θ"),
+        values,
+        search.loss,
+        note,
+        tuple(map(_lowest, values)),
+    )
+
+
+def _comparison(fit: LinearFit, options: SearchOptions, workers: Workers) -> Table:
+    search, schedule, prior = _search(fit, options, workers), schedule_of(fit), fit.settings.prior
+    own = (prior.tightness, prior.cross_tightness)
+    var, bvar, tuned = _losses(fit, schedule, [None, own, search.best], workers)[search.loss]
+    columns = {
+        "variable": fit.model.variables.names,
+        "var": var,
+        "bvar": bvar,
+        "tuned_bvar": tuned,
+        "tuned_over_var": tuned / var,
+        "tuned_tightness": search.best[0],
+        "tuned_cross_tightness": search.best[1],
+    }
+    note = (
+        f"Forecasts from {describe(schedule)}. The BVAR has the model's λ = {own[0]:g} and θ = {own[1]:g}. "
+    )
+    if options.tune_on == "earlier_periods":
+        note += f"The tuned BVAR chose its own on earlier forecasts, from {describe(search.schedule)}."
+    else:
+        note += "The tuned BVAR chose its own on these very periods, so its errors are too small."
+    return Table(f"VAR against BVAR: out-of-sample {_loss_name(search)}", pd.DataFrame(columns), note)
+
+
+SEARCH_OUTPUTS = (
+    Output("search", "Search over λ and θ", "Evaluation", _surface, SearchOptions, live=False),
+    Output("var_against_bvar", "VAR against BVAR", "Evaluation", _comparison, SearchOptions, live=False),
+)
