@@ -63,8 +63,11 @@ def make_blocks(
                 f"The date {start + offsets[repeat[0]]} appears twice{name}, in {place(first)} "
                 f"and {place(second)}."
             )
-        matrix = np.full((len(members), width, length), np.nan)
-        matrix[slots, :, offsets] = values if len(rows) == len(values) else values[rows]
+        if len(members) == 1 and len(values) == len(rows) == length and (np.diff(offsets) == 1).all():
+            matrix = values.T  # already in order, and a large file is not worth copying
+        else:
+            matrix = np.full((len(members), width, length), np.nan)
+            matrix[slots, :, offsets] = values if len(rows) == len(values) else values[rows]
         own = [headings[group * width + column] for group in members.tolist() for column in range(width)]
         listed = np.bincount(offsets) > 0
         blocks[start.frequency] = Block(start, own, matrix.reshape(-1, length), listed)
@@ -94,7 +97,7 @@ def _settle(axis: Axis, groups: Integers, source: Source) -> tuple[Integers, Int
     counts = np.bincount(per_year)
     usual = int(counts.argmax())
     # A date or two in a finer spelling than the rest, as a spreadsheet program leaves them, are no block.
-    per_year[(counts[per_year] < 3) & (axis.per_year > usual) & (counts[usual] > 3)] = usual
+    per_year[(counts[per_year] < 3) & (axis.per_year > usual) & (counts[usual] > counts[per_year])] = usual
     if source.frequency and (wanted := Frequency(source.frequency).per_year) not in per_year:
         per_year[axis.per_year >= wanted] = wanted
     ordinals = axis.ordinals.copy()

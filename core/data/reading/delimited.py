@@ -1,17 +1,21 @@
 """Text with separators, to cells."""
 
 import csv
-import io
 import re
+from contextlib import suppress
 
 import numpy as np
 
+from wold.core.data.periods import Integers
 from wold.core.data.reading import words
 from wold.core.data.reading.numerals import classify, make_sheet
-from wold.core.data.reading.sheet import MAX_CELLS, PLAIN, Sheet, check_size
+from wold.core.data.reading.sheet import MAX_CELLS, PLAIN, Sheet
 from wold.core.data.reading.spellings import read_stamp
+from wold.core.data.reading.tails import SHORTEST, Tail, split_tail
 from wold.core.data.source import Source
 from wold.core.errors import InputError
+
+Row = tuple[str, ...]  # unlike a million lists, these do not keep the garbage collector busy
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 
@@ -41,37 +45,56 @@ def read_delimited(text: str, source: Source) -> Sheet:
     separator = (
         SEPARATORS[source.separator] if source.separator else declared[1] if declared else _separator(text)
     )
-    if text.count(separator) + text.count("\n") > MAX_CELLS * (10 if separator == " " else 1):
+    if len(text) > MAX_CELLS and separator != " " and text.count(separator) + text.count("\n") > MAX_CELLS:
         raise InputError(f"It has more cells than the limit of {MAX_CELLS:,}.")
-    rows = _split(text, separator)
+    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    cut_short = bool(lines[-1]) and not source.text
+    if not lines[-1]:
+        lines.pop()
     if declared:
-        rows[0] = []
-    _name_row_labels(rows)
+        lines[0] = ""
+    rows, tails = _rows(lines, separator)
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    check_size(len(rows), int(lengths.max()))
-    cut_short = not source.text and not text.endswith(("\n", "\r"))
-    return make_sheet(rows, source.missing, separator=separator, lengths=lengths, cut_short=cut_short)
+    for number, tail in tails.items():
+        lengths[number] += len(tail.values)
+    if _has_row_labels(rows, lengths):
+        rows[0] = ("", *rows[0])
+        lengths[0] += 1
+    return make_sheet(rows, source.missing, tails, separator=separator, lengths=lengths, cut_short=cut_short)
 
 
-def _split(text: str, separator: str, lenient: bool = False) -> list[list[str]]:
-    if '"' not in text:
-        lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
-        return [
-            line.split(separator.strip(" ") or None) if line else []
-            for line in lines[: None if lines[-1] else -1]
-        ]
-    stream = io.StringIO(text, newline="")
-    source = (line.strip() + "\n" for line in stream) if separator == " " else stream
-    rows: list[list[str]] = []
-    try:
-        rows.extend(csv.reader(source, delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        if not lenient:
-            raise InputError(f"A quotation mark in row {len(rows) + 1} is never closed.") from None
-    last = rows[-1][-1] if rows and rows[-1] else ""
-    if not lenient and text.count('"') % 2 and text.endswith('"' + last):
-        raise InputError(f"A quotation mark in row {len(rows)} is never closed. Is the file cut short?")
-    return rows
+def _rows(lines: list[str], separator: str) -> tuple[list[Row], dict[int, Tail]]:
+    """Each line's tail of numbers is set aside, and a NUL, which text never holds, keeps its place."""
+    shortened, found = list(lines), []
+    for number in range(
+        1, len(lines) if separator != " " and max(map(len, lines), default=0) > SHORTEST else 0
+    ):
+        if split := split_tail(lines[number], separator):
+            shortened[number] = split[0] + "\0"
+            found.append(split[1])
+    rows = _split(shortened, separator)
+    numbers = [number for number, row in enumerate(rows) if row[-1:] == ("\0",)] if found else []
+    if len(numbers) < len(found):  # one was inside quotes
+        return _split(lines, separator), {}
+    for number, tail in zip(numbers, found, strict=True):
+        rows[number] = rows[number][:-1]
+        tail.first = len(rows[number])
+    return rows, dict(zip(numbers, found, strict=True))
+
+
+def _split(lines: list[str], separator: str, lenient: bool = False) -> list[Row]:
+    if not any('"' in line for line in lines):
+        sign = separator.strip(" ") or None
+        return [tuple(line.split(sign)) if line else () for line in lines]
+    ended = ((line.strip() if separator == " " else line) + "\n" for line in [*lines, ""])
+    rows: list[Row] = []
+    with suppress(csv.Error):  # a cell beyond any sensible length
+        rows.extend(map(tuple, csv.reader(ended, delimiter=separator, skipinitialspace=True)))
+        if not rows.pop():  # the empty line that was added is its own row, unless a quote swallowed it
+            return rows
+    if lenient:
+        return rows
+    raise InputError(f"A quotation mark in row {len(rows) + 1} is never closed. Is the file cut short?")
 
 
 def _separator(text: str) -> str:
@@ -81,7 +104,9 @@ def _separator(text: str) -> str:
     sample = [line[:1500] for line in lines]
 
     def merit(separator: str) -> int:
-        rows = [row for line in sample if separator in line for row in _split(line, separator, lenient=True)]
+        rows = [
+            row for line in sample if separator in line for row in _split([line], separator, lenient=True)
+        ]
         cells = [cell.strip() for row in rows if len(row) > 1 for cell in row[:40]]
         return sum(len(cell) + 1 for cell in cells if classify(cell)[1] >= PLAIN or read_stamp(cell))
 
@@ -91,20 +116,16 @@ def _separator(text: str) -> str:
     merits = {
         separator: merit(separator) * (0.7 if separator == " " else 1) for separator in SEPARATORS.values()
     }
+    if any(all(sign in line for line in filled[:1] + filled[-2:]) for sign in "\t;,|"):
+        merits[" "] = 0
     best = max(merits, key=merits.__getitem__)
     return best if merits[best] else ","
 
 
-def _name_row_labels(rows: list[list[str]]) -> None:
+def _has_row_labels(rows: list[Row], lengths: Integers) -> bool:
     """R writes no heading over its row labels, so that the header is one cell short."""
-    if len(rows) < 3 or not rows[0] or any(len(row) != len(rows[0]) + 1 for row in rows[1:] if row):
-        return
-    counted = [row[:1] for row in rows[1:3]] == [["1"], ["2"]]
+    if len(rows) < 3 or lengths[0] < 2 or not np.isin(lengths[1:], (0, lengths[0] + 1)).all():
+        return False
+    counted = [row[:1] for row in rows[1:3]] == [("1",), ("2",)]
     wordy = all(classify(cell)[1] < PLAIN for cell in rows[0])
-    if (
-        wordy
-        and (counted or rows[0][0] not in words.TIME)
-        and len(rows[0]) > 1
-        and any(row[-1] for row in rows[1:] if row)
-    ):
-        rows[0].insert(0, "")
+    return wordy and (counted or rows[0][0] not in words.TIME) and any(row[-1] for row in rows[1:] if row)

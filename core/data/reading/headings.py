@@ -82,7 +82,7 @@ class Header:
         if len(self.valued) == 1:
             distinct.reverse()  # any line of notes would do for one series: take the nearest
         preferences: tuple[Callable[[_Row], bool], ...] = (
-            lambda row: row.label in words.IDENTIFIER,
+            lambda row: row.label in words.IDENTIFIER and row.texts[0] not in words.TITLE,
             lambda row: row.label in words.TIME,
             lambda row: row.label in words.TITLE,
             lambda row: not row.label and not any(" " in text for text in row.texts),

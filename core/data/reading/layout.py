@@ -129,7 +129,7 @@ class _DatedTable:
             raise line.axis.doubt
         self.line, self.sheet, self.source = line, line.sheet, source
         self.rows = dated_rows(line)
-        timed = {c for o in others if o.sheet is line.sheet and o.heading in words.TIME for c in o.columns}
+        timed = {o.columns[0] for o in others if o.sheet is line.sheet and o.heading in words.TIME}
         self.valued, self.wordy, self.blank = sort_columns(self.sheet, self.rows, {*line.columns, *timed})
         if self.sheet.turned:  # what stands above the dates is notes
             self.valued = self.valued[self.valued > min(line.columns)]
@@ -237,8 +237,11 @@ class _DatedTable:
         return bool(chosen)
 
     def _is_date_part(self, column: int, name: str) -> bool:
-        values = self.sheet.values[self.rows, column]
-        return (name in words.QUARTER or name in words.MONTH) and bool(np.isin(values, range(1, 13)).all())
+        if not self.sheet.values[self.rows[0], column].is_integer() or not (
+            name in words.QUARTER or name in words.MONTH
+        ):
+            return False
+        return bool(np.isin(self.sheet.values[self.rows, column], range(1, 13)).all())
 
     def _note_unread(self, names: list[str]) -> None:
         unread = [

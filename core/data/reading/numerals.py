@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from wold.core.data.reading.sheet import (
     Sheet,
     check_size,
 )
+from wold.core.data.reading.tails import Tail
 
 _MISSING = re.compile(
     r"\.+|…|:( ?@?[a-z]{1,3})?|-{2,}|[/x?*]|\.[a-z]|[(\[](n/?a|[cdxsz])[)\]]|n[./]? ?[adcv]\.?|"
@@ -39,6 +40,7 @@ _GROUPED = {
     ".": re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),  # groups of two are Indian lakhs and crores
     ",": re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_DECIMAL_COMMA = re.compile(r"-?[0-9]{1,99},[0-9]+")
 _OPEN = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _COMMON_MARKS = dict.fromkeys(["", ".", "..", ":", ": ", "NA", "N/A", "#N/A", "ND", "n.a."], "nan")
 _CHUNK = 512
@@ -82,6 +84,8 @@ def classify(cell: Any) -> tuple[float, int]:
             return math.nan, MISSING
         if text in ("true", "false"):
             return float(text == "true"), PLAIN
+        if _DECIMAL_COMMA.fullmatch(text):
+            return float(text.replace(",", ".")), COMMA
         number = numeral(cell)
         return (number.value, DRESSED) if number and math.isfinite(number.value) else (math.nan, TEXT)
     if math.isinf(value) or (isinstance(cell, str) and "_" in cell):
@@ -89,14 +93,26 @@ def classify(cell: Any) -> tuple[float, int]:
     return value, MISSING if math.isnan(value) else PLAIN
 
 
-def make_sheet(rows: Sequence[Sequence[Any]], missing: Iterable[str] = (), **about: Any) -> Sheet:
-    width = max(map(len, rows), default=0)
+def make_sheet(
+    rows: Sequence[Sequence[Any]],
+    missing: Iterable[str] = (),
+    tails: dict[int, Tail] | None = None,
+    **about: Any,
+) -> Sheet:
+    tails = tails or {}
+    lengths = set(map(len, rows))
+    width = max([0, *lengths, *(tail.first + len(tail.values) for tail in tails.values())])
     check_size(len(rows), width)
-    cells = np.full((len(rows), width), "", dtype=object)
-    for line, row in zip(cells, rows, strict=True):
-        line[: len(row)] = row
-    sheet = Sheet(cells, np.empty(cells.shape), np.empty(cells.shape, np.uint8), **about)
-    _classify_all(sheet if width >= 64 else sheet.turn())
+    shape = len(rows), width
+    sheet = Sheet(np.empty(shape, object), np.empty(shape), np.empty(shape, np.uint8), tails=tails, **about)
+    if tails or width >= 64:
+        for number, row in enumerate(rows):
+            _fill_row(sheet, number, row, tails.get(number))
+    elif width:
+        padded = rows if lengths == {width} else ([*row, *[""] * (width - len(row))] for row in rows)
+        sheet.cells.ravel()[:] = list(chain.from_iterable(padded))
+        for column in range(width):
+            _classify_line(sheet.cells[:, column], sheet.values[:, column], sheet.kinds[:, column])
     for mark in missing:
         value, kind = classify(mark)
         marked = sheet.values == value if kind >= PLAIN else _holding(sheet, mark.strip())
@@ -110,19 +126,34 @@ def _holding(sheet: Sheet, mark: str) -> Any:
     return rows[same], columns[same]
 
 
-def _classify_all(sheet: Sheet) -> None:
+def _fill_row(sheet: Sheet, number: int, row: Sequence[Any], tail: Tail | None) -> None:
+    cells, values, kinds = sheet.cells[number], sheet.values[number], sheet.kinds[number]
+    end = len(row)
+    cells[:end] = row
+    _classify_line(cells[:end], values, kinds)
+    if tail:
+        end += len(tail.values)
+        values[tail.first : end], kinds[tail.first : end] = tail.values, COMMA if tail.commas else PLAIN
+        kinds[tail.first : end][np.isnan(tail.values)] = MISSING if tail.marked else EMPTY
+    cells[end:], values[end:], kinds[end:] = "", np.nan, EMPTY
+
+
+def _classify_line(cells: Cells, values: Any, kinds: Any) -> None:
     """Runs of plain numbers convert in one go. Labels come first, so they get a run of their own."""
-    edges = [0, *range(8, sheet.width, _CHUNK), sheet.width]
-    for cells, values, kinds in zip(sheet.cells, sheet.values, sheet.kinds, strict=True):
-        for first, last in pairwise(edges):
-            values[first:last], kinds[first:last] = _classify_run(cells[first:last])
+    known: dict[Any, tuple[float, int]] = {}
+    if len(cells) <= 8:
+        for position, cell in enumerate(cells):
+            values[position], kinds[position] = classify(cell)
+        return
+    for first, last in pairwise([0, *range(8, len(cells), _CHUNK), len(cells)]):
+        values[first:last], kinds[first:last] = _classify_run(cells[first:last], known)
 
 
-def _classify_run(cells: Cells) -> tuple[Any, Any]:
+def _classify_run(cells: Cells, known: dict[Any, tuple[float, int]]) -> tuple[Any, Any]:
     run = cells.tolist()
     quick = _quick(run)
     if quick is None:
-        known = {cell: classify(cell) for cell in set(run)}
+        known |= {cell: classify(cell) for cell in set(run) if cell not in known}
         return [known[cell][0] for cell in run], [known[cell][1] for cell in run]
     values, kind = quick
     absent = np.isnan(values)

@@ -36,7 +36,7 @@ def dated_rows(line: Timeline) -> Integers:
 def check_other_rows(line: Timeline, rows: Integers, columns: Integers, naming: list[int]) -> list[str]:
     """Refuse rows that should have had a date, and say which totals are left out."""
     sheet = line.sheet
-    others = np.setdiff1d(np.arange(sheet.height), [*rows.tolist(), *naming])
+    others = np.delete(np.arange(sheet.height), np.append(rows, naming).astype(int))
     kinds = sheet.kinds[np.ix_(others, columns)]
     header = [sheet.texts(row, columns) for row in naming]
     left_out = []
@@ -75,7 +75,7 @@ def _is_observation(line: Timeline, row: int, columns: Integers, naming: list[in
     if naming and row < naming[-1]:
         return False
     if label:
-        return bool(re.search(r"\d\d", label) or read_stamp(label) or re.fullmatch(r"\d+", label))
+        return len(label) < 24 and bool(re.search(r"\d\d|^\d+$", label) or read_stamp(label))
     values = np.abs(line.sheet.values[row, columns])
     numbering = np.all(np.diff(values) == 1) and values[0] in (1, 2, 3)
     return not (numbering or line.sheet.turned)

@@ -72,12 +72,14 @@ def _candidates(sheet: Sheet, source: Source) -> Iterator[Timeline]:
     searched = sorted({*used[:_LINES_SEARCHED], *used[-2:], *wordy[: 4 * _LINES_SEARCHED]})
     samples = {column: _sample(sheet, column) for column in searched}
     for column, sample in samples.items():
-        if not _might_be_dates(sample):
+        if not _might_be_dates(sample, least=2 if sheet.turned else 1):
             continue
         options: list[tuple[int, ...]] = [(column,)]
-        if _mostly(sample, _is_year):
+        if _mostly(sample, _is_year) and not any(text and _DATA.fullmatch(text) for text in sample[1:]):
             near = [c for c in (column + 1, column - 1, column + 2) if c in samples]
             for other in (c for c in near if _mostly(samples[c], _is_season)):
+                if _first_words(sheet, other, words.DIMENSION):  # M1 and M2 may be series
+                    continue
                 options.append((column, other))
                 if other + 1 in samples and _first_words(sheet, other + 1, words.DAY):
                     options.append((column, other, other + 1))
@@ -89,12 +91,12 @@ def _sample(sheet: Sheet, column: int) -> list[str]:
     return sheet.texts(rows[:: len(rows) // _SAMPLE + 1], column)
 
 
-def _might_be_dates(sample: list[str]) -> bool:
+def _might_be_dates(sample: list[str], least: int) -> bool:
     """A quick look, so that columns of data are not read as dates in full."""
     dated = [
         text for text in sample if re.search(r"\d", text) and not _DATA.fullmatch(text) and read_stamp(text)
     ]
-    return len(dated) > 0.15 * len(sample)
+    return len(dated) >= max(least, 0.15 * len(sample))
 
 
 _DATA = re.compile(
@@ -103,7 +105,7 @@ _DATA = re.compile(
 
 
 def _mostly(sample: list[str], test: Callable[[str], bool]) -> bool:
-    return sum(map(test, sample)) >= 0.5 * len(sample)
+    return sum(map(test, sample)) >= 0.3 * len(sample)
 
 
 def _is_year(text: str) -> bool:
@@ -149,7 +151,7 @@ def _merit(line: Timeline) -> float:
     ):
         return 0.0
     column = sheet.kinds[:, line.columns[-1]]
-    might_be_data = axis.numeric or (column[dated] >= PLAIN).mean() > 0.5
+    might_be_data = axis.numeric or (column[dated] >= PLAIN).sum() > (column[dated] == TEXT).sum()
     if might_be_data and not _numbers_are_dates(line, announced, steady):
         return 0.0
     merit = count * (0.1 + steady) * (3 if announced else 1) * (1 if sheet.turned else 4)
@@ -164,7 +166,8 @@ def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
         return False
     if len(line.columns) > 1:  # a column of small numbers beside the years may be a series
         heading = " ".join(sheet.texts(slice(dated[0]), line.columns[1])[-1:])
-        return heading in words.TIME or (steady >= 0.8 and axis.count >= 4)
+        written = set(sheet.texts(dated, line.columns[0])) - {""}
+        return heading in words.TIME or (steady >= 0.8 and axis.count >= max(4, 1.5 * len(written)))
     if announced:
         return line.heading.lower() != "data" or steady >= 0.6
     frequency, rows = next(axis.blocks())
@@ -174,7 +177,8 @@ def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
         in_order = (np.diff(axis.ordinals[rows]) > 0).all() and sheet.turned
         in_order = in_order and not (sheet.kinds[rows, : line.columns[0]] >= PLAIN).any() and years[0] >= 1900
         return bool(years[0] >= 1600 and years[-1] <= 2200 and (steady >= 0.7 or evenly or in_order))
-    counts_up = frequency.by_day and (np.abs(np.diff(axis.ordinals[rows])) <= 1).all()
+    serial = frequency.by_day and len(line.texts[rows[0]]) < 8
+    counts_up = serial and (np.abs(np.diff(axis.ordinals[rows])) <= 1).all()
     return steady >= 0.8 and axis.count >= 4 and not counts_up
 
 
@@ -204,6 +208,6 @@ def unambiguous_year(year: str) -> str:
 
 
 def _notes_in(sheet: Sheet) -> str:
-    return "\n".join(
-        text for text in dict.fromkeys(sheet.texts(*np.nonzero(sheet.kinds == TEXT))) if len(text) > 15
-    )
+    file = sheet.turn() if sheet.turned else sheet
+    notes = (file.kinds == TEXT) & ~(file.kinds >= PLAIN).any(axis=1, keepdims=True)
+    return "\n".join(dict.fromkeys(file.texts(*np.nonzero(notes))))

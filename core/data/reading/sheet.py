@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wold.core.data.periods import Integers
+from wold.core.data.reading.tails import Tail
 from wold.core.data.series import Floats
 from wold.core.errors import InputError
 
 MAX_CELLS = 30_000_000
 
-Cells = NDArray[np.object_]  # text as the file has it, or a float if the format stores numbers
+Cells = NDArray[
+    np.object_
+]  # text as the file has it, a float if the format stores numbers, or None in a tail
 Mask = NDArray[np.bool_]
 
 # What a cell holds. The kinds from PLAIN up are numbers.
@@ -34,6 +37,7 @@ class Sheet:
     cut_short: bool = False  # a text file does not end with a line break
     named: bool = False  # the format says that the first row names the columns
     titles: dict[str, str] = field(default_factory=dict)
+    tails: dict[int, Tail] = field(default_factory=dict)  # by line of the file
 
     @property
     def height(self) -> int:
@@ -44,11 +48,25 @@ class Sheet:
         return self.cells.shape[1]
 
     def text(self, row: int, column: int) -> str:
-        return text_of(self.cells[row, column])
+        return text_of(self.cell(row, column))
+
+    def cell(self, row: int, column: int) -> str | float:
+        if (cell := self.cells[row, column]) is not None:
+            return cell
+        line, position = (self.top + row, self.left + column)[:: -1 if self.turned else 1]
+        tail = self.tails[line]
+        return tail.cells[position - tail.first]
+
+    def raw(self, rows: Any, columns: Any) -> list[Any]:
+        """Part of one row or of one column, or the cells at pairs of positions."""
+        cells = self.cells[rows, columns].tolist()
+        if self.tails and None in cells:
+            places = np.broadcast_arrays(np.arange(self.height)[rows], np.arange(self.width)[columns])
+            return list(map(self.cell, places[0].tolist(), places[1].tolist()))
+        return cells
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
-        """Part of one row or of one column."""
-        cells = self.cells[rows, columns].tolist()
+        cells = self.raw(rows, columns)
         known = {cell: text_of(cell) for cell in set(cells)}
         return list(map(known.__getitem__, cells))
 

@@ -66,7 +66,7 @@ def read_stamp(text: str) -> Stamp | None:
     if _GROUPED_YEAR.fullmatch(text):
         return None
     text = _FOOTNOTE.sub("", _CLOCK.sub("", plain(re.sub("[¹²³⁴]", "", text))))
-    if text.startswith(("-", "+", "−")):
+    if text.startswith(("-", "+", "−")) or re.search(r"[\t;|%$€£=&<>+]", text):
         return None
     split = _SPLIT_YEAR.search(text)
     if split and int(split[2]) in (int(split[1]) + 1, (int(split[1]) + 1) % 100):

@@ -38,7 +38,7 @@ def read_undated(sheet: Sheet, source: Source) -> Table:
         table.notes.append("There are no dates. If these are time series, give the first period (start).")
     if unread := [names[column] or sheet.column_name(column) for column in wordy]:
         table.notes.append(f"Left out, as they hold text: {listing(unread, most=4)}.")
-    if skipped := np.setdiff1d(np.arange(rows[0], rows[-1]), rows).tolist():
+    if skipped := np.delete(np.arange(rows[0], rows[-1] + 1), rows - rows[0]).tolist():
         table.notes.append(
             f"Empty rows are not counted as observations: {listing(map(sheet.row_key, skipped), most=4)}."
         )

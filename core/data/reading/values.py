@@ -1,6 +1,7 @@
 """The numbers in a table's body, with whatever is open about them settled or asked."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,12 @@ from wold.core.data.series import Floats
 from wold.core.data.source import Question, Source
 
 _NINES = [-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, -999999.0]
+
+
+def _selected(array: Any, rows: Integers, columns: Integers) -> Any:
+    """A copy. Slices are much quicker than lists of positions."""
+    down, across = (slice(i[0], i[-1] + 1) if i[-1] - i[0] == len(i) - 1 else i for i in (rows, columns))
+    return array[down][:, across].copy(order="K")
 
 
 class Body:
@@ -31,8 +38,8 @@ class Body:
             source,
             describe,
         )
-        self.values: Floats = sheet.values[np.ix_(rows, columns)]
-        self.kinds = sheet.kinds[np.ix_(rows, columns)]
+        self.values: Floats = _selected(sheet.values, rows, columns)
+        self.kinds = _selected(sheet.kinds, rows, columns)
         self.notes: list[str] = []
         self._refuse_text()
         self._settle_dashes()
@@ -46,7 +53,7 @@ class Body:
         return f"{self.describe(i, j)} is '{text}' ({self.sheet.cell_name(row, column)})"
 
     def _numeral(self, i: int, j: int) -> Numeral | None:
-        cell = self.sheet.cells[self.rows[i], self.columns[j]]
+        cell = self.sheet.cell(self.rows[i], self.columns[j])
         return numeral(cell) if isinstance(cell, str) else None
 
     def _refuse_text(self) -> None:
@@ -73,7 +80,8 @@ class Body:
 
     def _settle_dress(self) -> None:
         flagged = []
-        for i, j in np.argwhere(self.kinds == DRESSED).tolist():
+        dressed = self.kinds == DRESSED
+        for i, j in np.argwhere(dressed).tolist() if dressed.any() else ():
             number = self._numeral(i, j)
             assert number is not None
             if number.flagged:
@@ -96,6 +104,8 @@ class Body:
         dressed = (self.kinds >= COMMA).any()
         if not dressed and self.sheet.separator in (",", " ", "") and self.source.decimal != "comma":
             return
+        if self._one_mark_throughout():
+            return
         shown = [self._marks_in(j) for j in range(len(self.columns))]
         everywhere = set().union(*(marks for marks, _ in shown))
         for j, (marks, written) in enumerate(shown):
@@ -107,9 +117,21 @@ class Body:
                 if unclear and self._mark(marks, everywhere, sign, unclear, j) != sign:
                     self.values[unclear, j] = np.round(self.values[unclear, j] * 1000)
 
+    def _one_mark_throughout(self) -> bool:
+        """Whether only one sign is written and the first rows show that it is the decimal mark."""
+        sign = "," if (self.kinds == COMMA).any() else "."
+        if self.source.decimal or (self.kinds == DRESSED).any():
+            return False
+        if sign == ",":
+            i, j = np.nonzero(self.kinds == PLAIN)
+            if any("." in str(cell) for cell in self.sheet.raw(self.rows[i], self.columns[j])):
+                return False
+        first = (self._numeral(i, j) for i, j in np.argwhere(self.kinds[:20, :200] >= PLAIN).tolist())
+        return any(number and number.mark == sign for number in first)
+
     def _marks_in(self, j: int) -> tuple[set[str], set[str]]:
         """The decimal marks that a column shows beyond doubt, and the marks written in it at all."""
-        cells = self.sheet.cells[self.rows[self.kinds[:, j] >= PLAIN], self.columns[j]].tolist()
+        cells = self.sheet.raw(self.rows[self.kinds[:, j] >= PLAIN], self.columns[j])
         if not self.sheet.separator:
             cells = [cell for cell in cells if isinstance(cell, str)]
         joined = "".join(cells)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
 def plain(text: str) -> str:
@@ -18,8 +19,13 @@ class Words:
         self._pattern = re.compile(pattern)
 
     def __contains__(self, heading: str) -> bool:
-        parts = {heading, heading.partition(":")[0], heading.rpartition("\\")[2]}
-        return any(self._pattern.fullmatch(re.sub(r"[\W_]+", " ", plain(p[:200])).strip()) for p in parts)
+        return any(map(self._pattern.fullmatch, _readings(heading)))
+
+
+@lru_cache(maxsize=256)
+def _readings(heading: str) -> list[str]:
+    parts = {heading, heading.partition(":")[0], heading.rpartition("\\")[2]}
+    return [re.sub(r"[\W_]+", " ", plain(part[:200])).strip() for part in parts]
 
 
 _YEAR = r"(calendar |fiscal |financial )?(years?|yr|annee|jahr|ano|anno|jaar|ar|rok|fy)"
