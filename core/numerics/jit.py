@@ -16,7 +16,10 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 def kernel(function: F) -> F:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
     # Numba reads the folder as it decorates; the setting is put back for the host program's own functions.
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    previous, numba.config.CACHE_DIR = (
+        numba.config.CACHE_DIR,
+        str(cache_folder(function.__code__.co_filename)),
+    )
     try:
         return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
     finally:

@@ -112,14 +112,36 @@ def study_text(study: Study, original: str = "") -> str:
     """The study as TOML. Given the text it was read from, its comments and layout are kept."""
     import tomlkit
 
-    document = tomlkit.parse(original)
-    document["format"] = FORMAT
-    document["seed"] = study.seed
-    _merge(document, dump(parse_study(original)), dump(study) | {"seed": study.seed}, 0)
+    document = tomlkit.parse(_with_renamed_models(original, study))
+    document["format"], document["seed"] = FORMAT, study.seed
+    _merge(document, dump(parse_study(tomlkit.dumps(document))), dump(study) | {"seed": study.seed}, 0)
     text = tomlkit.dumps(document)
-    if original and list((read := parse_study(text)).models) + [read] != [*study.models, study]:  # noqa: RUF005
-        return study_text(study)  # a layout that cannot be edited in place must not cost the content
-    return text
+    # A layout that cannot be edited in place must not cost the content.
+    return text if not original or _reads_as(text, study) else study_text(study)
+
+
+def _reads_as(text: str, study: Study) -> bool:
+    try:
+        read = parse_study(text)
+    except InputError:
+        return False
+    return read == study and list(read.models) == list(study.models)
+
+
+def _with_renamed_models(text: str, study: Study) -> str:
+    """Where a new name stands in the place of an old one, rename its headings, so that its comments stay."""
+    import tomlkit
+
+    earlier, renamed = list(parse_study(text).models), text
+    for old, new in zip(earlier, study.models, strict=False):
+        if old not in study.models and new not in earlier:
+            heading = rf"(?m)(?<=^\[models\.){re.escape(tomlkit.key(old).as_string())}(?=[.\]])"
+            renamed = tomlkit.key(new).as_string().join(re.split(heading, renamed))
+    try:
+        parse_study(renamed)
+    except InputError:
+        return text
+    return renamed
 
 
 def write_atomically(path: Path, text: str) -> None:

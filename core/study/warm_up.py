@@ -28,6 +28,7 @@ def run_main_kernels() -> None:
 def compile_kernels() -> None:
     """The main job's kernels first, since the window waits for those; then all that the examples reach."""
     run_main_kernels()
+    marker("main").parent.mkdir(parents=True, exist_ok=True)
     marker("main").touch()
     for example in examples().values():
         for result in run(example.path, 1).values():
