@@ -79,7 +79,7 @@ class Hierarchy:
         target = partial(self.log_joint_in_z, workers=workers)
         first = climb(target, np.zeros(len(self.free)), _LONGEST_STEP)
         # A tight λ and a tight μ can stand in for each other.
-        shrinking = [column for column, prior in enumerate(self.free.values()) if isinstance(prior, Gamma)]
+        shrinking = [column for column, i in enumerate(self.free) if i in (0, *self.prior.divisors)]
         starts = [
             start
             for columns in (shrinking[:2], shrinking[2:])

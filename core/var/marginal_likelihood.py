@@ -25,18 +25,20 @@ class _Density:
     explained: (
         Array  # [direction, n]: what the lags can explain, in each direction that the ordinary rows span
     )
-    unexplained: Array  # [n, n], with the prior's scale
+    unexplained: Array  # [n, n]
     loadings: Array  # [weighted row, direction]
     outside: Array  # [weighted row, weighted row]: the covariance due to the other regressors
     targets: Array  # [weighted row, n]
     degrees: float
     constant: float
 
-    def __call__(self, tightness: Array, noise: Array) -> Array:
+    def __call__(self, tightness: Array, factor: Array, noise: Array) -> Array:
+        """Up to the inverse-Wishart's normaliser in κ, which the dummies' own density shares."""
         (m, n), spanned = self.targets.shape, len(self.explained)
         squared = tightness[:, None] ** 2
         shrink = 1 / (1 + squared * self.spectrum)
         scale = self.unexplained + (self.explained.T * shrink[:, None, :spanned]) @ self.explained
+        scale += factor[:, None, None] * np.eye(n)
         log_determinant = -np.log(shrink).sum(axis=1)
         if m:
             weighted = self.loadings * (squared * shrink)[:, None]
@@ -48,9 +50,9 @@ class _Density:
             diagonal = np.einsum("pii->pi", bordered)
             diagonal[:, :m] = _padded(diagonal[:, :m]) + noise**2
             diagonal[:, m:] = 1e200
-            factor = np.linalg.cholesky(bordered)
-            log_determinant += 2 * np.log(np.einsum("pii->pi", factor)[:, :m]).sum(axis=1)
-            scale += factor[:, m:, :m] @ factor[:, m:, :m].mT
+            root = np.linalg.cholesky(bordered)
+            log_determinant += 2 * np.log(np.einsum("pii->pi", root)[:, :m]).sum(axis=1)
+            scale += root[:, m:, :m] @ root[:, m:, :m].mT
         return self.constant - n / 2 * log_determinant - self.degrees / 2 * np.linalg.slogdet(scale)[1]
 
 
@@ -63,9 +65,11 @@ class MarginalLikelihood:
     def __call__(self, values: Array, workers: Workers) -> Array:
         """log p(data | hyperparameters) for values [point, hyperparameter]."""
 
+        count = len(self.prior.dummies)
+
         def block(points: slice) -> Array:
-            tightness, noise = values[points, 0], self.prior.noise(values[points])
-            return self.joint(tightness, noise) - self.dummies(tightness, noise[:, : len(self.prior.dummies)])
+            (tightness, factor), noise = values[points, :2].T, self.prior.noise(values[points])
+            return self.joint(tightness, factor, noise) - self.dummies(tightness, factor, noise[:, :count])
 
         width = sum(self.joint.targets.shape)
         size = max(1, _VALUES_PER_BLOCK // (width * (width + self.prior.lagged)))
@@ -106,7 +110,7 @@ def _density(prior: MinnesotaPrior, ordinary: Array, weighted: Array, periods: i
     return _Density(
         np.concatenate([singular**2, np.zeros(lagged - len(singular))]),
         left.T @ triangle[d:k, k:],
-        np.eye(n) + triangle[k:, k:].T @ triangle[k:, k:],
+        triangle[k:, k:].T @ triangle[k:, k:],
         rows[:, :lagged] @ right.T,
         outside @ outside.T,
         rows[:, lagged:],

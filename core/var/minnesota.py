@@ -18,16 +18,17 @@ ByVariable = float | Mapping[str, float] | None
 MAX_COEFFICIENTS = 4000
 _LEVEL_PERSISTENCE = 0.8
 _SCALE_RANGE = 1e10
+_LARGE_MODEL = 10  # variables
 
 
 @dataclass(frozen=True, eq=False)
 class MinnesotaPrior:
-    """The prior for any values of its hyperparameters. The tightness is the first, and the pandemic's the last."""
+    """The prior for any values of its hyperparameters: λ, κ, those of the dummies, then the pandemic's."""
 
     history: History
     hyperparameters: tuple[Hyperparameter, ...]
     means: Array  # of each variable's own first lag
-    scales: Array  # ψ, the diagonal of the inverse-Wishart's scale
+    scales: Array  # ψ; the inverse-Wishart's scale is κ diag ψ
     degrees: float
     deviations: Array  # of each regressor's coefficient in residual standard deviations, at a tightness of 1
     dummies: Array  # rows [x y], each to be divided by a hyperparameter
@@ -63,7 +64,7 @@ class MinnesotaPrior:
         regressor, variable = np.arange(k), np.arange(n)
         rows[:, regressor, regressor] = precision
         rows[:, variable, k + variable] = precision[:, :n] * self.means
-        rows[:, k + variable, k + variable] = np.sqrt(self.scales)
+        rows[:, k + variable, k + variable] = np.sqrt(self.scales * values[:, 1:2])
         rows[:, k + n :] = self.dummies / values[:, self.divisors, None]
         return rows
 
@@ -92,7 +93,7 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
 
     anchor = slice(0, lags) if prior.anchor == "presample" else slice(lags, 2 * lags)
     level = history.values[anchor].mean(axis=0)
-    hyperparameters = [_hyperparameter(prior, "tightness")]
+    hyperparameters = [_hyperparameter(prior, "tightness"), _scale_factor(prior, n)]
     dummies, divisors = [np.empty((0, k + n))], []
     for name, y, d in (
         ("sum_of_coefficients", np.diag(level)[means != 0], np.zeros(outside.shape[1])),
@@ -154,6 +155,20 @@ def _hyperparameter(prior: Minnesota, name: str) -> Hyperparameter:
     gamma = Gamma(*getattr(prior, f"{name}_prior"))
     return Hyperparameter(
         name, str(fields(Minnesota)[name].meta.title), gamma if given == "estimate" else given
+    )
+
+
+def _scale_factor(prior: Minnesota, n: int) -> Hyperparameter:
+    """With κ = 1, the prior expects each of many variables to be almost determined by the others.
+
+    The marginal likelihood then favours a λ loose enough to fit nearly every residual away.
+    """
+    usual = (
+        "estimate" if n >= _LARGE_MODEL and prior.tightness == "estimate" and prior.scales is None else 1.0
+    )
+    given = prior.scale_factor or usual
+    return Hyperparameter(
+        "scale_factor", "Scale factor κ", Gamma(n / 2, n) if isinstance(given, str) else given
     )
 
 

@@ -84,6 +84,17 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             blank="from an autoregression",
         ),
     ] = None
+    scale_factor: Annotated[
+        float | Literal["estimate"] | None,
+        about(
+            "Scale factor κ",
+            "Multiplies ψ in the prior of Σ. Left at 1, a large model chooses too loose a λ and overfits.",
+            advanced=True,
+            blank="1; estimated from 10 variables",
+            ge=1e-3,
+            le=1e6,
+        ),
+    ] = None
     degrees_of_freedom: Annotated[
         float | None,
         about(

@@ -58,7 +58,10 @@ def plain_fit(result):
     mean = np.eye(len(variance), n) * own
     stacks = np.vstack([*dummies, np.hstack([history.x, history.y]) / s[:, None]]), np.vstack(dummies)
     return *(
-        plain_posterior(r[:, :-n], r[:, -n:], mean, np.array(variance), scales, n + 2) for r in stacks
+        plain_posterior(
+            r[:, :-n], r[:, -n:], mean, np.array(variance), (prior.scale_factor or 1) * scales, n + 2
+        )
+        for r in stacks
     ), s
 
 

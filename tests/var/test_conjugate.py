@@ -24,7 +24,7 @@ def assert_is(posterior, mean, covariance, scale, degrees):
 
 @given(st.integers(1, 4), st.integers(1, 4), st.sampled_from([12, 60]), st.sampled_from(["2019Q4", "2021Q4"]))
 def test_posterior_and_prior_solve_the_normal_equations(n, lags, periods, end):
-    prior = FIXED | {"pandemic_scales": [2, 8], "pandemic_decay": 0.5}
+    prior = FIXED | {"pandemic_scales": [2, 8], "pandemic_decay": 0.5, "scale_factor": 2.5}
     result = estimate(wandering(n, periods, end), lags=lags, prior=prior, draws=1)
     joint, dummies, _ = plain_fit(result)
     assert_is(result.fit.reduced, *joint[:4])

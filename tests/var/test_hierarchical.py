@@ -49,7 +49,7 @@ def test_marginal_likelihood_at_given_hyperparameters(glp):
 def test_mode(glp):
     expected, run = glp
     mode = {NAMES[name]: value for name, value in expected["posterior_mode"]["reference"].items()}
-    assert run().summary["hyperparameters"] == pytest.approx(mode, rel=2e-4)
+    assert run().summary["hyperparameters"] == pytest.approx(mode | {"scale_factor": 1}, rel=2e-4)
 
 
 def test_sampled_hyperparameters_responses_and_forecasts(glp):
@@ -96,7 +96,12 @@ def test_marginal_likelihood_is_the_textbook_formula(
         "single_unit_root": sur,
         "constant_variance": 50.0,
     }
-    prior |= {"exogenous_variance": 2.0, "pandemic_scales": [3, 9, 4], "pandemic_decay": 0.6}
+    prior |= {
+        "exogenous_variance": 2.0,
+        "pandemic_scales": [3, 9, 4],
+        "pandemic_decay": 0.6,
+        "scale_factor": n,
+    }
     result = estimate(
         wandering(n, periods, end), lags=lags, constant=constant, trend=trend, prior=prior, draws=1
     )
@@ -109,9 +114,9 @@ def test_hyperparameters_are_integrated_out_of_the_marginal_likelihood(how):
     logs = np.linspace(-7, 3.5, 36)
     values = np.exp(np.stack(np.meshgrid(logs - 1, logs, logs), axis=-1).reshape(-1, 3))
     priors = stats.gamma.logpdf(values, [1.640388, 2.618034, 2.618034], scale=[0.3123106, 0.618034, 0.618034])
-    joint = result.fit.estimator.hierarchy.likelihood(values, Workers()) + (priors + np.log(values)).sum(
-        axis=1
-    )
+    joint = result.fit.estimator.hierarchy.likelihood(np.insert(values, 1, 1.0, axis=1), Workers()) + (
+        priors + np.log(values)
+    ).sum(axis=1)
     exact = special.logsumexp(joint) + 3 * np.log(logs[1] - logs[0])
     assert result.summary["log_marginal_likelihood"] == pytest.approx(
         exact, abs=0.05 if how == "mode" else 0.01
@@ -142,6 +147,24 @@ def test_the_data_choose_a_tight_prior_for_random_walks_and_a_loose_one_for_rich
     walks = estimate(wandering(4, 200), draws=1).summary["hyperparameters"]["tightness"]
     rich = estimate(simulated(4, 200), draws=1).summary["hyperparameters"]["tightness"]
     assert walks < 0.1 < 0.2 < rich
+
+
+def test_a_large_model_does_not_overfit():
+    """Random walks with three common factors: nothing forecasts them much better than no change."""
+    random, n = np.random.default_rng(0), 50
+    steps = random.normal(size=(161, n)) + random.normal(size=(161, 3)) @ random.normal(size=(3, n)) / 2
+    frame = pd.DataFrame(
+        100 + steps.cumsum(axis=0), pd.period_range("1960Q1", periods=161, freq="Q")
+    ).add_prefix("v")
+
+    def error(**prior):
+        result = estimate(frame[:-1], lags=4, draws=200, forecast={"periods": 1}, prior=prior)
+        return np.mean((result.table("forecast")["mean"].to_numpy() - frame.iloc[-1]) ** 2) / np.mean(
+            steps[-1] ** 2
+        )
+
+    assert error() < 1.1
+    assert error(scale_factor=1) > 1.5
 
 
 def test_densities_integrate_to_one_beside_their_priors():
