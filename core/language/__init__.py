@@ -1,1 +1,1 @@
-"""The one expression language: series formulas, restrictions and quantities."""
+"""The one expression language: formulas, restrictions and equations, and the tape that equations run on."""

@@ -16,9 +16,10 @@ class Node:
         return ()
 
     def walk(self) -> Iterator["Node"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending.extend(reversed(node.children))
 
     def error(self, message: str) -> InputError:
         return InputError(message, column=self.column)
@@ -31,6 +32,13 @@ class Number(Node):
 
 @dataclass(frozen=True)
 class Date(Node):
+    text: str
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    """Text in quotes, in a macro."""
+
     text: str
 
 
@@ -70,7 +78,15 @@ class Pair(Node):
 
 @dataclass(frozen=True)
 class Binary(Pair):
-    operator: str  # + - * / ^
+    operator: str  # + - * / ^; in model files also < <= > >= == != && || in
+
+    def chain(self) -> tuple[Node, list["Binary"]]:
+        """The leftmost operand, and the operations that are applied to it in turn."""
+        links, first = [self], self.left
+        while isinstance(first, Binary):
+            links.append(first)
+            first = first.left
+        return first, links[::-1]
 
 
 @dataclass(frozen=True)

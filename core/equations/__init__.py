@@ -1,0 +1,1 @@
+"""Models written as equations: their files, steady state, solution and likelihood."""
