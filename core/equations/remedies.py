@@ -59,7 +59,7 @@ def _changed(system: System, values: Mapping[str, float], trials: int) -> Iterat
     if not names or trials < len(names):
         return
     varied, base = System(model, names, values), np.array([known[name] for name in names])
-    found = set()
+    found: set[int] = set()
     for factor, at in islice(((f, at) for f in _FACTORS for at in range(len(names))), trials):
         trial = base.copy()
         trial[at] = float(f"{base[at] * factor:.3g}")

@@ -112,9 +112,9 @@ class Graph:
         slots = {**inputs, **{at: slot for slot, at in enumerate(constants + operations, count)}}
         code = [(kind, slots[a], slots[b]) for kind, a, b in (self.nodes[at] for at in operations)]
         return Tape(
-            np.array(code, np.uint32).reshape(-1, 3),
+            np.array(code, np.int32).reshape(-1, 3),
             np.array([self.constants[at] for at in constants], float),
-            np.array([slots[at] for at in outputs], np.uint32),
+            np.array([slots[at] for at in outputs], np.int32),
         )
 
     def _node(self, key: Hashable, node: tuple[int, int, int], varies: bool) -> int:
