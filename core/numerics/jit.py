@@ -9,8 +9,9 @@ from wold.core.numerics.kernel_cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+# Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning. (With "nsz" as
+# well, LLVM would fold numba's isfinite to true.)
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
 
 def kernel(function: F) -> F:

@@ -22,7 +22,7 @@ from wold.gui.forms.editors import (
     compact_combo,
     words_of,
 )
-from wold.gui.forms.name_list import NameList, OrderedNames
+from wold.gui.forms.name_list import NameList, NameMenu, OrderedNames
 from wold.gui.forms.quantities import Quantities
 from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, tooltip
 
@@ -47,6 +47,7 @@ class Form(QWidget):
         self._waiting: set[str] = set()
         for field in fields(kind).values():
             if (keep is None or keep(field)) and (editor_type := editor_for(field)):
+                editor_type = NameMenu if inline and editor_type is NameList else editor_type
                 editor = self.editors[field.name] = editor_type(field)
                 editor.setToolTip(tooltip(field.meta.description or ""))
                 editor.edited.connect(lambda name=field.name: self._edit(name))
@@ -90,11 +91,21 @@ class Form(QWidget):
                 self.edited.emit(changed, editor.field.meta.title or name)
 
     def _in_a_line(self) -> QLayout:
-        flow = Flow()
-        for editor in self.editors.values():
-            title = [] if isinstance(editor, Tick) else [label(editor.field.meta.title or "")]
-            flow.addWidget(panel(row(*title, editor)))
-        return column(flow, *self.messages.values())
+        def in_a_line(editors: Sequence[Editor]) -> Flow:
+            flow = Flow()
+            for editor in editors:
+                title = [] if isinstance(editor, Tick) else [label(editor.field.meta.title or "")]
+                flow.addWidget(panel(row(*title, editor)))
+            return flow
+
+        folded = [editor for editor in self.editors.values() if editor.field.hint("advanced")]
+        usual = in_a_line([editor for editor in self.editors.values() if editor not in folded])
+        layout = column(usual)
+        if folded:
+            toggle, content = self._fold("More", folded, in_a_line(folded))
+            usual.addWidget(toggle)
+            layout.addWidget(content)
+        return column(layout, *self.messages.values())
 
     def _in_sections(self) -> QLayout:
         layout, editors = column(), list(self.editors.values())
@@ -112,7 +123,8 @@ class Form(QWidget):
             elif usual:
                 layout.addLayout(self._rows(usual))
             if folded:
-                layout.addLayout(self._fold(section if section and not usual else "More", folded))
+                title = section if section and not usual else "More"
+                layout.addLayout(column(*self._fold(title, folded, self._rows(folded))))
         return layout
 
     def _rows(self, editors: Sequence[Editor]) -> QFormLayout:
@@ -128,8 +140,8 @@ class Form(QWidget):
                 rows.addRow(title, column(editor, self.messages[editor.field.name]))
         return rows
 
-    def _fold(self, title: str, editors: Sequence[Editor]) -> QLayout:
-        toggle, content = QToolButton(), panel(self._rows(editors))
+    def _fold(self, title: str, editors: Sequence[Editor], layout: QLayout) -> tuple[QToolButton, QWidget]:
+        toggle, content = QToolButton(), panel(layout)
         toggle.setProperty("role", "fold")
         toggle.setCheckable(True)
         toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
@@ -145,7 +157,7 @@ class Form(QWidget):
         show(False)
         toggle.toggled.connect(show)
         self.folds |= {editor.field.name: toggle for editor in editors}
-        return column(toggle, content)
+        return toggle, content
 
 
 class Nested(Editor):

@@ -4,11 +4,12 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListWidget, QListWidgetItem, QMenu, QPushButton
 
+from wold.core.errors import listing
 from wold.core.settings import Field
 from wold.gui.forms.editors import Choices, Editor
-from wold.gui.widgets import column, label
+from wold.gui.widgets import column, label, menu_text
 
 _SEARCH_FROM = 12
 _MOST_LISTED = 500
@@ -104,3 +105,29 @@ class OrderedNames(NameList):
     def _reordered(self) -> None:
         self._picked = self._listed()
         self.edited.emit()
+
+
+class NameMenu(Editor):
+    """The same choice in the room of a button, for a bar of options."""
+
+    def __init__(self, field: Field) -> None:
+        super().__init__(field)
+        self.button, self.menu = QPushButton(), QMenu(self)
+        self.button.setMenu(self.menu)
+        self.menu.triggered.connect(self.edited)
+        self.hold(self.button)
+
+    def value(self) -> list[str]:
+        return [action.data() for action in self.menu.actions() if action.isChecked()]
+
+    def show_value(self, value: Any, choices: Choices) -> None:
+        picked = list(value or ())
+        names = list(dict.fromkeys([*self.offered(choices), *picked]))
+        if names != [action.data() for action in self.menu.actions()]:
+            self.menu.clear()
+            for name in names:
+                self.menu.addAction(menu_text(name)).setData(name)
+        for action in self.menu.actions():
+            action.setCheckable(True)
+            action.setChecked(action.data() in picked)
+        self.button.setText(menu_text(listing(picked, most=2)) or self.field.hint("blank") or "choose")

@@ -156,7 +156,9 @@ def _surface(shape: Surface) -> Chart:
 
         tiles = Tiles(shape.values[index], shape.best[index] if shape.best else None)
         ticks = labelled(shape.x.labels), labelled(shape.y.labels)
-        units = f"↑ {shape.y.caption or shape.y.name}"
+        known = shape.values[index][np.isfinite(shape.values[index])]
+        extent = f"{number(known.min())} to {number(known.max())} · " if known.size else ""
+        units = f"{extent}↑ {shape.y.caption or shape.y.name}"
         return Panel(
             shape.panels.labels[index], [tiles], units, *ticks, readout, y_range=(-0.5, len(shape.y) - 0.5)
         )

@@ -22,7 +22,8 @@ class ShapeView(QStackedWidget):
         self.message, self._note = label(role="muted", wrap=True), Message("muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(24)
-        self._table_page = panel(column((self.table, 1), self._note))
+        self._title = Message("heading")
+        self._table_page = panel(column(self._title, (self.table, 1), self._note))
         for page in (self.message, self.charts, self._table_page):
             self.addWidget(page)
 
@@ -39,7 +40,9 @@ class ShapeView(QStackedWidget):
             self.setCurrentWidget(self.charts)
         else:
             self.table.show_frame(self.frame())
-            self._note.say(next(iter(shapes.values())).note)
+            main = next(iter(shapes.values()))
+            self._title.say(main.title)
+            self._note.say(main.note)
             self.setCurrentWidget(self._table_page)
 
     def set_as_table(self, as_table: bool) -> None:

@@ -1,5 +1,6 @@
 """A frame as a table that copies into a spreadsheet."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,13 @@ class _FrameModel(QAbstractTableModel):
 
     def text(self, row: int, column: int) -> str:
         value = self._columns[column][row]
-        return (
-            ""
-            if pd.isna(value)
-            else number(float(value), 5)
-            if isinstance(value, float | np.floating)
-            else str(value)
-        )
+        if pd.isna(value):
+            return ""
+        if not isinstance(value, float | np.floating):
+            return ("yes" if value else "no") if isinstance(value, bool | np.bool_) else str(value)
+        if re.fullmatch(r"(.*_)?p(_value)?", str(self.frame.columns[column])):
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        return number(float(value), 5)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
@@ -66,6 +67,7 @@ class TableView(QTableView):
         super().__init__()
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
+        self.setStyleSheet("QTableView::item { padding: 0 7px; } QHeaderView::section { padding: 3px 8px; }")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
@@ -85,7 +87,7 @@ class TableView(QTableView):
         for column, name in enumerate(frame.columns):
             texts = [str(name), *(model.text(row, column) for row in rows)]
             self.setColumnWidth(
-                column, min(self.fontMetrics().horizontalAdvance(max(texts, key=len)) + 28, _WIDEST)
+                column, min(self.fontMetrics().horizontalAdvance(max(texts, key=len)) + 34, _WIDEST)
             )
 
     def copy(self) -> None:

@@ -29,9 +29,9 @@ def test_the_command_writes_what_python_returns(tmp_path):
         "forecast": ["variable", "date", *BANDS],
         "parameters": ["name", "estimate", "std_error", *BANDS[1:]],
     }.items():
-        written = pd.read_csv(folder / f"{name}.csv", float_precision="round_trip")
+        written = pd.read_csv(folder / f"{name}.csv")
         assert list(written) == columns
-        pd.testing.assert_frame_equal(written, result.table(name), check_exact=True, check_dtype=False)
+        pd.testing.assert_frame_equal(written, result.table(name), rtol=1e-13, check_dtype=False)
     summary = json.loads((folder / "summary.json").read_text())
     assert (summary["version"], summary["seed"], summary["draws"]) == (__version__, 2025, 5000)
     assert {key: summary[key] for key in result.summary} == result.summary

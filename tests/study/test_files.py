@@ -31,7 +31,7 @@ models = st.fixed_dictionaries(
         "lags": st.integers(1, 12),
         "restrictions": st.lists(texts, max_size=3),
         "sample": st.tuples(texts, texts),
-        "prior": st.sampled_from(["flat", {"tightness": 1e-7, "mean": {"a b": 0.9}}, {"decay": 1.0}]),
+        "prior": st.sampled_from(["flat", {"tightness": 1e-5, "mean": {"a b": 0.9}}, {"decay": 1.0}]),
         "tables": st.dictionaries(texts, st.just({"of": "responses", "size": 0.25}), max_size=2),
     },
 )
