@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
@@ -92,8 +92,8 @@ class Window(QMainWindow):
         self.workspace = workspace = Workspace(document, self.start, self.stop, self.live)
         workspace.runs.hold(self.compiler.waiting)
         workspace.runs.changed.connect(self._refresh)
-        document.changed.connect(self._refresh)
-        document.history.indexChanged.connect(self._refresh)
+        # Queued, since the undo history moves on only after the document has.
+        document.changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         workspace.tabs.currentChanged.connect(self._restore_splitters)
         self.pages.setCurrentIndex(self.pages.addWidget(workspace))
         workspace.show_tab(tab)

@@ -105,5 +105,7 @@ class Driver:
         self.settle()
 
     def keys(self, sequence):
+        self.window.activateWindow()
+        self.wait(self.window.isActiveWindow)
         QTest.keySequence(self.window, sequence)
         self.settle()

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
+from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QToolButton
 
 from tests.studies import simulated
 from wold.core import run
@@ -87,7 +87,7 @@ def test_shocks_are_added_renamed_and_removed_with_their_restrictions(app, study
         for each in tab.findChildren(QLabel)
         if "<b>" in each.text()
     )
-    tab.shock_bar.names["up"].actions()[0].trigger()
+    app.click(tab.shock_bar.names["up"].findChild(QToolButton))
     assert (app.document.model.shocks, len(app.document.model.restrictions)) == (("<b>oil</b>",), 1)
 
 
@@ -246,7 +246,7 @@ def test_models_are_copied_renamed_and_removed(app, study):
     for _ in range(3):
         app.click(models.remove)
     app.keys("Ctrl+Z")
-    assert list(app.document.study.models) == [app.document.current] == ["tighter"]
+    assert list(app.document.study.models) == [app.document.current] == ["plain"]
 
 
 def test_closing_asks_and_cancel_loses_nothing(app, study, monkeypatch):
