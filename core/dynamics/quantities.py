@@ -3,11 +3,12 @@
 import numpy as np
 
 from wold.core.dynamics.history import coefficient_name
+from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.past import structural_shocks
 from wold.core.dynamics.responses import cumulate, responses, variance_shares
 from wold.core.dynamics.terms import SIGNATURES, Term, name_index, read_term
-from wold.core.errors import InputError, unknown
+from wold.core.errors import unknown
 from wold.core.language.arithmetic import evaluate
 from wold.core.language.tree import Call, Name, Node, whole_number
 from wold.core.numerics.arrays import Array
@@ -34,8 +35,10 @@ def quantity(model: LinearModel, expression: Node, workers: Workers) -> Array:
 
 
 def term_values(model: LinearModel, term: Term, workers: Workers) -> Array:
-    if term.long_run or term.function == "contribution":
-        raise InputError("This term has no density.")
+    if term.long_run:
+        return _long_run(model, term)[None]
+    if term.function == "contribution":
+        return _contribution(model, term, workers)[None]
     steps = slice(term.steps.start, term.steps.stop)
     if term.function == "coefficient":
         return model.structural_matrix()[None, :, term.shock, term.variable]
@@ -45,6 +48,22 @@ def term_values(model: LinearModel, term: Term, workers: Workers) -> Array:
         return next(variance_shares(model, [term.shock], term.steps[-1], workers))[steps, term.variable]
     paths = responses(model, term.shock, term.steps[-1], workers)[:, term.variable]
     return (cumulate(paths) if term.function == "cumulative" else paths)[steps]
+
+
+def _long_run(model: LinearModel, term: Term) -> Array:
+    n, lags = len(model.variables), model.lags
+    # An error-correction model has the same number of exact unit roots in every draw.
+    roots = np.linalg.eigvals(model.coefficients[0, :, : n * lags].reshape(n, lags, n).sum(axis=1))
+    multiplier = long_run_multiplier(model.coefficients, lags, int((np.abs(roots - 1) < 1e-9).sum()))
+    return np.einsum("di,di->d", multiplier[:, term.variable], model.impact[:, :, term.shock])
+
+
+def _contribution(model: LinearModel, term: Term, workers: Workers) -> Array:
+    """The shock's effect on the variable at the window's end, from its values within the window."""
+    first, count = term.steps.start, len(term.steps)
+    shocks = structural_shocks(model, term.shock, workers, slice(first, first + count))
+    sized = shocks * model.scales(model.history.first + first, count)
+    return (responses(model, term.shock, count - 1, workers)[::-1, term.variable] * sized).sum(axis=0)
 
 
 def _parameter(model: LinearModel, call: Call) -> Array:

@@ -91,7 +91,7 @@ def propose(
         for i in range(n):
             for j in range(n):
                 impact[accepted, i, column[j]] = (
-                    paths[0, j, i] * flip[j] if j < restricted else _dot(root, i, q, j)
+                    paths[0, j, i] * (flip[j] or 1.0) if j < restricted else _dot(root, i, q, j)
                 )
             for s in range(k):
                 coefficients[accepted, i, s] = a[i, s]

@@ -1,7 +1,7 @@
 """Structural draws, gathered chunk by chunk."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -40,10 +40,14 @@ class StructuralDraws:
     def __len__(self) -> int:
         return len(self.log_weight)
 
-    def head(self, count: int) -> "StructuralDraws":
+    def take(self, which: slice | Indices) -> "StructuralDraws":
         return StructuralDraws(
-            self.coefficients[:count], self.impact[:count], self.log_weight[:count], self.component[:count]
+            self.coefficients[which], self.impact[which], self.log_weight[which], self.component[which]
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence["StructuralDraws"]) -> "StructuralDraws":
+        return cls(*map(np.concatenate, zip(*(part.arrays for part in parts), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,30 +112,38 @@ class Gatherer:
 
     MOST_EXTRA = 200
 
-    def __init__(self, history: History, wanted: int) -> None:
+    def __init__(self, history: History, wanted: int, point: StructuralDraws | None = None) -> None:
+        wanted += point is not None
         self.wanted, self.count = wanted, 0
+        self.ceiling = np.inf  # on the effective size, where the draws depend on one another
         self._limit = min(self.MOST_EXTRA * wanted, most_draws(history))
         self._store = StructuralDraws.empty(wanted, len(history.variables), history.x.shape[1])
         self._log_sum = self._log_square_sum = -np.inf
+        if point is not None:
+            self.add(replace(point, log_weight=np.array([-np.inf])))
 
     @property
     def effective(self) -> float:
-        return float(np.exp(2 * self._log_sum - self._log_square_sum)) if self._log_sum > -np.inf else 0.0
+        if self._log_sum == -np.inf:
+            return 0.0
+        return float(min(np.exp(2 * self._log_sum - self._log_square_sum), self.ceiling))
 
     @property
     def done(self) -> float:
         weighted = self.effective / (self.wanted / 4) if self._log_sum > -np.inf else 1.0
         return min(self.count / self.wanted, weighted, 1.0)
 
-    def add(self, draws: StructuralDraws) -> None:
+    def add(self, draws: StructuralDraws, family: Indices | None = None) -> None:
+        """Towards the effective size, draws of one `family` count as a single draw with their joint weight."""
         if self.count >= self._limit:
             raise InputError(
                 f"The importance weights are too uneven: {self.count:,} draws are worth only {self.effective:,.0f}. "
-                "Weights for zeros depend on the variables' units, so give the variables similar scales.",
+                "With zeros, give the variables similar scales, as the weights depend on their units; with narrative "
+                "restrictions, loosen the least likely.",
                 "restrictions",
             )
         if self.count < self.wanted:
-            draws = draws.head(self.wanted - self.count)
+            draws = draws.take(slice(self.wanted - self.count))
         end = self.count + len(draws)
         if end > len(self._store):
             _, n, k = draws.coefficients.shape
@@ -139,18 +151,23 @@ class Gatherer:
                 self._store,
                 StructuralDraws.empty(max(end, min(2 * end, self._limit)), n, k),
             )
-            self._put(earlier.head(self.count), 0)
+            self._put(earlier.take(slice(self.count)), 0)
         self._put(draws, self.count)
         self.count = end
         if len(draws) and (top := draws.log_weight.max()) > -np.inf:
             weights = np.exp(draws.log_weight - top)
+            weights = weights if family is None else np.bincount(family[: len(draws)], weights)
             self._log_sum = np.logaddexp(self._log_sum, top + np.log(weights.sum()))
             self._log_square_sum = np.logaddexp(
                 self._log_square_sum, 2 * top + np.log(np.square(weights).sum())
             )
 
     def sample(self, **summary: Any) -> Sample:
-        return Sample(self._store.head(self.count), self.effective, self.done, summary)
+        return Sample(self._store.take(slice(self.count)), self.effective, self.done, summary)
+
+    def waiting(self, status: str, **summary: Any) -> Sample:
+        """The draws so far, while more are on their way."""
+        return replace(self.sample(**summary), done=min(self.done, 0.99), status=status)
 
     def _put(self, draws: StructuralDraws, at: int) -> None:
         for store, values in zip(self._store.arrays, draws.arrays, strict=True):

@@ -1,0 +1,170 @@
+"""How often each restriction holds, and which of them conflict when nothing satisfies them all."""
+
+import time
+from collections.abc import Generator, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from wold.core.errors import InputError, listing
+from wold.core.identification.assumptions import Assumptions
+from wold.core.identification.forms import form_of
+from wold.core.identification.population import Effort, Population, Walk
+from wold.core.identification.restrictions import cells
+from wold.core.identification.structure import Formula, Structure
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, blocks, stream
+from wold.core.results.shapes import Table
+from wold.core.var.reduced_form import ReducedForm
+
+_PAIRS = 2500
+_TABLE_ROWS = 250
+_NOISE = 1e-9
+_SCOUT = Effort(size=128, keep=0.2, mixing=0.1, most_moves=24)
+_THOROUGH = Effort(size=384, keep=0.25, mixing=0.3, most_moves=60)
+_SECONDS = 3.0  # to spend on making a conflicting set smaller
+
+
+class Conflict(InputError):
+    """No draw satisfies the restrictions at `positions` together. `table` has every restriction's pass rate."""
+
+    def __init__(self, message: str, table: Table, positions: tuple[int, ...]) -> None:
+        super().__init__(message, "restrictions")
+        self.table, self.positions = table, positions
+
+
+def restriction_table(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: Workers) -> Table:
+    restrictions = assumptions.restrictions
+    columns = {
+        "restriction": [restriction.text for restriction in restrictions],
+        "sentence": [restriction.sentence for restriction in restrictions],
+        "pass_rate": _pass_rates(assumptions, reduced, seed, workers),
+    }
+    note = (
+        f"The share of {2 * _PAIRS:,} unrestricted draws that satisfy each restriction on its own. Zeros are built "
+        "into every draw. A shock is as likely as its negative, so a single sign passes half the time."
+    )
+    return Table("Restrictions", pd.DataFrame(columns), note)
+
+
+def _pass_rates(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: Workers) -> Array:
+    structure = Structure(assumptions, form_of(assumptions.history, reduced))
+    tape, n = structure.tape, structure.form.n
+    formula = Formula(structure, tape.join([margins.shortfall().sum() for margins in structure.every_margin]))
+    source, rows = structure.form.source(stream(seed, "pass rate table"), _TABLE_ROWS)
+    mirror = np.where(formula.positions >= len(structure.noise) - n * n, -1.0, 1.0)
+
+    def passes(block: slice) -> Array:
+        random, count = stream(seed, "pass rates", block.start), block.stop - block.start
+        state, row = formula.fresh(random, count), random.integers(rows, size=count)
+        return np.sum(
+            [(formula(source, state * side, row) == 0).sum(axis=0) for side in (1.0, mirror)], axis=0
+        )
+
+    return np.sum(list(workers.map(passes, blocks(_PAIRS, formula.batch))), axis=0) / (2 * _PAIRS)
+
+
+def check_zeros(assumptions: Assumptions, reduced: ReducedForm) -> None:
+    """Refuse a zero that the others imply, and an inequality that the zeros reduce to rounding noise."""
+    restrictions, random = assumptions.restrictions, stream(0, "zeros")
+    structure = Structure(assumptions, form_of(assumptions.history, reduced))
+    source, rows = structure.form.source(random, 9)
+
+    def typical(structure: Structure, numbers: Sequence[Any]) -> Array:
+        formula = Formula(structure, structure.tape.join(numbers))
+        values = formula(source, formula.fresh(random, 9), np.arange(9) % rows)
+        return np.sort(np.abs(values), axis=0)[4]
+
+    structure.column(assumptions.order[len(assumptions.shocks) - 1])
+    norms = [np.sqrt(structure.row(cell).dot(structure.row(cell))) for _, cell in structure.lengths]
+    shares = typical(structure, [a / b for a, b in zip(structure.lengths.values(), norms, strict=True)])
+    for (shock, cell), share in zip(structure.lengths, shares, strict=True):
+        if not share > _NOISE:
+            position = next(
+                i
+                for i, r in enumerate(restrictions)
+                if r.sign == 0 and r.shocks == {shock} and cell in cells(*r.terms)
+            )
+            raise InputError(
+                f"'{restrictions[position].text}' already follows from the other zeros. Remove it.",
+                "restrictions",
+                position,
+            )
+
+    tests = [i for i, restriction in enumerate(restrictions) if restriction.sign != 0]
+    free = Structure(assumptions.only(tests), form_of(assumptions.history, reduced))
+    owners = np.repeat(tests, [len(margins) for margins in free.every_margin])
+    held, loose = typical(structure, structure.every_margin), typical(free, free.every_margin)
+    for position in owners[(held < _NOISE * loose) | (held * _NOISE > loose)][:1]:
+        raise InputError(
+            f"'{restrictions[position].text}' cannot be tested: the zeros make it compare zero with zero, or divide "
+            "by zero, in every draw. Remove it or one of them.",
+            "restrictions",
+            int(position),
+        )
+
+
+def check_feasible(
+    assumptions: Assumptions, reduced: ReducedForm, table: tuple[Any, int], seed: int, workers: Workers
+) -> Generator[str, None, None]:
+    """Raise a Conflict if a quick search finds no draw and a longer one confirms the cause. Yields its stages."""
+
+    def search(positions: Sequence[int], effort: Effort = _SCOUT) -> Population | None:
+        """The population where it stuck, or None if it found admissible draws."""
+        subset = assumptions.only(positions)
+        if all(restriction.sign == 0 for restriction in subset.restrictions):
+            return None
+        structure = Structure(subset, form_of(subset.history, reduced), turned=True)
+        population = Population(
+            Walk(structure, *table, stream(seed, "spreads")), effort, seed, "search", workers
+        )
+        found = any((population.violation == 0).any() for _ in population.descend())
+        return None if found else population
+
+    yield "Few draws pass: checking that some can"
+    if (stuck := search(range(len(assumptions.restrictions)))) is None:
+        return
+    yield "No draw passes: looking for the restrictions that conflict"
+    deadline, suspects, size = time.monotonic() + _SECONDS, suspects_of(stuck), 1
+    zeros = [i for i, restriction in enumerate(assumptions.restrictions) if restriction.sign == 0]
+    while size < len(suspects) and not search(zeros + suspects[:size]):
+        size = size + 1 if size < 4 else 2 * size
+    conflict = suspects[:size] + zeros
+    for position in conflict[::-1]:
+        if time.monotonic() < deadline and search(fewer := [i for i in conflict if i != position]):
+            conflict = fewer
+    if search(conflict, _THOROUGH):
+        refuse(assumptions, conflict, reduced, seed, workers)
+
+
+def suspects_of(stuck: Population) -> list[int]:
+    """The inequalities, from those that a stuck population misses by most to those it meets with ease."""
+    walk = stuck.walk
+    columns = np.searchsorted(walk.formula.positions, walk.margins.positions)
+    margins = walk.margins(walk.source, stuck.state[:, columns], stuck.row) / walk.spreads
+    lengths = [len(part) for part in walk.structure.every_margin]
+    parts = np.split(np.nan_to_num(margins, nan=-np.inf), np.cumsum(lengths)[:-1], axis=1)
+    closeness = {i: np.sort(part.min(axis=1))[len(part) // 2] for i, part in enumerate(parts) if part.size}
+    return sorted(closeness, key=closeness.__getitem__)
+
+
+def refuse(
+    assumptions: Assumptions, positions: Sequence[int], reduced: ReducedForm, seed: int, workers: Workers
+) -> NoReturn:
+    positions, table = sorted(positions), restriction_table(assumptions, reduced, seed, workers)
+    rates = table.data["pass_rate"]
+    items = [f"'{assumptions.restrictions[i].text}' (item {i + 1}" for i in positions]
+    if len(positions) == 1:
+        message = f"No draw satisfies {items[0]}), even on its own. Loosen or remove it."
+    else:
+        alone = [
+            f"{item})"
+            if assumptions.restrictions[i].sign == 0
+            else f"{item}, {100 * rates[i]:.3g}% pass alone)"
+            for i, item in zip(positions, items, strict=True)
+        ]
+        message = (
+            f"No draw satisfies these restrictions together: {listing(alone)}. Loosen or remove one of them."
+        )
+    raise Conflict(message, table, tuple(positions))
