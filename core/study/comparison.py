@@ -11,7 +11,8 @@ import pandas as pd
 from wold.core.data.periods import Period
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
-from wold.core.errors import InputError, within
+from wold.core.errors import InputError, listing, within
+from wold.core.identification.ab import ABModel
 from wold.core.language.parser import parse
 from wold.core.language.tree import Call
 from wold.core.numerics.parallel import Workers, single_threaded_blas
@@ -75,7 +76,9 @@ def compare_models(study: Study, dataset: Dataset, workers: Workers) -> Table:
         "odds. Hyperparameters are integrated out. The restriction factor, the restrictions' posterior over their "
         "prior probability, is included in the marginal likelihood."
     )
-    return Table("Model comparison", frame.astype({"group": "Int64"}), note)
+    for reason, models in frame[frame["note"] != ""].groupby("note", sort=False)["model"]:
+        note += f"\n{listing(models)}: {reason}"
+    return Table("Model probabilities", frame.astype({"group": "Int64"}), note)
 
 
 def _why_none(model: object) -> str:
@@ -136,6 +139,8 @@ def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dic
         )
     plan = model.prepare(dataset, Path())
     assert isinstance(plan, VarPlan) and isinstance(plan.estimator, HierarchicalEstimator)
+    if isinstance(plan.scheme, ABModel) and plan.scheme.pattern.surplus:
+        raise InputError("Its A and B restrict the covariance, which the prior does not allow for.")
     hierarchy = plan.estimator.hierarchy
     components = min(_DRAWS, hierarchy.most_components) if model.restrictions else 1
     estimator = HierarchicalEstimator(hierarchy, components if hierarchy.free else 0)

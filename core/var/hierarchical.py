@@ -23,7 +23,7 @@ _VALUES_PER_BLOCK = 200_000
 _REACH = 25.0  # hyperparameters further than this from their prior's centre, in logs, have no posterior mass
 _LONGEST_STEP = 1.5
 _SCANNED = np.linspace(-6.0, 3.0, 10)
-_EFFECTIVE_DRAWS = 4000
+EFFECTIVE_DRAWS = 4000
 _QUICK_DRAWS = 128
 _NEGLIGIBLE_PEAK = 10.0
 
@@ -124,7 +124,7 @@ class Hierarchy:
     def sample(self, peaks: Sequence[Peak], seed: int, workers: Workers) -> Iterator[Weighted]:
         target = partial(self.log_joint_in_z, workers=workers)
         shift = stream(seed, "hyperparameters").random(len(self.free))
-        return importance.sample(target, peaks, _EFFECTIVE_DRAWS, _EFFECTIVE_DRAWS // 6, shift)
+        return importance.sample(target, peaks, EFFECTIVE_DRAWS, EFFECTIVE_DRAWS // 6, shift)
 
     def prior_values(self, count: int) -> Array:
         """Draws from the hyperpriors. The pandemic's play no part in the prior of the coefficients."""
@@ -172,3 +172,4 @@ class HierarchicalPosterior(Posterior):
     peaks: Sequence[Peak]  # none if no hyperparameter is estimated
     log_marginal_likelihood: float  # integrated over the estimated hyperparameters
     sample: Weighted | None  # that the integral rests on
+    so_far: Weighted | None = None  # in a preview of a model whose hyperparameters are still being sampled

@@ -59,13 +59,16 @@ def test_models_without_a_probability_say_why():
         fewer={"variables": ["a", "b"]},
         flat={"prior": "flat"},
         ols={"kind": "var"},
+        ab={"scheme": {"kind": "ab"}},
         litterman={"prior": "litterman"},
         narrative=signs | {"restrictions": ["response(a, s, 0) > 0", "shock(s, 1990Q1) > 0"]},
         zero=signs | {"restrictions": ["response(a, s, 0) > 0", "response(b, s, 0) = 0"]},
     )
     assert list(table["probability"].dropna().index) == ["early", "rival"]
     reasons = {"late": "No other", "fewer": "No other", "flat": "improper", "litterman": "improper"}
-    for name, words in (reasons | {"ols": "Bayesian", "narrative": "Narrative", "zero": "Zero"}).items():
+    for name, words in (
+        reasons | {"ols": "Bayesian", "ab": "A and B", "narrative": "Narrative", "zero": "Zero"}
+    ).items():
         assert words in table["note"][name]
 
 

@@ -13,6 +13,7 @@ from tests.shared import SHARED, reference
 from tests.studies import band_gaps, estimate, simulated
 from tests.var.plain import plain_log_likelihood, wandering
 from wold.core.numerics.parallel import Workers
+from wold.core.study.running import Task
 
 NAMES = {"lambda": "tightness", "mu_soc": "sum_of_coefficients", "delta_sur": "single_unit_root"}
 
@@ -196,6 +197,19 @@ def test_sampling_does_not_depend_on_the_number_of_threads():
         for t in (1, 2)
     )
     np.testing.assert_array_equal(one.fit.model.coefficients, two.fit.model.coefficients)
+
+
+def test_densities_can_be_watched_while_the_hyperparameters_are_sampled():
+    result = estimate(wandering(), prior={"hyperparameters": "sample"})
+    steps = list(Task(result.fit.settings, result.plan, 1).steps(Workers()))
+    done = [progress.done for progress, _ in steps]
+    assert done == sorted(done) and done[-1] == 1
+    previews = [preview() for progress, preview in steps if progress.text.startswith("Sampling")]
+    medians = [preview.table("hyperparameters")["q50"] for preview in previews]
+    assert len(medians) > 2 and not medians[0].equals(medians[-1])
+    np.testing.assert_allclose(medians[-1], result.table("hyperparameters")["q50"], 0.1)
+    assert np.isfinite(previews[0].table("responses")["q95"]).all()
+    np.testing.assert_array_equal(steps[-1][1]().fit.model.coefficients, result.fit.model.coefficients)
 
 
 def test_later_data_change_nothing():

@@ -2,19 +2,22 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 
+from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.errors import within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
-from wold.core.study.kinds.hierarchical import hierarchical_estimator
-from wold.core.study.kinds.var_family import Estimator, VarModel
+from wold.core.study.kinds.hierarchical import HierarchicalEstimator, hierarchical_estimator
+from wold.core.study.kinds.sampled import SampledPlan
+from wold.core.study.kinds.var_family import Estimator, VarModel, VarPlan
 from wold.core.study.outputs.priors import PRIOR
-from wold.core.study.plan import Output, Progress
+from wold.core.study.plan import Output, Plan, Progress
 from wold.core.var.conjugate import conjugate_posterior
 from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
 from wold.core.var.pandemic import onset_within
@@ -35,6 +38,12 @@ class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):
             section="Prior",
         ),
     ] = Minnesota()
+
+    def prepare(self, dataset: Dataset, folder: Path) -> Plan:
+        plan = super().prepare(dataset, folder)
+        assert isinstance(plan, VarPlan)
+        sampled = isinstance(plan.estimator, HierarchicalEstimator) and plan.estimator.components
+        return SampledPlan(**vars(plan)) if sampled else plan
 
     def estimator(self, history: History) -> Estimator:
         if isinstance(self.prior, Minnesota):

@@ -9,17 +9,25 @@ import numpy as np
 
 from wold.core.dynamics.history import History
 from wold.core.errors import InputError
+from wold.core.inference.importance import Weighted
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.outputs.priors import PRIOR, SHOCK_SCALE, hyperparameter_outputs
 from wold.core.study.plan import Output, Progress
 from wold.core.var.conjugate import Posterior
-from wold.core.var.hierarchical import HierarchicalPosterior, Hierarchy
+from wold.core.var.hierarchical import EFFECTIVE_DRAWS, HierarchicalPosterior, Hierarchy
 from wold.core.var.minnesota import minnesota_prior
 from wold.core.var.priors import Minnesota
 from wold.core.var.reduced_form import ReducedForm
 
 _FEWEST_COMPONENTS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling(Progress):
+    """Progress before the first draw, with the hyperparameters sampled so far."""
+
+    sample: Weighted
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +40,8 @@ class HierarchicalEstimator:
         if (pandemic := self.hierarchy.prior.pandemic) is None:
             return ()
         return (
-            f"Shocks from {pandemic.onset} on are scaled up and then fade back (Lenza and Primiceri), so the pandemic "
-            "weighs less in the estimates. Responses are to shocks of ordinary size.",
+            f"Shocks from {pandemic.onset} on are scaled up and fade back (Lenza and Primiceri); "
+            "responses are to shocks of ordinary size.",
         )
 
     @property
@@ -53,15 +61,17 @@ class HierarchicalEstimator:
             values = mode = hierarchy.mode(peaks, workers)
             if self.components:
                 for sample in hierarchy.sample(peaks, seed, workers):
-                    yield Progress(0.0, f"Sampling hyperparameters · {sample.effective:,.0f} effective")
+                    text = f"Sampling hyperparameters · {sample.effective:,.0f} effective"
+                    yield Sampling(min(sample.effective / EFFECTIVE_DRAWS, 1.0) / 2, text, sample=sample)
                 assert sample is not None
                 values = hierarchy.values(sample.points[sample.resample(self.components)])
             else:
                 sample = hierarchy.integrate(peaks, workers)
             evidence = sample.log_integral
         for filled, mixture in hierarchy.mixture(values, workers):  # noqa: B007
-            if filled < len(values):
-                yield Progress(0.0, f"Forming posteriors · {filled:,} of {len(values):,}")
+            if sample and filled < len(values):
+                text = f"Forming posteriors · {filled:,} of {len(values):,}"
+                yield Sampling((1 + filled / len(values)) / 2, text, sample=sample)
         return HierarchicalPosterior(
             **vars(mixture),
             values=values,

@@ -37,6 +37,8 @@ def hyperparameter_table(fit: LinearFit, options: NoOptions, workers: Workers) -
 def hyperparameter_densities(fit: LinearFit, options: NoOptions, workers: Workers) -> Density:
     panels, weights, draws = _estimated(fit, workers)
     density = weights.density("Hyperparameters", panels, draws, workers)
+    if not fit.estimator.components:
+        density.statistics[:, 0] = fit.reduced.mode[list(fit.estimator.hierarchy.free)]
     priors = zip(fit.estimator.hierarchy.free.values(), density.grid, strict=True)
     return replace(
         density, prior=np.exp([prior.log_density(grid) for prior, grid in priors]), note=_note(fit)
@@ -73,12 +75,16 @@ def _estimated(fit: LinearFit, workers: Workers) -> tuple[Axis, Weights, Array]:
     if fit.estimator.components:
         weights, values = fit.model.weights, fit.reduced.values[fit.component]
     else:
-        (sample,) = deque(hierarchy.sample(fit.reduced.peaks, fit.seed, workers), 1)
+        sample = fit.reduced.so_far or deque(hierarchy.sample(fit.reduced.peaks, fit.seed, workers), 1)[0]
         weights, values = Weights(sample.shares), hierarchy.values(sample.points)
     return panels, weights, np.ascontiguousarray(values.T[list(hierarchy.free)])
 
 
 def _note(fit: LinearFit) -> str:
+    if fit.reduced.so_far:
+        return (
+            "The sample so far. Until it is complete, other results hold the hyperparameters at their mode."
+        )
     if fit.estimator.components:
         return "The hyperparameters are sampled with everything else, so all bands cover their uncertainty."
     return "Other results hold the hyperparameters at their mode. Sample them to cover the uncertainty shown here."
