@@ -22,7 +22,9 @@ lags = 1
 def prior(app, tmp_path):
     """The editor of the prior, on a quarterly model that covers 2020."""
     path = tmp_path / "study.toml"
-    path.write_text(STUDY.format(file=ROOT / "resources" / "data" / "us_quarterly_fred.csv"), encoding="utf-8")
+    path.write_text(
+        STUDY.format(file=ROOT / "resources" / "data" / "us_quarterly_fred.csv"), encoding="utf-8"
+    )
     app.open(path)
     return app.tab("Model").builder.settings.editors["prior"]
 
