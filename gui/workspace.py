@@ -11,10 +11,11 @@ from wold.gui.outputs import Feed
 from wold.gui.restrictions.tab import RestrictionsTab
 from wold.gui.results.tab import ResultsTab
 from wold.gui.runs import Runs
+from wold.gui.scenarios.tab import ScenariosTab
 from wold.gui.tab import Tab
 from wold.gui.widgets import Message, column, panel, row, splitter
 
-TABS: tuple[type[Tab], ...] = (ModelTab, RestrictionsTab, ResultsTab)
+TABS: tuple[type[Tab], ...] = (ModelTab, RestrictionsTab, ScenariosTab, ResultsTab)
 
 
 class Workspace(QWidget):

@@ -1,8 +1,7 @@
 """The periods and years of a forecast."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from wold.core.data.periods import Frequency, Period, parse_period
@@ -41,6 +40,7 @@ class Calendar:
     first: Period
     periods: int
     fiscal_year_start: Month = "April"
+    _known_years: dict[tuple[By, int], list[Stretch]] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def last(self) -> Period:
@@ -105,10 +105,6 @@ class Calendar:
                 f"{text} is not over by {self.last}, where the forecast stops. Forecast further ahead."
             )
         return found
-
-    @cached_property
-    def _known_years(self) -> dict[tuple[By, int], list[Stretch]]:
-        return {}
 
     def _years(self, by: By, back: int) -> list[Stretch]:
         """Complete years, from a little more than `back` periods before the forecast to its end."""

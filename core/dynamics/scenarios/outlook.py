@@ -1,7 +1,7 @@
 """A model's forecast settings, checked against its data. This is quick, and draws nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -50,6 +50,7 @@ class Outlook:
     history: History
     shocks: Sequence[str]
     dataset: Dataset
+    _cases: dict[str, Case] = field(default_factory=dict, init=False)
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -108,7 +109,9 @@ class Outlook:
             with within("events", position):
                 self.event(event)
         # Future exogenous values are not needed to estimate, so only a forecast that is asked for demands them.
-        if settings.assumptions or settings.scenarios or settings.events:
+        self._require_possible(self._baseline_rows[0], ())
+        conditioned = any(row.variable not in self.exogenous for row in settings.assumptions)
+        if conditioned or settings.scenarios or settings.events:
             for name in (BASELINE, *settings.scenarios):
                 self.case(name)
 
@@ -127,13 +130,18 @@ class Outlook:
         return variable, measure, dates
 
     def case(self, name: str = BASELINE) -> Case:
-        baseline, exogenous = self._baseline
+        baseline = self._baseline
         if name == BASELINE:
             return baseline
+        if name not in self._cases:
+            self._cases[name] = self._scenario(name, baseline)
+        return self._cases[name]
+
+    def _scenario(self, name: str, baseline: Case) -> Case:
         if name not in self.settings.scenarios:
             raise InputError(unknown("scenario", name, [BASELINE, *self.settings.scenarios]))
         scenario, place = self.settings.scenarios[name], ("scenarios", name)
-        imposed, exogenous = self._read(scenario.assumptions, place, exogenous)
+        imposed, exogenous = self._read(scenario.assumptions, place, self.baseline_exogenous)
         self._require_possible((*baseline.given, *imposed), place)
         with within(*place):
             shocks = self._shocks(scenario)
@@ -147,16 +155,24 @@ class Outlook:
         )
 
     @cached_property
-    def _baseline(self) -> tuple[Case, dict[str, Series]]:
+    def _baseline_rows(self) -> tuple[tuple[Condition, ...], dict[str, Series]]:
+        return self._read(self.settings.assumptions, (), self.exogenous)
+
+    @property
+    def baseline_exogenous(self) -> dict[str, Series]:
+        return self._baseline_rows[1]
+
+    @cached_property
+    def _baseline(self) -> Case:
         names, first = self.history.variables.names, self.calendar.first
         edge = [
             published(int(i), int(t), float(self.edge[t, i]), f"{names[i]} in {first + t}")
             for t, i in np.argwhere(np.isfinite(self.edge))
         ]
-        conditions, exogenous = self._read(self.settings.assumptions, (), self.exogenous)
+        conditions, exogenous = self._baseline_rows
         self._require_possible((*edge, *conditions), ())
         regressors = self._regressors(exogenous)
-        return Case(regressors, regressors, (*edge, *conditions)), exogenous
+        return Case(regressors, regressors, (*edge, *conditions))
 
     def _require_possible(self, conditions: Sequence[Condition], place: Place) -> None:
         if len(conditions) > MAX_CONDITIONS:

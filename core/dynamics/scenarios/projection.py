@@ -14,11 +14,13 @@ from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.numerics.quantiles import effective_size
 from wold.core.results.draws import Weights
+from wold.core.results.shapes import STATISTICS
 
 MAX_BYTES = 4 * 2**30
 _ADEQUATE_SHARE = 0.25
 _FEWEST_EFFECTIVE = 200
 _MOST_MISSED = 0.05
+_WILD = 25  # times the shocks that a typical draw needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,13 @@ class Projection:
     weights: Weights
     modesty: Modesty | None
     notes: tuple[str, ...]  # what a reader must know of how the draws were weighted
+    has_means: bool = True
+
+    def statistics(self, draws: Array, workers: Workers) -> Array:
+        values = self.weights.statistics(draws, workers)
+        if not self.has_means:
+            values[..., STATISTICS.index("mean")] = np.nan
+        return values
 
     @property
     def bytes(self) -> int:
@@ -74,7 +83,17 @@ def project(
         )
     weights = Weights(_weighted(prior, density, power), model.weights.has_point)
     unusual = modesty(models, case, paths.pushes, weights, workers) if case.imposed else None
-    return Projection(paths, weights, unusual, tuple(notes))
+    if wild := case.shocks and _wild_share(paths.pushes, weights.values):
+        notes.append(
+            f"In {100 * wild:.2g}% of draws its shocks barely move what is assumed, so they must be enormous. "
+            "The quantiles allow for that; means would be meaningless, and are left empty."
+        )
+    return Projection(paths, weights, unusual, tuple(notes), not wild)
+
+
+def _wild_share(pushes: Array, weights: Array) -> float:
+    largest = np.abs(pushes).max(axis=(0, 1))
+    return float(np.average(largest > _WILD * max(1.0, np.median(largest)), weights=weights))
 
 
 def _weighted(prior: Array, log_density: Array, power: float) -> Array:

@@ -93,7 +93,7 @@ class View:
         self, title: str, projection: Projection, values: Callable[[int, Measure], Array], workers: Workers
     ) -> Bands:
         """From each variable's `values` [date, draw]."""
-        statistics = [projection.weights.statistics(values(*item), workers) for item in self.measures.items()]
+        statistics = [projection.statistics(values(*item), workers) for item in self.measures.items()]
         kind = Bands if self.own_units else BandsWithUnits
         return kind(title, (self.panels,), _axis(self.dates), np.array(statistics), zero_line=False)
 

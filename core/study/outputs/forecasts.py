@@ -112,9 +112,7 @@ def shocks_behind(fit: LinearFit, options: OneScenario, workers: Workers) -> Ove
     for name in _scenarios(outlook, options.scenario, baseline=False):
         projection = projection_of(fit, outlook, name, workers)
         pushes = projection.paths.pushes[:, : len(shocks)].transpose(1, 0, 2)
-        layers[name] = Bands(
-            title, (shocks,), _dates(outlook), projection.weights.statistics(pushes, workers)
-        )
+        layers[name] = Bands(title, (shocks,), _dates(outlook), projection.statistics(pushes, workers))
     return Overlay(title, "scenario", layers, "The expected shocks that each adds, in standard deviations.")
 
 
@@ -155,7 +153,7 @@ def modesty_table(fit: LinearFit, options: OneScenario, workers: Workers) -> Tab
                 "variable": fit.model.variables.names[variable] if projection.modesty else "",
                 "date": str(outlook.calendar.first + int(step)) if projection.modesty else "",
                 "verdict": "modest" if abs(estimates[variable, step]) <= MODEST else "not modest",
-                "largest_shock": projection.weights.statistics(largest, workers)[0],
+                "largest_shock": projection.statistics(largest, workers)[0],
                 "effective_draws": round(projection.weights.effective),
             }
         )
@@ -239,9 +237,7 @@ def _cautions(fit: LinearFit, outlook: Outlook, names: Sequence[str], workers: W
 def _modesty(projection: Projection, workers: Workers) -> Array:
     """[variable, date, STATISTICS]; zero for a scenario that needs no shocks."""
     if projection.modesty is None:
-        return projection.weights.statistics(np.zeros_like(projection.paths.values), workers).transpose(
-            1, 0, 2
-        )
+        return projection.statistics(np.zeros_like(projection.paths.values), workers).transpose(1, 0, 2)
     return projection.modesty.weights.statistics(projection.modesty.values, workers).transpose(1, 0, 2)
 
 

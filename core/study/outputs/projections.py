@@ -3,12 +3,18 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
 from wold.core.dynamics.model import LinearModel
-from wold.core.dynamics.scenarios.outlook import Outlook
+from wold.core.dynamics.scenarios.dates import By
+from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.dynamics.scenarios.projection import Projection, project
-from wold.core.errors import within
+from wold.core.dynamics.scenarios.settings import Units
+from wold.core.dynamics.scenarios.units import Measure
+from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.study.fit import LinearFit
 from wold.core.var.conjugate import Posterior
@@ -18,8 +24,16 @@ _KEPT_CASES = 24
 _MOST_BATCHES = 15
 _FURTHER_VALUES = 30_000_000  # coefficients proposed for them, which bounds both time and memory
 
-_kept: WeakKeyDictionary[LinearModel, dict[object, Projection]] = WeakKeyDictionary()
-_lock = threading.Lock()
+
+@dataclass
+class _Store:
+    """The lock makes a second chart of the same scenario wait for the first one's paths."""
+
+    projections: dict[object, Projection] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+_stores: WeakKeyDictionary[LinearModel, _Store] = WeakKeyDictionary()
 
 
 def outlook_of(fit: LinearFit) -> Outlook:
@@ -27,20 +41,39 @@ def outlook_of(fit: LinearFit) -> Outlook:
 
 
 def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers) -> Projection:
-    with within("forecast"):
-        case = outlook.case(name)
+    store = _stores.setdefault(fit.model, _Store())
+    with within("forecast"), store.lock:
+        case, kept = outlook.case(name), store.projections
         key = (fit.seed, case.key)
-        with _lock:
-            found = _kept.get(fit.model, {}).pop(key, None)
-        found = found or project(fit.model, case, fit.seed, workers, _further_draws(fit, workers))
-    with _lock:
-        kept = _kept.setdefault(fit.model, {})
+        found = kept.pop(key, None) or project(
+            fit.model, case, fit.seed, workers, _further_draws(fit, workers)
+        )
         kept[key] = found
         while len(kept) > _KEPT_CASES or (
-            len(kept) > 1 and sum(p.bytes for p in kept.values()) > _KEPT_BYTES
+            len(kept) > 2 and sum(p.bytes for p in kept.values()) > _KEPT_BYTES
         ):
             del kept[next(iter(kept))]
     return found
+
+
+def baseline_values(fit: Any, name: str, units: Units, workers: Workers) -> dict[str, float]:
+    """The baseline of a variable or an exogenous series, by the name of each period and year."""
+    outlook, values = outlook_of(fit), {}
+    calendar = outlook.calendar
+    for by in get_args(By):
+        with suppress(InputError):
+            dates = calendar.ahead(by)
+            if name in outlook.exogenous:
+                series = outlook.baseline_exogenous[name]
+                measure = Measure(outlook.exogenous[name], units, calendar.first)
+                estimates = measure.of(series.window(calendar.first, calendar.last)[:, None], dates)[:, 0]
+            else:
+                row, found = fit.model.variables.index(name), projection_of(fit, outlook, BASELINE, workers)
+                measure = outlook.measure(row, units)
+                measure.check(dates[0])
+                estimates = found.statistics(measure.of(found.paths.values[:, row], dates), workers)[:, 0]
+            values |= dict(zip(map(str, dates), estimates.tolist(), strict=True))
+    return values
 
 
 def _further_draws(fit: LinearFit, workers: Workers) -> Iterator[LinearModel]:

@@ -1,0 +1,1 @@
+"""The Scenarios tab: assumptions and events, with the forecast that they give."""
