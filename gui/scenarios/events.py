@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from wold.core.dynamics.scenarios.outlook import Outlook
 from wold.core.dynamics.scenarios.settings import Event, ForecastSettings
 from wold.core.errors import Place
@@ -73,9 +75,11 @@ class Events(Cells):
     def _new(self, variable: str) -> Event:
         """That it is above its latest value, in the units it is reported in."""
         measure = self.outlook.measure(self.outlook.history.variables.index(variable), None)
-        (latest,) = measure.past([self.outlook.calendar.period(-1)])
+        latest = float(measure.of(np.empty((0, 1)), [self.outlook.calendar.period(-1)])[0, 0])
         return Event(
-            variable=variable, units=measure.units, above=float(f"{latest:.2g}") if latest == latest else 0.0
+            variable=variable,
+            units=measure.units,
+            above=float(f"{latest:.2g}") if np.isfinite(latest) else 0.0,
         )
 
 

@@ -60,14 +60,8 @@ class Preview(QWidget):
         offered, choices = {output.name: output for output in task.plan.outputs}, task.plan.choices
         known = self.scenario in choices["scenario"]
         everything = "scenarios" in offered and self.together.isChecked()
-        set_items(
-            self.what,
-            (
-                w
-                for w, name in _OUTPUTS.items()
-                if w == PATHS or (name in offered and (known or everything or w == EVENTS))
-            ),
-        )
+        possible = [what for what, name in _OUTPUTS.items() if what == PATHS or name in offered]
+        set_items(self.what, (what for what in possible if known or everything or what in (PATHS, EVENTS)))
         self.what.setCurrentText(self._wanted)
         name = _OUTPUTS[self.what.currentText()]
         if name == "scenarios" and not (known or everything):

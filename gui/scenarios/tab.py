@@ -1,7 +1,7 @@
 """The Scenarios tab."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.dynamics.scenarios.settings import ForecastSettings
@@ -38,9 +38,13 @@ class ScenariosTab(Tab):
         self.pages.addTab(panel(column(self.events_view, margin=4)), "Events")
         self.pages.addTab(panel(column(self.form, (self.headline_view, 1), margin=4)), "Horizon and units")
         top = panel(column((self.pages, 1), self.message))
-        self._panes = splitter("scenarios", (top, 185), (self.preview, 440), grow=1)
-        self._panes.setOrientation(Qt.Orientation.Vertical)
-        self.setLayout(row(self._panes, margin=6))
+        top.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        top.setMinimumHeight(160)
+        panes = splitter("scenarios", (top, 1), (self.preview, 1), grow=1)
+        panes.setOrientation(Qt.Orientation.Vertical)
+        panes.setStretchFactor(0, 1)
+        panes.setSizes([1900, 4400])
+        self.setLayout(row(panes, margin=6))
 
         self._outlook: Outlook | None = None
         self._bare: tuple[object, Task | InputError] | None = None
@@ -59,7 +63,7 @@ class ScenariosTab(Tab):
         self.pages.currentChanged.connect(lambda page: self.preview.choose(EVENTS if page == 1 else PATHS))
         self.preview.output.feed.failed.connect(self._show_failure)
         self.preview.output.feed.arrived.connect(lambda shapes: self._show_failure(None))
-        runs.changed.connect(self._find_hints)
+        self.preview.output.feed.arrived.connect(lambda shapes: self._find_hints())
 
     @staticmethod
     def applies_to(model: Model | None) -> bool:

@@ -177,6 +177,16 @@ def test_uneven_weights_bring_more_draws_and_never_collapse_the_bands():
     assert (table["q84"] - table["q16"] > 1).all()
 
 
+def test_means_are_withheld_when_some_draws_need_enormous_shocks():
+    restrictions = {"shocks": ["p"], "restrictions": ["response(c, p, 0) > 0"]}
+    result = estimate(
+        simulated(), forecast=scenario(row("c", {"2010Q1..2010Q2": 4}), shocks=["p"]), **restrictions
+    )
+    table = result.table("scenarios").set_index("scenario")
+    assert table.loc["s", "mean"].isna().all() and table.loc["baseline", "mean"].notna().all()
+    assert table["q95"].notna().all() and "must be enormous" in result.shape("scenarios", {}).note
+
+
 def test_results_do_not_depend_on_threads():
     keys = {"draws": 1500, "forecast": scenario(row("b", {"2010Q3": 4}, uncertainty=0.2))}
     one, two = (estimate(ragged(a=[3.0]), threads=threads, **keys).table("scenarios") for threads in (1, 2))

@@ -8,6 +8,7 @@ from tests.forecasts.plain import row, stacked
 from tests.studies import estimate, simulated
 from wold.core import run
 from wold.core.errors import InputError
+from wold.core.study.writing import result_files
 
 
 @pytest.mark.parametrize("lags", [1, 2, 5])
@@ -85,10 +86,11 @@ def test_missing_exogenous_values_are_named():
     keys = {"exogenous": ["x0", "x1"], "exogenous_lags": [0, 1], "draws": 20}
     with pytest.raises(InputError, match=r"x1 in 2010Q4, 2011Q1 and 2011Q2\."):
         estimate(frame, forecast={"periods": 6}, **keys).table("forecast")
+    forecast = {"periods": 6, "assumptions": [row("x1", {"2010Q4": 0, "2011Q2": 0})]}
     with pytest.raises(InputError, match=r"x1 in 2011Q1\."):
-        estimate(
-            frame, forecast={"periods": 6, "assumptions": [row("x1", {"2010Q4": 0, "2011Q2": 0})]}, **keys
-        )
+        result_files(estimate(frame, forecast=forecast, **keys))
+    with pytest.raises(InputError, match=r"x1 in 2011Q1\."):
+        estimate(frame, forecast=forecast | {"scenarios": {"s": {}}}, **keys)
 
 
 @pytest.mark.parametrize(("lags", "known"), [([0, 1], 120), ([1], 119)])

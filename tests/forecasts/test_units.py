@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.forecasts.plain import projection, row, scenario
+from tests.forecasts.plain import one_draw, projection, row, scenario
 from wold.core import run
 from wold.core.errors import InputError
 
@@ -97,6 +97,29 @@ def test_a_yearly_assumption_counts_the_periods_already_published():
     np.testing.assert_allclose(100 * yearly(paths, "MAR").pct_change().iloc[-1], 2)
 
 
+@pytest.mark.parametrize("formula", ["100*log(p)", "400*diff(log(p))"])
+def test_annual_averages_of_a_variable_in_logs_hold_exactly(formula):
+    forecast = scenario(row("y", {"2011": 5}, units="growth"), row("r", {"2010Q2": 1}), periods=12)
+    result = fitted(formula, forecast | {"assumptions": [row("y", {"2009..2010": 1}, units="growth")]})
+    growth = 100 * yearly(levels(result, formula, "s"), "DEC").pct_change()
+    np.testing.assert_allclose(growth.loc["2009":].T, [[1, 1, 5]] * growth.shape[1], rtol=1e-7)
+
+
+def test_an_annual_growth_assumption_agrees_with_keeping_the_paths_that_meet_it():
+    forecast = scenario(row("y", {"2010": 1.5}, units="growth"))
+    fit = one_draw(fitted("100*log(p)", forecast).fit, 300_000)
+    free = projection(fit).paths.values
+    level = np.exp(free[:, 0] / 100)
+    growth = 100 * (level[2:].sum(axis=0) / (DATA["p"].iloc[-2:].sum() + level[:2].sum(axis=0)) - 1)
+    kept = free[..., np.abs(growth - 1.5) < 0.05].reshape(12, -1)
+    found = projection(one_draw(fit, 20_000), "s").paths.values.reshape(12, -1)
+    assert kept.shape[1] > 3000
+    assert (
+        np.abs(found.mean(axis=1) - kept.mean(axis=1)) < 4.5 * kept.std(axis=1) / np.sqrt(kept.shape[1])
+    ).all()
+    np.testing.assert_allclose(found.std(axis=1), kept.std(axis=1), rtol=0.05)
+
+
 def test_uncertainty_is_in_the_assumptions_units():
     forecast = scenario(row("y", {"2010Q4": 3}, units="annualised", uncertainty=0.5), evidence=False)
     found = UNITS["annualised"](levels(fitted("log(p)", forecast), "log(p)", "s"), 4).loc["2010Q4"]
@@ -119,7 +142,7 @@ def test_assumptions_that_mean_nothing_are_refused(assumption, message):
 
 def test_headline_units_suit_each_variable_and_are_stated():
     result = fitted("100*log(p)")
-    assert list(result.table("forecast_headline")["units"].unique()) == ["% change on a year earlier", ""]
+    assert list(result.table("forecast_headline")["units"].unique()) == ["% year on year", ""]
     assert set(result.table("forecast", units="growth")["variable"]) == {"y"}
     assert "do not apply to r" in result.shape("forecast", {"units": "growth"}).note
     chosen = fitted("100*log(p)", {"headline": {"y": "annualised"}}).table("forecast_headline", variable="y")

@@ -1,7 +1,7 @@
 """From published values and assumptions to linear conditions on the model's variables."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -18,7 +18,8 @@ _ROUNDING = 1e-9
 class Condition:
     """`Σ weights[t]·y[t, variable] + constant` is `value`, or its log under the link of that name.
 
-    With a `spread`, the value is not fixed but normal, with that standard deviation.
+    With a `spread`, the value is not fixed but normal, with that standard deviation. With a `curve`,
+    that function of the variable's path stands in for the weighted sum, and the weights are its slopes.
     """
 
     variable: int
@@ -29,6 +30,12 @@ class Condition:
     constant: float = 0.0
     spread: float = 0.0
     link: Literal["none", "log", "log growth"] = "none"
+    curve: Callable[[Array], Array] | None = field(default=None, compare=False)
+
+    def reached(self, paths: Array) -> Array:
+        """What each of the paths [period, variable, draw] comes to."""
+        own = paths[: len(self.weights), self.variable]
+        return self.curve(own) if self.curve else np.array(self.weights) @ own
 
     def target(self, noise: Array | float = 0.0) -> Array:
         """What the weighted sum must come to, given standard normal `noise`."""
@@ -41,7 +48,7 @@ class Condition:
     @property
     def single(self) -> bool:
         """Whether it fixes one period by itself."""
-        return not any(self.weights[:-1])
+        return not (self.curve or any(self.weights[:-1]))
 
 
 def published(variable: int, step: int, value: float, label: str) -> Condition:
@@ -73,12 +80,17 @@ def assumed(
         if not spread and (form := _affine(trials, size, (now - ratio * before)[0])):
             return Condition(variable, form[0], 0.0, label, place, form[1])
         raise InputError(f"Growth of {label} can be assumed only exactly, as {name} is not in logs.")
-    remedy = (
-        "Assume its periods, or year-on-year growth in the last of them"
-        if len(date.steps) > 1
-        else "Use the model's units"
-    )
-    raise InputError(f"In these units, {label} is not linear in the model's variable. {remedy}.")
+    made = measure.series.transformation
+    if len(date.steps) > 1 and floor > -np.inf and made and made.linear_in_log:
+        # The log of a year's average is all but the average of its logs.
+        def curve(paths: Array) -> Array:
+            return _linked(measure.of(paths, [date])[0], links[1])
+
+        up = trials[:, 1:-2]
+        slopes = (curve(up) - curve(2 * trials[:, :1] - up)) / (2 * size)
+        slopes[np.abs(slopes) < _ROUNDING * np.abs(slopes).max()] = 0.0
+        return Condition(variable, tuple(slopes.tolist()), value, label, place, 0.0, spread, links[1], curve)
+    raise InputError(f"In these units, {label} is not linear in the model's variable. Use the model's units.")
 
 
 def require_consistent(conditions: Sequence[Condition]) -> None:
@@ -105,7 +117,7 @@ def require_consistent(conditions: Sequence[Condition]) -> None:
             mix = row[width:]
             involved = [group[i] for i in np.flatnonzero(np.abs(mix) > 1e-7 * np.abs(mix).max())]
             differs = abs(mix @ targets) > 1e-7 * (np.abs(mix) @ np.abs(targets) + size)
-            if differs or any(other.spread for other in involved):
+            if differs or any(other.spread or other.curve for other in involved):
                 causes = listing(
                     f"the {'assumption for' if other.place else 'published value of'} {other.label}"
                     for other in involved

@@ -79,11 +79,12 @@ class Outlook:
 
     @property
     def edge_note(self) -> str:
-        parts = []
+        ends: dict[Period, list[str]] = {}
         for name, values in zip(self.history.variables.names, self.edge.T, strict=True):
             if (steps := np.flatnonzero(np.isfinite(values))).size:
-                parts.append(f"{name} to {self.calendar.first + steps[-1]}")
-        return f"The forecast takes published values as given: {listing(parts, most=6)}." if parts else ""
+                ends.setdefault(self.calendar.first + steps[-1], []).append(name)
+        parts = "; ".join(f"{listing(names, most=6)} to {end}" for end, names in ends.items())
+        return parts and f"The forecast takes published values as given: {parts}."
 
     def measure(self, variable: int, units: Units | None) -> Measure:
         """In the variable's headline units if none are named."""

@@ -17,6 +17,7 @@ from wold.core.numerics.parallel import Workers, blocks, stream
 POINT_PATHS = 2000
 _VALUES_PER_BLOCK = 2_000_000
 _MOST_IN_BLOCK = 512
+_MOST_CORRECTIONS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,9 @@ def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: W
     def fill(block: slice) -> None:
         size = block.stop - block.start
         draws = block if count == model.draws else np.zeros(size, np.int64)
-        part = _Block(model.coefficients[draws], model.impact[draws], state[..., draws], scales[:, draws])
+        # With unobserved variables the last state is uncertain, so even a point estimate has one for each path.
+        start = state[..., block if state.shape[-1] == count else draws]
+        part = _Block(model.coefficients[draws], model.impact[draws], start, scales[:, draws])
         shocks = stream(seed, f"forecast {batch}", block.start).standard_normal((periods, m, size))
         noise = stream(seed, f"assumptions {batch}", block.start).standard_normal(
             (len(case.conditions), size)
@@ -77,9 +80,7 @@ def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: W
                 baseline = part.forward(case.baseline_regressors, np.zeros_like(shocks))
                 part.meet((), case.given, (), [baseline], targets[:given])
             out.expected_baseline[..., block] = baseline
-            pushes, density = part.meet(
-                case.given, case.imposed, case.shocks, [expected, values], targets[given:]
-            )
+            pushes, density = part.meet(case.given, case.imposed, case.shocks, [expected, values], targets)
             out.expected[..., block], out.pushes[..., block] = expected, pushes
             out.log_density[block] += density if case.evidence else 0.0
         out.missed[block] = _settle(case.conditions, values, targets, part.impact)
@@ -111,14 +112,32 @@ class _Block:
     ) -> tuple[Array | float, Array | float]:
         """Move the expected path, and then any random one, onto `wanted` in place.
 
-        Returns the expected change in the shocks, and the log density of the conditions.
+        `targets` are the random path's, for `held` and then `wanted`. Returns the expected change in the shocks,
+        and the log density of the conditions.
         """
         if not wanted:
             return 0.0, 0.0
-        centres = np.array([[condition.target()] for condition in wanted])
-        gaps = np.array(
-            [aim - _sums(wanted, path) for aim, path in zip((centres, targets), paths, strict=False)]
-        )
+        conditions = (*held, *wanted)
+        aims = (np.array([[condition.target()] for condition in conditions]), targets)
+
+        def gaps() -> Array:
+            return np.array([aim - _sums(conditions, path) for aim, path in zip(aims, paths, strict=False)])
+
+        pushes, density = self._move(held, wanted, movers, paths, gaps()[:, len(held) :])
+        for _ in range(_MOST_CORRECTIONS if any(condition.curve for condition in conditions) else 0):
+            if (np.abs(left := gaps())[:, [bool(c.curve) for c in conditions]] < 1e-10).all():
+                break
+            pushes += self._move((), conditions, movers, paths, left)[0]
+        return pushes, density
+
+    def _move(
+        self,
+        held: Sequence[Condition],
+        wanted: Sequence[Condition],
+        movers: Sequence[int],
+        paths: list[Array],
+        gaps: Array,
+    ) -> tuple[Array, Array]:
         movers, lags = movers or range(self.impact.shape[2]), len(self.state)
         changes, density = smallest_shocks(
             self.coefficients, self.impact, lags, self.scales, held, wanted, movers, gaps
@@ -131,7 +150,7 @@ class _Block:
 
 
 def _sums(conditions: Sequence[Condition], paths: Array) -> Array:
-    return np.array([np.array(c.weights) @ paths[: len(c.weights), c.variable] for c in conditions])
+    return np.array([condition.reached(paths) for condition in conditions])
 
 
 def _settle(conditions: Sequence[Condition], paths: Array, targets: Array, impact: Array) -> Indices | int:

@@ -57,12 +57,12 @@ class Measure:
         if self.units in ("model", "level"):
             words = own or ("" if self.source is self.series else "level")
             return ", ".join(filter(None, [words, "annual average"])) if yearly else words
-        change = "% change" if self.units in GROWTH else "change"
+        change = "%" if self.units in GROWTH else "change"
         if yearly:
-            return f"{change} in the annual average"
+            return f"{change} year on year, annual average"
         if self.units in ("year_on_year", "change_on_year"):
-            return f"{change} on a year earlier"
-        return f"{change} on the previous {unit}{', annualised' if self.units == 'annualised' else ''}"
+            return f"{change} year on year"
+        return "% annualised" if self.units == "annualised" else f"{change} on the previous {unit}"
 
     def compounding(self, date: Stretch) -> int:
         by_period = date.key.frequency is self.first.frequency
@@ -102,9 +102,6 @@ class Measure:
         with np.errstate(all="ignore"):
             ratio = np.maximum(now / before, 0.0) if self.compounding(dates[0]) > 1 else now / before
             return 100 * (np.minimum(ratio ** self.compounding(dates[0]), np.exp(_HUGE_LOG)) - 1)
-
-    def past(self, dates: Sequence[Stretch]) -> Array:
-        return self.of(np.empty((0, 1)), dates)[:, 0] if dates else np.empty(0)
 
     def check(self, date: Stretch) -> None:
         """Refuse units that mean nothing for this series, or that its history cannot start off at `date`."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wold.core.dynamics.scenarios.dates import By, Stretch
-from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
+from wold.core.dynamics.scenarios.outlook import Outlook
 from wold.core.dynamics.scenarios.projection import Projection
 from wold.core.dynamics.scenarios.settings import UNITS_HELP, Units
 from wold.core.dynamics.scenarios.units import Measure
@@ -16,7 +16,7 @@ from wold.core.errors import InputError, listing, within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
-from wold.core.results.shapes import Bands, Mark, Observed
+from wold.core.results.shapes import Bands, Observed
 from wold.core.settings import about
 from wold.core.study.fit import chosen
 from wold.core.study.outputs.past import VariableOptions
@@ -98,18 +98,17 @@ class View:
         return kind(title, (self.panels,), _axis(self.dates), np.array(statistics), zero_line=False)
 
     def observed(self) -> Observed:
-        history, calendar = self.outlook.history, self.outlook.calendar
-        length = max(2 * calendar.periods, 3 * calendar.first.frequency.per_year)
-        dates = calendar.behind(self.by, min(history.periods, length))
-        return Observed(_axis(dates), np.array([measure.past(dates) for measure in self.measures.values()]))
-
-    def marks(self, name: str = BASELINE) -> tuple[Mark, ...]:
-        """The periods that are published or assumed."""
-        if self.by != "period":
-            return ()
-        names, first = self.outlook.history.variables.names, self.outlook.calendar.first
-        fixed = {(c.variable, len(c.weights) - 1) for c in self.outlook.case(name).conditions}
-        return tuple(Mark((names[i],), first + t, first + t) for i, t in sorted(fixed) if i in self.measures)
+        """Recent history, and on through whatever the ragged edge settles."""
+        outlook, calendar = self.outlook, self.outlook.calendar
+        length = max(calendar.periods, (3 if self.by == "period" else 6) * calendar.first.frequency.per_year)
+        known = np.flatnonzero(np.isfinite(outlook.edge).any(axis=1))
+        dates = calendar.behind(self.by, min(outlook.history.periods, length))
+        dates += [date for date in self.dates if date.steps[-1] in known]
+        values = [
+            measure.of(outlook.edge[:, [row]], dates)[:, 0] if dates else np.empty(0)
+            for row, measure in self.measures.items()
+        ]
+        return Observed(_axis(dates), np.array(values))
 
 
 def _axis(dates: Sequence[Stretch]) -> Axis:

@@ -210,15 +210,17 @@ def _fan(fit: LinearFit, view: View, name: str, workers: Workers) -> Bands:
     bands = view.bands(
         "Forecast", projection, lambda row, measure: measure.of(paths[:, row], view.dates), workers
     )
-    marks, has_draws = view.marks(name), fit.model.weights.values.any()
+    conditions, has_draws = view.outlook.case(name).conditions, fit.model.weights.values.any()
     note = _join(
         f"The bands cover {'both parameter and shock uncertainty' if has_draws else 'shock uncertainty alone'}.",
         view.outlook.edge_note,
-        f"Given the conditions, {weights.effective:,.0f} draws are effective." if marks and has_draws else "",
+        f"Given the conditions, {weights.effective:,.0f} draws are effective."
+        if conditions and has_draws
+        else "",
         *projection.notes,
         view.note,
     )
-    return replace(bands, note=note, observed=view.observed(), marks=marks)
+    return replace(bands, note=note, observed=view.observed())
 
 
 def _scenarios(outlook: Outlook, name: str | None, baseline: bool = True) -> list[str]:

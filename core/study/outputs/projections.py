@@ -22,7 +22,7 @@ from wold.core.var.conjugate import Posterior
 _KEPT_BYTES = 200 * 2**20
 _KEPT_CASES = 24
 _MOST_BATCHES = 15
-_FURTHER_VALUES = 30_000_000  # coefficients proposed for them, which bounds both time and memory
+_FURTHER_VALUES = 20_000_000  # coefficients proposed for them, which bounds both time and memory
 
 
 @dataclass
@@ -30,6 +30,7 @@ class _Store:
     """The lock makes a second chart of the same scenario wait for the first one's paths."""
 
     projections: dict[object, Projection] = field(default_factory=dict)
+    further: list[LinearModel] = field(default_factory=list)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -46,7 +47,7 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
         case, kept = outlook.case(name), store.projections
         key = (fit.seed, case.key)
         found = kept.pop(key, None) or project(
-            fit.model, case, fit.seed, workers, _further_draws(fit, workers)
+            fit.model, case, fit.seed, workers, _further_draws(fit, store.further, workers)
         )
         kept[key] = found
         while len(kept) > _KEPT_CASES or (
@@ -58,7 +59,7 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
 
 def baseline_values(fit: Any, name: str, units: Units, workers: Workers) -> dict[str, float]:
     """The baseline of a variable or an exogenous series, by the name of each period and year."""
-    outlook, values = outlook_of(fit), {}
+    outlook, values = outlook_of(fit), dict[str, float]()
     calendar = outlook.calendar
     for by in get_args(By):
         with suppress(InputError):
@@ -76,15 +77,17 @@ def baseline_values(fit: Any, name: str, units: Units, workers: Workers) -> dict
     return values
 
 
-def _further_draws(fit: LinearFit, workers: Workers) -> Iterator[LinearModel]:
+def _further_draws(fit: LinearFit, made: list[LinearModel], workers: Workers) -> Iterator[LinearModel]:
     """More batches from the same posterior, where they come cheaply."""
     model = fit.model
     if not isinstance(fit.reduced, Posterior):
         return
     cost = model.coefficients.size / fit.summary.get("acceptance", 1.0) ** 0.5
-    for batch in range(min(_MOST_BATCHES, int(_FURTHER_VALUES / cost))):
+    yield from tuple(made)
+    for batch in range(len(made), min(_MOST_BATCHES, int(_FURTHER_VALUES / cost))):
         seed = int(stream(fit.seed, "further draws", batch).integers(2**62))
         (sample,) = deque(
             fit.scheme.sample(fit.reduced, min(model.draws, fit.settings.draws), seed, workers), 1
         )
-        yield sample.model(model.history, fit.scheme.shocks, fit.reduced)
+        made.append(sample.model(model.history, fit.scheme.shocks, fit.reduced))
+        yield made[-1]
