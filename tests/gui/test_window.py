@@ -103,6 +103,7 @@ def test_a_mistaken_restriction_is_explained_and_leaves_the_study_alone(app, stu
     tab, before = app.tab("Restrictions"), app.document.study
     tab.text.appendPlainText(line)
     app.wait(tab.message.isVisible)
+    app.settle()
     assert expected in tab.message.text()
     assert [selection.cursor.blockNumber() for selection in tab.text.extraSelections()] == [1]
     assert app.document.study == before
