@@ -168,7 +168,10 @@ class VarPlan:
         parts = [f"{count:,} of {wanted:,} draws" if count < wanted else f"{count:,} draws"]
         if "acceptance" in sample.summary:
             parts.append(f"{100 * sample.summary['acceptance']:.3g}% pass")
-        return " · ".join([*parts, f"{sample.effective:,.0f} effective"])
+        parts.append(f"{sample.effective:,.0f} effective")
+        if "r_hat" in sample.summary:
+            parts.append(f"R-hat {sample.summary['r_hat']:.3f}")
+        return " · ".join(parts)
 
     def _fit(self, reduced: ReducedForm, sample: Sample, seed: int) -> LinearFit:
         history = self.history
