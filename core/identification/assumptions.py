@@ -8,7 +8,15 @@ from itertools import combinations
 from wold.core.dynamics.history import History
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError
-from wold.core.identification.restrictions import Cell, Pattern, Restriction, read_restrictions, read_signs
+from wold.core.identification.restrictions import (
+    LINEAR,
+    Cell,
+    Pattern,
+    Restriction,
+    cells,
+    read_restrictions,
+    read_signs,
+)
 from wold.core.language.tree import Binary, Call, Negative, Node, Number
 
 _EVEN, _ODD, _NEITHER = 1, -1, 0
@@ -53,6 +61,23 @@ class Assumptions:
                 free = (Cell("response", i, LONG_RUN if lasting else 0) for i in range(len(self.order)))
                 chosen[shock] = next(cell for cell in free if cell not in zeros)
         return chosen
+
+    @cached_property
+    def bounded(self) -> list[list[Cell]]:
+        """For each shock, the cells that inequalities may hold close to zero, such as an elasticity's numerator."""
+        found: list[dict[Cell, None]] = [{} for _ in self.shocks]
+        for restriction in self.restrictions:
+            if restriction.sign is None and isinstance(margin := restriction.margin, Binary):
+                calls = (
+                    node for node in (*margin.right.walk(), *margin.left.walk()) if isinstance(node, Call)
+                )
+                term = next(restriction.calls[call] for call in calls if call in restriction.calls)
+                if term.function in LINEAR:
+                    found[term.shock][cells(term)[0]] = None
+        return [
+            [cell for cell in some if cell not in zeros]
+            for some, zeros in zip(found, self.zeros, strict=True)
+        ]
 
     def only(self, positions: Iterable[int]) -> "Assumptions":
         return replace(self, restrictions=tuple(self.restrictions[i] for i in sorted(positions)))
@@ -119,8 +144,7 @@ def _parity(node: Node, restriction: Restriction, shock: int) -> int:
     """How an expression changes when one shock changes sign."""
     if isinstance(node, Call) and node in restriction.calls:
         term = restriction.calls[node]
-        linear = term.function in ("response", "cumulative", "coefficient", "shock")
-        return _ODD if linear and term.shock == shock else _EVEN
+        return _ODD if term.function in LINEAR and term.shock == shock else _EVEN
     parts = [_parity(child, restriction, shock) for child in node.children]
     match node:
         case Negative():

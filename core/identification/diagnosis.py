@@ -50,10 +50,10 @@ def restriction_table(assumptions: Assumptions, reduced: ReducedForm, seed: int,
 
 def _pass_rates(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: Workers) -> Array:
     structure = Structure(assumptions, form_of(assumptions.history, reduced))
-    tape, n = structure.tape, structure.form.n
+    tape = structure.tape
     formula = Formula(structure, tape.join([margins.shortfall().sum() for margins in structure.every_margin]))
     source, rows = structure.form.source(stream(seed, "pass rate table"), _TABLE_ROWS)
-    mirror = np.where(formula.positions >= len(structure.noise) - n * n, -1.0, 1.0)
+    mirror = np.where(formula.positions >= structure.reduced_noise, -1.0, 1.0)
 
     def passes(block: slice) -> Array:
         random, count = stream(seed, "pass rates", block.start), block.stop - block.start

@@ -41,6 +41,10 @@ class Restricted:
     def sentences(self) -> tuple[str, ...]:
         return tuple(restriction.sentence for restriction in self.assumptions.restrictions)
 
+    @property
+    def long_run(self) -> bool:
+        return any(term.long_run for r in self.assumptions.restrictions for term in r.terms)
+
     def sample(self, reduced: ReducedForm, draws: int, seed: int, workers: Workers) -> Iterator[Sample]:
         assumptions = self.assumptions
         if _zeros_may_interfere(assumptions):
@@ -88,9 +92,7 @@ class Restricted:
 
     def _warnings(self, reduced: ReducedForm) -> dict[str, list[str]]:
         history = self.assumptions.history
-        if not any(
-            term.long_run for restriction in self.assumptions.restrictions for term in restriction.terms
-        ):
+        if not self.long_run:
             return {}
         trends = common_trends(reduced, len(history.variables))
         warnings = persistence_warnings(centre(reduced, history).coefficients[0], history.lags, trends)

@@ -14,7 +14,7 @@ from wold.core.language.arithmetic import evaluate
 from wold.core.language.parser import parse
 from wold.core.language.tree import Binary, Call, Comparison, Name, Node, Number
 
-_LINEAR = ("response", "cumulative", "coefficient", "shock")
+LINEAR = ("response", "cumulative", "coefficient", "shock")
 _SIGNS = {">": 1, "<": -1, "=": 0}
 
 
@@ -104,7 +104,7 @@ def read_restriction(text: str, history: History, shocks: tuple[str, ...]) -> Re
     larger, smaller = (tree.right, tree.left) if sign < 0 else (tree.left, tree.right)
     margin = Binary(larger, smaller, "-")
     for side, other, direction in ((tree.left, tree.right, sign), (tree.right, tree.left, -sign)):
-        if isinstance(side, Call) and side.function in _LINEAR and other == Number(0):
+        if isinstance(side, Call) and side.function in LINEAR and other == Number(0):
             if sign == 0 and side.function == "shock":
                 raise side.error(
                     "A shock cannot be exactly zero. Bound it, as in abs(shock(name, date)) < 0.1."

@@ -35,7 +35,15 @@ class Structure:
         self._paths: dict[int, list[Symbol]] = {}
         self._rotated = isinstance(form, Drawn) and form.rotated
         self._directions = self.tape.inputs(np.full((form.n, form.n), not self._rotated))
-        self.blocks = [*form.noise, *([] if self._rotated else [self._directions[j] for j in range(form.n)])]
+        self._axes = {
+            shock: [(cell, self.tape.inputs([True])) for cell in assumptions.bounded[shock]][
+                : max(0, form.n - 1 - j - len(assumptions.zeros[shock]))
+            ]
+            for j, shock in enumerate(assumptions.order[: len(assumptions.shocks) if turned else 0])
+        }
+        coordinates = [coordinate for axes in self._axes.values() for _, coordinate in axes]
+        self.blocks = [*form.noise, *coordinates, *(self._directions[j].flat for j in range(form.n))]
+        self.reduced_noise = sum(map(len, form.noise))  # the rest of the noise makes Q
         self.noise = self.tape.join(self.blocks)
         self.lengths: dict[tuple[int, Cell], Symbol] = {}  # of each zero's row, beyond those before it
         self._drawn: list[Symbol] = []
@@ -83,7 +91,7 @@ class Structure:
         for shock, cell in self.lengths:
             if cell == Cell("response", cell.variable):
                 impact[:, cell.variable, shock] = 0.0
-        coefficients = form.coefficients(source, row, noise[:, : -n * n], root)
+        coefficients = form.coefficients(source, row, noise[:, : self.reduced_noise], root)
         log_weight = -np.log(values[:, 2 * n * n :]).sum(axis=1)
         return StructuralDraws(coefficients, impact, log_weight, form.component(source, row))
 
@@ -102,12 +110,31 @@ class Structure:
         for cell in self.assumptions.zeros[shock] if shock < len(self.assumptions.shocks) else []:
             direction, self.lengths[shock, cell] = orthonormal(self.row(cell), basis, 2)
             basis.append(direction)
-        column = orthonormal(self._directions[shock], basis)[0]
+        column = self._direction(shock, basis)
         self._drawn.append(column)
         if shock in self._anchors:
             cell, sign = self._anchors[shock]
             column = column * np.sign(sign * self.row(cell).dot(column))
         self._columns[shock] = column
+
+    def _direction(self, shock: int, basis: list[Symbol]) -> Symbol:
+        """A uniform direction orthogonal to the basis: a normal vector, in whatever axes, scaled to length 1.
+
+        A bounded cell gets an axis of its own. Moves in all other noise then only rescale that cell, so they
+        are not thrown out of a thin slice around its zero.
+        """
+        if not self._axes.get(shock):
+            return orthonormal(self._directions[shock], basis)[0]
+        axes: list[Symbol] = []
+        for cell, _ in self._axes[shock]:
+            # Any axis is valid, so a slight tilt does no harm, and gives one even where the basis spans the row.
+            row = orthonormal(self.row(cell), [])[0] + 1e-9 * np.sin(
+                np.arange(1, self.form.n + 1) * (len(axes) + 1)
+            )
+            axes.append(orthonormal(row, [*basis, *axes], 2)[0])
+        rows, vector = self.tape.stack([*basis, *axes]), self._directions[shock]
+        along = self.tape.join([coordinate for _, coordinate in self._axes[shock]]) @ self.tape.stack(axes)
+        return orthonormal(vector - (rows @ vector) @ rows + along, [])[0]
 
     def _row(self, cell: Cell) -> Symbol:
         form, (function, variable, step) = self.form, cell

@@ -27,7 +27,7 @@ MOST_R_HAT = 1.05
 _LARGEST_POPULATION = 2048
 _MOST_POPULATIONS = 7
 _FEWEST_EFFECTIVE = 100
-_SETTLING = 4  # times a stage's mixing, before each draw that is kept
+_SETTLING = 14  # times a stage's mixing, before each draw that is kept
 _WATCHED_HORIZONS = [0, 4, 12]
 
 
