@@ -22,6 +22,7 @@ from wold.core.study.kinds.bvar import Bvar
 from wold.core.study.kinds.hierarchical import HierarchicalEstimator
 from wold.core.study.kinds.var_family import VarPlan
 from wold.core.study.study import Study
+from wold.core.var.minnesota import minnesota_prior, scale_factor
 from wold.core.var.priors import Minnesota
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import build_history
@@ -54,6 +55,10 @@ class _Group:
         shared = min(self.last, history.last) - max(self.first, history.first) + 1
         shorter = min(self.last - self.first + 1, history.periods)
         return self.variables == set(history.variables.names) and 2 * shared >= shorter
+
+    def aligned(self, model: Bvar) -> Bvar:
+        presample = max([model.lags, *(model.exogenous_lags if model.exogenous else ())])
+        return replace(model, sample=(str(self.first + -presample), str(self.last)), draws=_DRAWS)
 
 
 def can_compare(study: Study) -> bool:
@@ -107,10 +112,10 @@ def _groups(study: Study, dataset: Dataset) -> list[_Group]:
 def _compare(group: _Group, dataset: Dataset, seed: int, workers: Workers) -> dict[str, dict[str, Any]]:
     rows: dict[str, dict[str, Any]] = {}
     terms = set()
+    fullest = max(group.models.values(), key=lambda model: (_minnesota(model).pandemic != "off", model.lags))
     for name, model in group.models.items():
-        presample = max([model.lags, *(model.exogenous_lags if model.exogenous else ())])
-        aligned = replace(model, sample=(str(group.first + -presample), str(group.last)), draws=_DRAWS)
         try:
+            aligned = _with_scales_of(group.aligned(fullest), group.aligned(model), dataset)
             rows[name] = _evidence(aligned, dataset, seed, workers)
             terms.add(
                 frozenset((r.term, r.series, r.number) for r in build_history(aligned, dataset).regressors)
@@ -129,6 +134,23 @@ def _compare(group: _Group, dataset: Dataset, seed: int, workers: Workers) -> di
                     "The models' other regressors differ, and a loose prior on one counts heavily against it."
                 )
     return rows
+
+
+def _minnesota(model: Bvar) -> Minnesota:
+    assert isinstance(model.prior, Minnesota)
+    return model.prior
+
+
+def _with_scales_of(source: Bvar, model: Bvar, dataset: Dataset) -> Bvar:
+    """The default ψ depends on the lags, and the marginal likelihood on ψ, by enough to tilt a choice of lags."""
+    prior = _minnesota(model)
+    if isinstance(prior.scales, float | int):
+        return model
+    defaults = minnesota_prior(
+        build_history(source, dataset), replace(_minnesota(source), scales=None)
+    ).scales
+    scales = dict(zip(source.variables, defaults.tolist(), strict=True)) | (prior.scales or {})
+    return replace(model, prior=replace(prior, scales=scales, scale_factor=scale_factor(prior, len(scales))))
 
 
 def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dict[str, Any]:

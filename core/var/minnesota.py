@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -93,7 +94,13 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
 
     anchor = slice(0, lags) if prior.anchor == "presample" else slice(lags, 2 * lags)
     level = history.values[anchor].mean(axis=0)
-    hyperparameters = [_hyperparameter(prior, "tightness"), _scale_factor(prior, n)]
+    factor = scale_factor(prior, n)
+    hyperparameters = [
+        _hyperparameter(prior, "tightness"),
+        Hyperparameter(
+            "scale_factor", "Scale factor κ", Gamma(n / 2, n) if isinstance(factor, str) else factor
+        ),
+    ]
     dummies, divisors = [np.empty((0, k + n))], []
     for name, y, d in (
         ("sum_of_coefficients", np.diag(level)[means != 0], np.zeros(outside.shape[1])),
@@ -158,18 +165,13 @@ def _hyperparameter(prior: Minnesota, name: str) -> Hyperparameter:
     )
 
 
-def _scale_factor(prior: Minnesota, n: int) -> Hyperparameter:
+def scale_factor(prior: Minnesota, n: int) -> float | Literal["estimate"]:
     """With κ = 1, the prior expects each of many variables to be almost determined by the others.
 
     The marginal likelihood then favours a λ loose enough to fit nearly every residual away.
     """
-    usual = (
-        "estimate" if n >= _LARGE_MODEL and prior.tightness == "estimate" and prior.scales is None else 1.0
-    )
-    given = prior.scale_factor or usual
-    return Hyperparameter(
-        "scale_factor", "Scale factor κ", Gamma(n / 2, n) if isinstance(given, str) else given
-    )
+    at_risk = n >= _LARGE_MODEL and prior.tightness == "estimate" and prior.scales is None
+    return prior.scale_factor or ("estimate" if at_risk else 1.0)
 
 
 def _overridden(defaults: Array, given: ByVariable, history: History, key: str) -> Array:

@@ -28,7 +28,7 @@ R_BVAR_EFFECTIVE_A_SECOND = 25  # version 1.0.5, on the seven-variable model
 
 
 def us_data(count):
-    """FRED-QD to 2019, in 100 × logs but for rates; simulated random walks make up any shortfall."""
+    """FRED-QD to 2019, in 100 × logs but for rates."""
     frame = (
         pd.read_csv(ROOT.parent / "shared" / "data" / "fred_qd.csv", index_col=0)
         .loc[:"2019Q4"]
@@ -37,8 +37,6 @@ def us_data(count):
     frame = frame[[*SEVEN, *frame.columns.difference(SEVEN)][:count]]
     levels = frame.columns[(frame.min() > 0) & ((frame.max() > 25) | frame.columns.isin(SEVEN[:-1]))]
     frame[levels] = 100 * np.log(frame[levels])
-    walks = np.random.default_rng(0).normal(size=(len(frame), count - frame.shape[1])).cumsum(axis=0)
-    frame = pd.concat([frame, pd.DataFrame(walks, frame.index).add_prefix("walk")], axis=1)
     return frame.set_axis(pd.PeriodIndex(frame.index, freq="Q"))
 
 
@@ -75,7 +73,7 @@ def sampling(seeds=60):
     times, means, variances = [], [], []
     for seed in range(seeds):
         elapsed, result = seconds(wold_job, frame, seed, prior={"hyperparameters": "sample"})
-        values = result.fit.reduced.values[result.fit.component]
+        values = result.fit.reduced.values[result.fit.component][:, list(result.fit.estimator.hierarchy.free)]
         times, means, variances = (
             [*times, elapsed],
             [*means, values.mean(axis=0)],

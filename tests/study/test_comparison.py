@@ -22,14 +22,18 @@ def compared(frame, **models):
     return compare_models(study, load_dataset(study, None, frame), Workers()).frame().set_index("model")
 
 
-def test_lag_orders_are_aligned_to_the_same_observations():
+def test_lag_orders_are_aligned_to_the_same_observations_and_scales():
     frame = simulated()
     table = compared(
         frame, short={"lags": 1, "prior": FIXED}, long={"lags": 4, "prior": FIXED, "sample": ["", "2005Q4"]}
     )
     assert set(table["first"]) == {"1981Q1"} and set(table["last"]) == {"2005Q4"}
+    scales = (
+        estimate(frame, lags=4, sample=["", "2005Q4"], draws=1).table("prior").set_index("variable")["scale"]
+    )
+    prior = FIXED | {"scales": scales.to_dict()}
     short, long = (
-        estimate(frame, lags=lags, sample=[start, "2005Q4"], prior=FIXED, draws=1).summary[
+        estimate(frame, lags=lags, sample=[start, "2005Q4"], prior=prior, draws=1).summary[
             "log_marginal_likelihood"
         ]
         for lags, start in ((1, "1980Q4"), (4, "1980Q1"))
