@@ -75,3 +75,9 @@ def test_us_responses_stay_near_those_from_before_2020(frequency, columns, lags)
         for model in ({"sample": ["", "2019-12-31"]}, {}, {"prior": {"pandemic": "off"}})
     )
     assert np.abs(treated - before).max() < 0.33 * np.abs(untreated - before).max()
+
+
+def test_a_sample_that_runs_centuries_past_it_scales_only_fifteen_years():
+    frame = wandering(3, 6000, "2199-12").diff().dropna()
+    prior = estimate(frame, lags=1, draws=1).fit.estimator.hierarchy.prior
+    assert prior.scaled.stop - prior.scaled.start == 180
