@@ -1,7 +1,7 @@
 """The dated table of assumptions."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from PySide6.QtCore import Qt
@@ -69,7 +69,7 @@ class Assumptions(Cells):
         if self.grid.published(self.grid.rows[row].variable, self.headings[column]):
             return "Published."
         value = number(self.baseline_at(row, column))
-        return f"{value and f'Baseline: {value}. '}Type a value, or paste a path. ] and [ nudge it; Ctrl+R fills right."
+        return f"{value and f'Baseline: {value}. '}Type a value, or paste a path. Right-click for more."
 
     def choices(self, row: int, column: int) -> Mapping[str, str] | None:
         return {name: name for name in self.grid.variables} if column == 0 else UNITS if column == 1 else None
@@ -123,7 +123,7 @@ class Assumptions(Cells):
             self.refused.emit(f"Nothing was pasted. {error.message}")
 
     def nudge(self, cells: list[tuple[int, int]], direction: int) -> None:
-        """By about a hundredth of a large value and a tenth of a small one; an empty cell starts at the baseline."""
+        """By 0.1, or by the third digit of a large value; an empty cell starts at the baseline."""
         changes = []
         for row, column in self._values(cells):
             value = self.grid.cells[row].get(self.headings[column], self.baseline_at(row, column))
@@ -141,7 +141,7 @@ class Assumptions(Cells):
         self.edited.emit(self.grid.with_values(changes), "Fill right")
 
     def copied(self, cells: list[tuple[int, int]]) -> str:
-        """With the names come the dates, so that the block pastes into any scenario."""
+        """With the names come the dates, so that the block says where it belongs."""
         rows = sorted({row for row, _ in cells if row < len(self.grid.rows)})
         columns = sorted({column for _, column in cells if column == 0 or column >= FIRST_DATE})
         lines = [[self.text(row, column) for column in columns] for row in rows]
@@ -181,6 +181,16 @@ class AssumptionsView(CellsView):
         self.cells.paste(
             QApplication.clipboard().text(), self.currentIndex().row(), self.currentIndex().column()
         )
+
+    def commands(self) -> dict[str, Callable[[], None]]:
+        return {
+            "Copy\tCtrl+C": self.copy,
+            "Paste\tCtrl+V": self.paste,
+            "Fill right\tCtrl+R": lambda: self.cells.fill_right(self.selected),
+            "Nudge up\t]": lambda: self.cells.nudge(self.selected, 1),
+            "Nudge down\t[": lambda: self.cells.nudge(self.selected, -1),
+            **super().commands(),
+        }
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

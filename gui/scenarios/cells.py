@@ -1,15 +1,16 @@
 """What the tab's tables share: cells that are picked from a list or typed, and a last row that adds one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QAbstractTableModel, QLocale, QModelIndex, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QComboBox,
     QLineEdit,
+    QMenu,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -97,11 +98,9 @@ class Cells(QAbstractTableModel):
         return len(self.headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        return (
-            self.headings[section]
-            if (orientation, role) == (Qt.Orientation.Horizontal, Role.DisplayRole)
-            else None
-        )
+        if role != Role.DisplayRole:
+            return None
+        return self.headings[section] if orientation == Qt.Orientation.Horizontal else self.text(section, 0)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         editable = index.isValid() and self.is_open(index.row(), index.column())
@@ -197,6 +196,7 @@ class CellsView(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.horizontalHeader().setHighlightSections(False)
         self.clicked.connect(self._open_list)
+        self.horizontalScrollBar().valueChanged.connect(self._keep_names_in_sight)
         self._at = (0, 0)
         cells.modelAboutToBeReset.connect(self._remember)
         cells.modelReset.connect(self._restore)
@@ -224,11 +224,27 @@ class CellsView(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for text, action in self.commands().items():
+            menu.addAction(text, action)
+        menu.popup(event.globalPos())
+
+    def commands(self) -> dict[str, Callable[[], None]]:
+        return {
+            "Clear\tDel": lambda: self.cells.clear(self.selected),
+            "Remove row": lambda: self.cells.clear([(row, 0) for row, _ in self.selected]),
+        }
+
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         before, index = editor.property("before"), self.currentIndex()
         super().closeEditor(editor, hint)
         if hint == QAbstractItemDelegate.EndEditHint.RevertModelCache and before is not None:
             self.cells.setData(index, before)
+
+    def _keep_names_in_sight(self, scrolled: int) -> None:
+        self.verticalHeader().setVisible(scrolled > self.columnWidth(0) / 2)
 
     def _is_editable(self, index: Index) -> bool:
         return bool(self.cells.flags(index) & Qt.ItemFlag.ItemIsEditable)

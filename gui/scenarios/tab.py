@@ -7,6 +7,7 @@ from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.errors import InputError, Place
 from wold.core.settings import replace
+from wold.core.study.outputs.forecasts import forecast_outputs
 from wold.core.study.outputs.projections import baseline_values
 from wold.core.study.running import Task
 from wold.core.study.study import Model
@@ -149,7 +150,22 @@ class ScenariosTab(Tab):
 
     def _set(self, forecast: ForecastSettings, step: str, merge: bool) -> None:
         assert self.document.model is not None
-        self.document.edit_model(replace(self.document.model, forecast=forecast), step, merge=merge)
+        self.document.edit_model(_with_forecast(self.document.model, forecast), step, merge=merge)
+
+
+def _with_forecast(model: Model, forecast: ForecastSettings) -> Model:
+    """Tables kept in the study follow a renamed scenario, and go with what they showed."""
+    before, after = model.forecast.scenarios, forecast.scenarios
+    names = (
+        dict(zip(before, after, strict=True)) if len(before) == len(after) else {name: name for name in after}
+    )
+    gone = {o.name for o in forecast_outputs(model.forecast)} - {o.name for o in forecast_outputs(forecast)}
+    tables = {}
+    for name, options in model.tables.items():
+        scenario = str(options.get("scenario"))
+        if options.get("of", name) not in gone and (scenario in names or scenario not in before):
+            tables[name] = options | ({"scenario": names[scenario]} if scenario in names else {})
+    return replace(model, forecast=forecast, tables=tables)
 
 
 def _whereabouts(place: Place, shown: str) -> str:

@@ -208,6 +208,7 @@ def test_shocks_that_cannot_deliver_are_named():
     [
         (scenario(row("aa", {"2010Q2": 1})), "Did you mean 'a'"),
         (scenario(row("a", {"2009Q4": 1})), "2009Q4 is in the sample; the forecast starts in 2010Q1"),
+        (scenario(row("a", {"2010Q1": 1e200})), "beyond the limit"),
         (scenario(row("a", {"2009": 1})), "2009 is in the sample"),
         (scenario(row("a", {"2011Q3": 1})), "not over by 2011Q2"),
         (scenario(row("a", {"2011": 1})), "not over by 2011Q2"),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import main
 from tests.forecasts.plain import row, stacked
 from tests.studies import estimate, simulated
 from wold.core import run
@@ -122,3 +123,15 @@ def test_assumed_exogenous_paths_act_as_data_would(lags, known):
     np.testing.assert_allclose(
         dearer.table("scenario_effects")["mean"], changed["mean"] - expected["mean"], atol=1e-9
     )
+
+
+def test_the_example_round_runs_from_the_command_line(tmp_path):
+    assert main.main(["run", "--example", "forecast-round", "--out", str(tmp_path)]) == 0
+    paths = (
+        pd.read_csv(tmp_path / "outlook" / "scenarios.csv")
+        .set_index(["variable", "date", "scenario"])
+        .sort_index()
+    )
+    assert paths.loc[("rate", "2022Q3"), "q05"].to_numpy() == pytest.approx((1.68 + 2.33 + 2.56) / 3)
+    inflation = paths.loc[("prices", "2023Q4"), "estimate"]
+    assert inflation["tighter policy"] < inflation["baseline"] < inflation["same path, any cause"]

@@ -132,3 +132,28 @@ def test_events_are_entered_and_get_probabilities(app, tmp_path):
     type_cell(app, tab.events_view, 0, "Dates", "2010Q1..2010Q2")
     first, second = tab.preview.output.view.frame()["probability"]
     assert first == 1 and 0 < second < 1
+
+
+def test_paths_are_typed_along_filled_and_copied(app, tmp_path):
+    tab = opened(app, tmp_path, '[models.m.forecast.scenarios.scenario]\nassumptions = [{ variable = "a" }]')
+    view = tab.assumptions_view
+    type_cell(app, view, 0, "2010Q1", "1", Key.Key_Tab)
+    QTest.keyClicks(editor(view, QLineEdit), "2")
+    QTest.keyClick(editor(view, QLineEdit), Key.Key_Return)
+    app.settle()
+    for _ in range(2):
+        QTest.keyClick(view, Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
+    for key in (Key.Key_R, Key.Key_C):
+        QTest.keyClick(view, key, Qt.KeyboardModifier.ControlModifier)
+    assert view.cells.grid.rows[0].values == {"2010Q1": 1, "2010Q2": 2, "2010Q3": 2, "2010Q4": 2}
+    assert QApplication.clipboard().text() == "2\t2\t2\n"
+
+
+def test_kept_tables_follow_their_scenario(app, tmp_path):
+    kept = 'tables.one = { of = "scenario_effects", scenario = "old" }\ntables.two = { of = "responses" }'
+    tab = opened(app, tmp_path, f"{kept}\n[models.m.forecast.scenarios.old]")
+    app.click(tab.bar.rename)
+    app.type(tab.bar.name, "new")
+    assert app.document.model.tables["one"]["scenario"] == "new"
+    app.click(tab.bar.remove)
+    assert (list(app.document.model.tables), app.document.error) == (["two"], None)

@@ -12,6 +12,7 @@ from wold.core.errors import InputError, Place, listing
 from wold.core.numerics.arrays import Array
 
 _ROUNDING = 1e-9
+_LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def assumed(
     measure.check(date)
     name, growth, count = measure.series.name, measure.units in GROWTH, date.steps.stop
     floor = -100.0 if growth else 0.0 if measure.in_logs and measure.units == "level" else -np.inf
+    if max(abs(value), spread) > _LARGEST:
+        raise InputError(f"The number assumed for {name} in {date} is beyond the limit of {_LARGEST:g}.")
     if value <= floor:
         raise InputError(f"{name} cannot be {value:g} in {date}: in these units it is above {floor:g}.")
     if value - 6 * spread <= floor:

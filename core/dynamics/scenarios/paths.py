@@ -157,11 +157,13 @@ def _settle(conditions: Sequence[Condition], paths: Array, targets: Array, impac
     """Find each draw's first unmet condition, and clear rounding error from the periods that are fixed."""
     if not conditions:
         return -1
-    sizes = np.array([[np.abs(condition.weights).sum()] for condition in conditions])
-    spreads = np.linalg.norm(impact, axis=2).T[[condition.variable for condition in conditions]]
-    unmet = ~(
-        np.abs(_sums(conditions, paths) - targets) <= 1e-6 * (np.abs(targets) + sizes * (spreads + 1e-3))
-    )
+    spreads = np.linalg.norm(impact, axis=2).T
+    sizes = [
+        np.abs(c.weights).sum()
+        * (spreads[c.variable] + 1e-3 * np.abs(paths[: len(c.weights), c.variable]).max(axis=0))
+        for c in conditions
+    ]
+    unmet = ~(np.abs(_sums(conditions, paths) - targets) <= 1e-6 * np.array(sizes))
     for condition, target in zip(conditions, targets, strict=True):
         if condition.single:
             paths[len(condition.weights) - 1, condition.variable] = target / condition.weights[-1]

@@ -82,7 +82,7 @@ def _further_draws(fit: LinearFit, made: list[LinearModel], workers: Workers) ->
     model = fit.model
     if not isinstance(fit.reduced, Posterior):
         return
-    cost = model.coefficients.size / fit.summary.get("acceptance", 1.0) ** 0.5
+    cost = model.coefficients.size / max(fit.summary.get("acceptance", 1.0), 1e-12) ** 0.5
     yield from tuple(made)
     for batch in range(len(made), min(_MOST_BATCHES, int(_FURTHER_VALUES / cost))):
         seed = int(stream(fit.seed, "further draws", batch).integers(2**62))
