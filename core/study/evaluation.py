@@ -69,6 +69,12 @@ def schedule_of(fit: LinearFit) -> Schedule:
 def at_each_origin(
     fit: LinearFit, schedule: Schedule, work: Callable[[Origin, Workers], T], workers: Workers
 ) -> list[T]:
+    if np.isnan(outcomes(schedule, fit.model.variables.names, fit.dataset, False)).all():
+        raise InputError(
+            f"No forecast from {schedule.origins[0]} to {schedule.origins[-1]} is left to score.",
+            "evaluation",
+        )
+
     def one(position: int) -> T:
         date, model = schedule.origins[position], fit.settings
         try:

@@ -14,7 +14,7 @@ from wold.core.var.replications import Replicator
 from wold.core.var.stability import is_stable
 
 _BIAS_REPLICATIONS = 1024
-_BIAS_CHUNK = 128
+_BIAS_CHUNK = 32
 _HALVINGS = 7
 
 

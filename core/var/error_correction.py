@@ -10,6 +10,7 @@ import numpy as np
 
 from wold.core.dynamics.history import History
 from wold.core.numerics.arrays import Array, Indices, qr_triangle
+from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import blocks
 from wold.core.var.bootstrap import Bootstrap
 from wold.core.var.johansen import Case
@@ -74,7 +75,7 @@ class Layout:
         return directions, correlations
 
     def estimate(self, columns: Array, rank: int) -> tuple[Array, Array]:
-        """For samples `[w z Δy]`: the VAR's coefficients in levels, and the Cholesky factor of Σ."""
+        """The coefficients in levels and the Cholesky factor of Σ, from `[w z Δy]` or factors of its moments."""
         (periods, k), n, short = self.history.x.shape, len(self.history.variables), len(self.others)
         triangle = qr_triangle(columns)
         directions, right = self.canonical(triangle)[0][..., :rank], triangle[..., k:].copy()
@@ -106,12 +107,10 @@ class ErrorCorrection(Bootstrap):
         return self.history.periods - len(self.layout.others) - self.rank
 
     def _estimates(self, residuals: Array, picks: Indices) -> ReducedDraws:
-        samples, layout = self.replicator.samples(residuals, picks), self.layout
+        layout = self.layout
         parts = [
-            layout.estimate(
-                np.array([self.replicator.columns(s) for s in samples[block]]) @ layout.matrix, self.rank
-            )
-            for block in blocks(len(picks), max(1, _VALUES_PER_BATCH // layout.columns.size))
+            layout.estimate(self.replicator.factors(residuals, picks[block]) @ layout.matrix, self.rank)
+            for block in blocks(len(picks), LANES * max(1, _VALUES_PER_BATCH // (LANES * layout.matrix.size)))
         ]
         coefficients, roots = (np.concatenate(part) for part in zip(*parts, strict=True))
         return ReducedDraws(coefficients, roots, np.zeros(len(picks), np.int64))

@@ -24,9 +24,10 @@ class EvaluationSettings(Settings, frozen=True, kw_only=True):
         tuple[str, str] | None,
         about(
             "Origins",
-            "The first and last dates to forecast from. At each, the model is estimated on data up to that date.",
+            "The first and last dates to forecast from, each with the model estimated on data up to then. "
+            "If blank, the last third of the sample.",
             pick="period",
-            blank="the last third of the sample",
+            blank="automatic",
         ),
     ] = None
     horizon: Annotated[
@@ -40,6 +41,15 @@ class EvaluationSettings(Settings, frozen=True, kw_only=True):
             "Estimate on at most this many of the latest observations.",
             blank="all so far",
             ge=5,
+        ),
+    ] = None
+    leave_out: Annotated[
+        tuple[str, str] | None,
+        about(
+            "Leave out",
+            "Forecasts from or for these dates are not scored. A few such as 2020's can outweigh all the rest.",
+            pick="period",
+            blank="nothing",
         ),
     ] = None
     exogenous: Annotated[
@@ -67,6 +77,7 @@ class Schedule:
     origins: tuple[Period, ...]
     horizon: int
     end: Period  # the last outcome that counts
+    left_out: tuple[Period, Period] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +105,9 @@ def judging_schedule(settings: EvaluationSettings, history: History, dataset: Da
     """Outcomes beyond the model's sample count only if the origins reach its end."""
     frequency, usual = history.first.frequency, _before(history.last, history)
     horizon = settings.horizon or (frequency.per_year if frequency.per_year == 12 else 4)
+    left_out = _left_out(settings, history)
     if settings.origins is None:
-        return Schedule(usual, horizon, history.last)
+        return Schedule(usual, horizon, history.last, left_out)
     with within("evaluation", "origins"):
         first, last = (parse_period(text, frequency) if text.strip() else None for text in settings.origins)
         last = last or max(usual[-1], first or usual[-1])
@@ -112,13 +124,29 @@ def judging_schedule(settings: EvaluationSettings, history: History, dataset: Da
         if last - first >= MAX_ORIGINS:
             raise InputError(f"There are {last - first + 1:,} origins; the limit is {MAX_ORIGINS:,}.")
     return Schedule(
-        first.run(last - first + 1), horizon, history.last if last < history.last else last + horizon
+        first.run(last - first + 1),
+        horizon,
+        history.last if last < history.last else last + horizon,
+        left_out,
     )
 
 
 def tuning_schedule(judging: Schedule, history: History) -> Schedule:
     """Earlier origins, whose outcomes were all known at the first one that judges."""
-    return Schedule(_before(judging.origins[0], history), judging.horizon, judging.origins[0])
+    return Schedule(
+        _before(judging.origins[0], history), judging.horizon, judging.origins[0], judging.left_out
+    )
+
+
+def _left_out(settings: EvaluationSettings, history: History) -> tuple[Period, Period] | None:
+    """One date alone is a range of one period."""
+    with within("evaluation", "leave_out"):
+        dates = [
+            parse_period(text, history.first.frequency) for text in settings.leave_out or () if text.strip()
+        ]
+        if dates and dates[-1] < dates[0]:
+            raise InputError(f"The range ends in {dates[-1]}, before it starts in {dates[0]}.")
+    return (dates[0], dates[-1]) if dates else None
 
 
 def _before(end: Period, history: History) -> tuple[Period, ...]:
@@ -139,15 +167,12 @@ def origin_at(
     if settings.window:
         first = max(first, date + (1 - settings.window))
     # A dummy for an event still to come, or long past, has no coefficient to estimate.
-    varying = tuple(
-        name
-        for name in model.exogenous
-        if all(
-            np.ptp(series[name].window(min(first, date) + -lag, date + -lag)) != 0
-            for lag in model.exogenous_lags
-        )
+    model = replace(
+        model,
+        exogenous=tuple(
+            name for name in model.exogenous if _informative(series[name], model, min(first, date), date)
+        ),
     )
-    model = replace(model, exogenous=varying)
     history = build_history(replace(model, sample=(str(first + -presample_length(model)), str(date))), series)
     future = history.deterministic(date + 1, horizon)
     for column, regressor in enumerate(history.regressors):
@@ -170,7 +195,18 @@ def outcomes(schedule: Schedule, names: tuple[str, ...], dataset: Dataset, level
         [series.window(start, start + (count + schedule.horizon - 2)) for series in chosen]
     )
     values[schedule.end - start + 1 :] = np.nan
-    return values[np.add.outer(np.arange(count), np.arange(schedule.horizon))]
+    rows = np.add.outer(np.arange(count), np.arange(schedule.horizon))
+    values = values[rows]
+    if schedule.left_out:
+        low, high = (date - start for date in schedule.left_out)
+        for row in (rows, rows[:, 0] - 1):  # of the outcome, and of the origin
+            values[(low <= row) & (row <= high)] = np.nan
+    return values
+
+
+def _informative(series: Series, model: VarSettings, first: Period, last: Period) -> bool:
+    windows = (series.window(first + -lag, last + -lag) for lag in model.exogenous_lags)
+    return all(np.ptp(window) != 0 if model.constant else window.any() for window in windows)
 
 
 def _latest(series: Series) -> float:

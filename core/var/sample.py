@@ -69,15 +69,20 @@ def presample_length(settings: VarSettings) -> int:
     return max([settings.lags, *(settings.exogenous_lags if settings.exogenous else ())])
 
 
-def require_least_squares(history: History) -> None:
+def require_least_squares(history: History, *, for_test: bool = False) -> None:
     """Refuse a model whose coefficients and covariance the data alone do not determine."""
     (periods, k), n = history.x.shape, len(history.variables)
     if periods < k + n:
         most = (periods + history.lags - len(history.regressors) - n) // (n + 1)
-        remedy = f"Use at most {most} lags" if most > 0 else "Use fewer variables"
+        remedy = f"Use at most {most} lag{'s' * (most > 1)}" if most > 0 else "Use fewer variables"
+        reason, prior = (
+            ("This test needs least squares. ", " or a longer sample")
+            if for_test
+            else ("", ", a longer sample, or the Minnesota prior")
+        )
         raise InputError(
-            f"With {history.lags} lags there are {periods} observations for {k} coefficients in each equation and "
-            f"a {n}×{n} covariance. {remedy}, a longer sample, or the Minnesota prior.",
+            f"{reason}With {history.lags} lags there are {periods} observations for {k} coefficients in each "
+            f"equation and a {n}×{n} covariance. {remedy}{prior}.",
             "lags",
         )
     names = history.variables.names

@@ -66,7 +66,7 @@ def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> T
     augmented = options.method == "toda_yamamoto" or (options.method is None and "rank" in fit.summary)
     if augmented:
         history = replace(history, lags=lags + 1, first=history.first + 1)
-    require_least_squares(history)
+    require_least_squares(history, for_test=True)
     with within("causes"):
         given = sorted({fit.model.variables.index(name) for name in options.causes})
         if len(given) == len(names):

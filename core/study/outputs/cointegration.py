@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from wold.core.errors import InputError
+from wold.core.errors import InputError, listing
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
 from wold.core.results.shapes import Curves, Table
@@ -33,7 +33,7 @@ class JohansenOptions(Settings, frozen=True, kw_only=True):
 def _tests(fit: LinearFit, case: Case) -> tuple[pd.DataFrame, int, int]:
     """The table, and the ranks that the trace and the maximum-eigenvalue tests choose."""
     layout = layout_for(fit.model.history, case)
-    require_least_squares(layout.history)
+    require_least_squares(layout.history, for_test=True)
     eigenvalues = layout.eigenvalues()
     trace, maximum = rank_tests(eigenvalues, layout.history.periods, case)
     frame = pd.DataFrame({"rank": range(len(eigenvalues)), "eigenvalue": eigenvalues})
@@ -44,8 +44,12 @@ def _tests(fit: LinearFit, case: Case) -> tuple[pd.DataFrame, int, int]:
 
 
 def _caution(fit: LinearFit) -> str:
-    exogenous = any(regressor.series for regressor in fit.model.history.regressors)
-    return " The tests take no account of exogenous series that trend or shift." * exogenous
+    names, caution = fit.model.variables.names, ""
+    if changes := [name for name in names if (form := fit.dataset[name].transformation) and form.lag]:
+        caution = f" The tests are meant for levels, not differences such as {listing(changes, most=4)}."
+    if any(regressor.series for regressor in fit.model.history.regressors):
+        caution += " The tests take no account of exogenous series that trend or shift."
+    return caution
 
 
 def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Table:

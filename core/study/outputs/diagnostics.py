@@ -23,8 +23,8 @@ class ResidualOptions(Settings, frozen=True, kw_only=True):
         int | None,
         about(
             "Portmanteau lags",
-            "Autocorrelations in the portmanteau and Ljung-Box tests; more than the model's lags.",
-            blank="12, or twice the model's",
+            "Autocorrelations in the portmanteau and Ljung-Box tests: 12, or twice the model's lags if that is more.",
+            blank="automatic",
             ge=1,
             le=4 * MAX_LAGS,
         ),
@@ -138,16 +138,16 @@ def _residual_tests(fit: LinearFit, options: ResidualOptions, workers: Workers) 
 def _autocorrelations(fit: LinearFit, options: NoOptions, workers: Workers) -> Curves:
     residuals, lags = _residuals(fit), _usual_lags(fit)
     covariances = np.array([autocovariances(column - column.mean(), lags) for column in residuals.T])
-    values = (covariances[:, 1:] / covariances[:, :1])[:, None]
+    values = covariances[:, 1:] / covariances[:, :1]
+    bound = np.full(values.shape, 2 / np.sqrt(len(residuals)))
     return Curves(
         "Residual autocorrelations",
         Axis("equation", fit.model.variables.keys, fit.model.variables.titles),
-        Axis("line", ("residual",)),
+        Axis("line", ("residuals", "upper bound", "lower bound")),
         Axis("lag", tuple(range(1, lags + 1)), caption="Lag"),
-        values,
+        np.stack([values, bound, -bound], axis=1),
         "autocorrelation",
-        f"White noise mostly stays within ±{2 / np.sqrt(len(residuals)):.2f}, which is two standard errors.",
-        np.full(values.shape, len(residuals) ** -0.5),
+        "White noise mostly stays between the bounds, which are two standard errors from zero.",
         reference=0.0,
     )
 

@@ -13,10 +13,9 @@ from wold.core.results.shapes import Curves, Table
 from wold.core.settings import Settings, about
 from wold.core.study.evaluation import Evaluation, evaluate
 from wold.core.study.fit import LinearFit
-from wold.core.study.outputs.search import SEARCH_OUTPUTS, describe
+from wold.core.study.outputs.search import SEARCH_OUTPUTS, describe, litterman_prior
 from wold.core.study.plan import Output
 from wold.core.var.origins import EvaluationSettings
-from wold.core.var.priors import Litterman
 from wold.core.var.scores import average, diebold_mariano, root_mean_square
 
 # Each score's title, and the level worth marking on its chart.
@@ -58,8 +57,8 @@ class TrackOptions(Settings, frozen=True, kw_only=True):
         int | None,
         about(
             "Periods ahead",
-            "Show the forecasts made this long before.",
-            blank="1, or a lone origin's path",
+            "Show the forecasts made this long before. If blank: 1, or the whole path from a lone origin.",
+            blank="automatic",
             ge=1,
         ),
     ] = None
@@ -100,6 +99,8 @@ def _note(fit: LinearFit, run: Evaluation) -> str:
         f"at most the latest {settings.window} observations" if settings.window else "all data up to then"
     )
     note = f"Forecasts from {describe(run.schedule)}, estimated on {window}."
+    if run.schedule.left_out:
+        note += " Forecasts from or for {} to {} are left out.".format(*run.schedule.left_out)
     if fit.settings.exogenous:
         note += (
             " Exogenous series "
@@ -111,7 +112,7 @@ def _note(fit: LinearFit, run: Evaluation) -> str:
 
 
 def _table(fit: LinearFit, run: Evaluation, title: str, columns: dict[str, Array], *horizons: Axis) -> Table:
-    axes = (fit.model.variables, *horizons, Axis("model", run.models))
+    axes = (fit.model.variables, *horizons, Axis("forecaster", run.models))
     note = " Percentage RMSE is of the levels. A negative dm (Diebold-Mariano) favours this model over the row's."
     return Table(
         title, long_frame(axes, {name: values.T for name, values in columns.items()}), _note(fit, run) + note
@@ -152,7 +153,7 @@ def _chart(fit: LinearFit, options: ChartOptions, workers: Workers) -> Curves:
     variables = (
         fit.model.variables if options.score in ("rmse", "crps") else replace(fit.model.variables, units=())
     )
-    values, lines = _scores(run, 1)[options.score].transpose(2, 0, 1), Axis("model", run.models)
+    values, lines = _scores(run, 1)[options.score].transpose(2, 0, 1), Axis("forecaster", run.models)
     return Curves(
         title,
         variables,
@@ -203,12 +204,10 @@ _OUTPUTS = (
 
 
 def evaluation_outputs(model: Any) -> tuple[Output, ...]:
-    """They are slow, so they are written only for a model that has evaluation settings."""
-    asked, searchable = (
-        model.evaluation != EvaluationSettings(),
-        isinstance(getattr(model, "prior", None), Litterman),
-    )
-    return tuple(
-        replace(output, written=output.written and asked, required=asked)
-        for output in _OUTPUTS + SEARCH_OUTPUTS * searchable
+    """They are slow, so they are written only given evaluation settings, and the search only for its prior."""
+    asked = model.evaluation != EvaluationSettings()
+    searched = asked and litterman_prior(model) is not None
+    return (
+        *(replace(output, written=output.written and asked, required=asked) for output in _OUTPUTS),
+        *(replace(output, written=searched) for output in SEARCH_OUTPUTS),
     )

@@ -7,26 +7,30 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 
+from wold.core.data.series import Dataset
 from wold.core.data.vintage import known_at
 from wold.core.errors import InputError, within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
 from wold.core.results.shapes import Surface, Table
-from wold.core.settings import Settings, about
-from wold.core.study.evaluation import at_each_origin, remembered, schedule_of
+from wold.core.settings import Settings, about, tag_of
+from wold.core.study.evaluation import at_each_origin, evaluate, remembered, schedule_of
 from wold.core.study.fit import LinearFit
 from wold.core.study.plan import Output
 from wold.core.var.least_squares import regress
-from wold.core.var.litterman import has_least_squares_scales, litterman_regression
+from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
 from wold.core.var.origins import Origin, Schedule, outcomes, tuning_schedule
 from wold.core.var.predictive import mean_paths
+from wold.core.var.priors import Litterman
+from wold.core.var.sample import require_least_squares
 from wold.core.var.scores import percentage_errors, root_mean_square
 from wold.core.var.settings import MAX_VARIABLES
 
 GridValue = Annotated[float, about("", "", ge=1e-6, le=1e6)]
 
 _TENTHS = tuple(step / 10 for step in range(1, 11))
+_TIGHTNESSES = (0.01, 0.02, 0.05, *_TENTHS)
 _MOST_GRID_VALUES = 50
 
 
@@ -49,8 +53,8 @@ class SearchOptions(Settings, frozen=True, kw_only=True):
         Literal["percentage_rmse", "rmse"] | None,
         about(
             "Loss",
-            "Percentage RMSE is of the levels, and needs them positive; RMSE is in the model's units.",
-            blank="percentage if possible",
+            "Percentage RMSE is of the levels, which should stay well above zero; RMSE is in the model's units.",
+            blank="percentage if it suits",
         ),
     ] = None
     tightness: Annotated[
@@ -58,7 +62,7 @@ class SearchOptions(Settings, frozen=True, kw_only=True):
         about(
             "λ values",
             "The tightnesses to try.",
-            blank="0.1 to 1",
+            blank="0.01 to 1",
             advanced=True,
             max_length=_MOST_GRID_VALUES,
         ),
@@ -101,6 +105,11 @@ def describe(schedule: Schedule) -> str:
     return f"{origins}, for {first + 1} to {min(last + schedule.horizon, schedule.end)}"
 
 
+def litterman_prior(model: object) -> Litterman | None:
+    prior = getattr(model, "prior", None)
+    return prior if isinstance(prior, Litterman) else None
+
+
 def _lowest(surface: Array) -> tuple[int, int]:
     return divmod(int(np.nan_to_num(surface, nan=np.inf).argmin()), surface.shape[1])
 
@@ -110,10 +119,14 @@ def _losses(
 ) -> dict[str, Array]:
     """Both losses as [pair, variable], over all origins and horizons. A pair of None is least squares."""
 
+    prior = litterman_prior(fit.settings) or Litterman()
+
     def forecast(origin: Origin, alone: Workers) -> list[Array]:
         history, coefficients = origin.history, []
-        fit.settings.estimator(history)  # refuses data that the prior cannot be applied to
-        regression = litterman_regression(history, fit.settings.prior)
+        if has_least_squares_scales(history):
+            require_least_squares(history)
+        check_litterman(history, prior)
+        regression = litterman_regression(history, prior)
         for pair in pairs:
             alone.check()
             if pair:
@@ -125,8 +138,7 @@ def _losses(
         paths = mean_paths(origin, np.array(coefficients))
         return [paths, origin.levels(paths)]
 
-    names, tuning = fit.model.variables.names, schedule != schedule_of(fit)
-    dataset = known_at(fit.dataset, schedule.end, names) if tuning else fit.dataset
+    names, dataset = fit.model.variables.names, _known_for(fit, schedule)
     paths, levels = np.array(at_each_origin(fit, schedule, forecast, workers)).transpose(1, 4, 0, 2, 3)
     errors = {
         "rmse": paths - outcomes(schedule, names, dataset, False),
@@ -145,19 +157,41 @@ def _search(fit: LinearFit, options: SearchOptions, workers: Workers) -> Search:
         schedule = tuning_schedule(schedule, fit.model.history)
     with within("targets"):
         targets = sorted({variables.index(name) for name in options.targets or variables.names})
-    grid = tuple(
-        tuple(sorted(set(values or _TENTHS))) for values in (options.tightness, options.cross_tightness)
+    grid = (
+        tuple(sorted(set(options.tightness or _TIGHTNESSES))),
+        tuple(sorted(set(options.cross_tightness or _TENTHS))),
     )
     pairs = product(grid[0], grid[1])
     losses = remembered(fit, (schedule, grid), lambda: _losses(fit, schedule, list(pairs), workers))
     undefined = [variables.names[i] for i in targets if np.isnan(losses["percentage_rmse"][:, i]).all()]
-    loss = options.loss or ("rmse" if undefined else "percentage_rmse")
+    loss = options.loss or (
+        "percentage_rmse" if _far_from_zero(fit, schedule, targets) and not undefined else "rmse"
+    )
     if undefined and loss == "percentage_rmse":
         raise InputError(
             f"{undefined[0]} is not always positive, so it has no percentage error. Choose rmse.", "loss"
         )
     return Search(
         schedule, grid[0], grid[1], targets, loss, losses[loss].reshape(len(grid[0]), len(grid[1]), -1)
+    )
+
+
+def _far_from_zero(fit: LinearFit, schedule: Schedule, targets: list[int]) -> bool:
+    """Percentage errors of a series that nears zero, as an interest rate may, would say only when it did."""
+    names = fit.model.variables.take(targets).names
+    levels = outcomes(schedule, names, _known_for(fit, schedule), True).reshape(-1, len(names)).T
+    in_logs = ((form := fit.dataset[name].transformation) and form.log for name in names)
+    return all(
+        log or 10 * np.nanmin(values) > np.nanmax(values) for log, values in zip(in_logs, levels, strict=True)
+    )
+
+
+def _known_for(fit: LinearFit, schedule: Schedule) -> Dataset:
+    """Even the outcomes that tune must not draw on the periods that judge."""
+    return (
+        fit.dataset
+        if schedule == schedule_of(fit)
+        else known_at(fit.dataset, schedule.end, fit.model.variables.names)
     )
 
 
@@ -182,7 +216,7 @@ def _surface(fit: LinearFit, options: SearchOptions, workers: Workers) -> Surfac
         + f"on forecasts from {describe(search.schedule)}."
     )
     return Surface(
-        f"Out-of-sample {_loss_name(search)} by λ and θ",
+        f"Litterman's prior: out-of-sample {_loss_name(search)}",
         panels,
         Axis("tightness", search.tightness, caption="Tightness λ"),
         Axis("cross_tightness", search.cross_tightness, caption="Cross tightness θ"),
@@ -194,25 +228,27 @@ def _surface(fit: LinearFit, options: SearchOptions, workers: Workers) -> Surfac
 
 
 def _comparison(fit: LinearFit, options: SearchOptions, workers: Workers) -> Table:
-    search, schedule, prior = _search(fit, options, workers), schedule_of(fit), fit.settings.prior
-    own = (prior.tightness, prior.cross_tightness)
-    var, bvar, tuned = _losses(fit, schedule, [None, own, search.best], workers)[search.loss]
+    search, schedule, prior = _search(fit, options, workers), schedule_of(fit), litterman_prior(fit.settings)
+    pairs = [None, search.best, *([(prior.tightness, prior.cross_tightness)] if prior else [])]
+    var, tuned, *own = _losses(fit, schedule, pairs, workers)[search.loss]
+    if not prior and tag_of(type(fit.settings)) == "bvar":
+        run = evaluate(fit, workers)
+        own = [root_mean_square((run.errors if search.loss == "rmse" else run.percentage_errors)[0], (0, 1))]
     columns = {
         "variable": fit.model.variables.names,
         "var": var,
-        "bvar": bvar,
+        **({"bvar": own[0]} if own else {}),
         "tuned_bvar": tuned,
         "tuned_over_var": tuned / var,
         "tuned_tightness": search.best[0],
         "tuned_cross_tightness": search.best[1],
     }
-    note = (
-        f"Forecasts from {describe(schedule)}. The BVAR has the model's λ = {own[0]:g} and θ = {own[1]:g}. "
-    )
+    note = f"Forecasts from {describe(schedule)}. " + "The BVAR is this model. " * bool(own)
+    note += "The tuned BVAR has Litterman's prior, with λ and θ chosen "
     if options.tune_on == "earlier_periods":
-        note += f"The tuned BVAR chose its own on earlier forecasts, from {describe(search.schedule)}."
+        note += f"on earlier forecasts, from {describe(search.schedule)}."
     else:
-        note += "The tuned BVAR chose its own on these very periods, so its errors are too small."
+        note += "on these very periods, so its errors are too small."
     return Table(f"VAR against BVAR: out-of-sample {_loss_name(search)}", pd.DataFrame(columns), note)
 
 

@@ -66,7 +66,7 @@ class LagOrderOptions(Settings, frozen=True, kw_only=True):
         about(
             "Most lags",
             "The longest order to compare. It sets the common sample.",
-            blank="as the sample allows",
+            blank="automatic",
             ge=1,
             le=MAX_LAGS,
         ),
