@@ -5,16 +5,18 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
-from tests.classical.references import assert_close
+from tests.classical.references import VARS, assert_close, reference_var
 from tests.shared import reference
 from tests.studies import estimate, simulated
+from tests.var.plain import wandering
 from wold.core import run
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Stopped, Workers
 from wold.core.study.evaluation import evaluate
 from wold.core.study.examples import example_path
 from wold.core.study.writing import result_files
-from wold.core.var.predictive import Predictive
+from wold.core.var.origins import origin_at
+from wold.core.var.predictive import Predictive, predict
 from wold.core.var.scores import density_scores, diebold_mariano
 
 MODELS = {
@@ -44,7 +46,7 @@ def test_the_example_matches_the_reference(shared, paper):
     assert_close(table["bvar"], bvar["prmse"])
     for name, numbers in (("var", var), ("bvar", bvar)):
         assert_close(forecasts(paper[name], levels=True).loc["this model"].T, numbers["forecast_level"])
-        summary = paper[name].table("evaluation_summary").query("model == 'this model'")
+        summary = paper[name].table("evaluation_summary").query("forecaster == 'this model'")
         assert_close(summary["percentage_rmse"], numbers["prmse"])
     surface = (
         paper["bvar"].table("search", tune_on="judged_periods").query("tightness == cross_tightness == 0.1")
@@ -117,7 +119,7 @@ def test_the_search_agrees_with_evaluating_each_pair():
     scores = (
         estimate(frame, prior=prior, draws=10, evaluation={"draws": 10})
         .table("evaluation_summary")
-        .set_index("model")
+        .set_index("forecaster")
     )
     assert_close(table["tuned_bvar"], scores.loc["this model", "percentage_rmse"])
     assert_close(table["var"], scores.loc["least-squares VAR", "percentage_rmse"])
@@ -147,7 +149,7 @@ def test_scores_match_a_loop_with_statsmodels(window):
         )
     actual, *points, deviation = np.array(rows).T
     table = result.table("evaluation").query("variable == 'b' and horizon == 3")
-    assert table["model"].tolist() == ["this model", "random walk", "autoregression"]
+    assert table["forecaster"].tolist() == ["this model", "random walk", "autoregression"]
     assert (table["forecasts"] == 18).all()
     assert_close(table["rmse"], np.sqrt(np.mean((points - actual) ** 2, axis=1)))
     assert_close(table["percentage_rmse"], 100 * np.sqrt(np.mean((points / actual - 1) ** 2, axis=1)))
@@ -187,9 +189,9 @@ def test_bands_cover_at_their_stated_rates(model):
     frame = simulated(periods=600).set_axis(pd.period_range("1850Q1", periods=620, freq="Q"))
     settings = {"origins": ["1880Q1", ""], "window": 100, "draws": 32, "horizon": 2}
     table = estimate(frame, lags=1, draws=10, evaluation=settings, **model).table("evaluation_summary")
-    own = table.query("model == 'this model'")
+    own = table.query("forecaster == 'this model'")
     assert own[["coverage_68", "coverage_90"]].mean().tolist() == pytest.approx([0.68, 0.9], abs=0.025)
-    assert (table.query("model == 'random walk'")["dm"] < -2).all()
+    assert (table.query("forecaster == 'random walk'")["dm"] < -2).all()
 
 
 def test_exogenous_series_are_held_unless_their_future_is_asked_for():
@@ -224,7 +226,12 @@ def test_results_do_not_depend_on_threads_and_can_be_stopped():
 
 def test_outcomes_after_the_sample_do_not_count_by_default():
     table = estimate(simulated(), kind="var", draws=0, sample=["", "1995Q2"]).table("evaluation")
-    assert table.query("variable == 'a' and model == 'this model'")["forecasts"].tolist() == [20, 19, 18, 17]
+    assert table.query("variable == 'a' and forecaster == 'this model'")["forecasts"].tolist() == [
+        20,
+        19,
+        18,
+        17,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -241,3 +248,69 @@ def test_outcomes_after_the_sample_do_not_count_by_default():
 def test_impossible_evaluations_are_explained(settings, message):
     with pytest.raises(InputError, match=message):
         estimate(simulated(), kind="var", draws=0, evaluation=settings).table("evaluation")
+
+
+def test_dates_left_out_are_not_scored():
+    frame, settings = (
+        simulated(),
+        {"origins": ["2007Q1", ""], "horizon": 2, "leave_out": ["2008Q1", "2008Q2"]},
+    )
+    table = estimate(frame, kind="var", draws=0, evaluation=settings).table("evaluation")
+    errors = frame["a"].diff(2)["2007Q3":].drop(pd.period_range("2008Q1", "2008Q4", freq="Q")).dropna()
+    row = table.query("variable == 'a' and forecaster == 'random walk' and horizon == 2").iloc[0]
+    assert (row["forecasts"], row["rmse"]) == (len(errors), pytest.approx(np.sqrt(np.mean(errors**2))))
+    with pytest.raises(InputError, match="is left to score"):
+        estimate(frame, kind="var", evaluation={"leave_out": ["1990Q1", "2020Q1"]}).table("evaluation")
+
+
+def test_a_series_that_nears_zero_is_not_tuned_on_percentage_errors():
+    frame = simulated(periods=60) + 30
+    frame["c"] = np.exp(3 * (frame["c"] - 33))
+    result, grid = estimate(frame, prior="litterman", draws=10), {"tightness": [0.1], "cross_tightness": [1]}
+    assert "rmse" in result.table("search", **grid)
+    assert "percentage_rmse" in result.table("search", targets=["a", "b"], **grid)
+
+
+@pytest.mark.parametrize(
+    ("frequency", "start"), [("Y", "1900"), ("M", "1990-01"), ("W", "2001-01-07"), (None, 1)]
+)
+def test_any_calendar_can_be_evaluated(frequency, start):
+    frame = simulated().dropna().reset_index(drop=True)
+    expected = estimate(simulated(), kind="var", draws=0).table("evaluation")
+    if frequency:
+        frame.index = pd.period_range(start, periods=120, freq=frequency)
+    table = estimate(frame, kind="var", draws=0, evaluation={"horizon": 4}).table("evaluation")
+    pd.testing.assert_frame_equal(table, expected)
+
+
+def final_density(fit, horizon, draws):
+    history, model = fit.model.history, fit.settings
+    origin = origin_at(history.last, horizon, model, model.evaluation, history.first, fit.dataset)
+    return predict(origin, fit.reduced, draws, np.random.default_rng(0), Workers())
+
+
+@pytest.mark.parametrize("name", VARS)
+def test_intervals_with_known_coefficients_match_the_references(shared, name):
+    result, expected = reference_var(name)
+    half_widths = np.subtract(expected["forecast"]["upper95"], expected["forecast"]["point"])
+    assert_close(stats.norm.ppf(0.975) * final_density(result.fit, 8, 0).deviations, half_widths)
+
+
+def test_densities_use_the_shock_scale_of_each_future_date():
+    result = estimate(
+        wandering(3, 120, "2020Q3", scale=[1] * 117 + [8, 15, 12]), draws=20_000, forecast={"periods": 4}
+    )
+    fit, density, fan = result.fit, final_density(result.fit, 4, 5000), result.table("forecast")
+    assert fit.model.scales(fit.model.history.last + 1, 4)[0].mean() > 2
+    for column, share in (("q05", 0.05), ("q84", 0.84)):
+        below = density_scores(density, fan[column].to_numpy().reshape(3, 4).T)[2]
+        assert below == pytest.approx(share, abs=0.012)
+
+
+def test_any_model_can_be_set_against_a_tuned_bvar():
+    frame, grid = simulated(periods=50) + 30, {"tightness": [0.1, 1], "cross_tightness": [0.5]}
+    results = {name: estimate(frame, draws=10, **MODELS[name]) for name in ("litterman", "minnesota", "vecm")}
+    tables = {name: result.table("var_against_bvar", **grid) for name, result in results.items()}
+    pd.testing.assert_frame_equal(tables["vecm"], tables["litterman"].drop(columns="bvar"))
+    own = results["minnesota"].table("evaluation_summary").query("forecaster == 'this model'")
+    assert_close(tables["minnesota"]["bvar"], own["percentage_rmse"])

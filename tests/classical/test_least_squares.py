@@ -178,3 +178,15 @@ def test_seasons_need_a_calendar():
 def test_too_many_lags_are_explained():
     with pytest.raises(InputError, match=r"20 observations for 31 coefficients.*at most 6 lags.*Minnesota"):
         estimate(simulated(periods=30), kind="var", lags=10)
+
+
+def test_corrected_bands_cover_a_persistent_response_better():
+    covered = {False: [], True: []}
+    for seed in range(150):
+        for on, hits in covered.items():
+            result = estimate(
+                autoregression(0.85, 70, seed), kind="var", lags=1, draws=300, bias_correction=on, seed=seed
+            )
+            band = result.table("responses").iloc[4]
+            hits.append(band["q05"] < 0.85**4 < band["q95"])
+    assert np.mean(covered[False]) < 0.8 < np.mean(covered[True]) < 0.96

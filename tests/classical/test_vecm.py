@@ -107,8 +107,10 @@ def test_the_extreme_ranks_are_vars_in_levels_and_in_differences():
     assert_close(none["estimate"], frame.to_numpy()[-1][:, None] + changes.reshape(3, -1).cumsum(axis=1))
 
 
-def test_a_replication_with_the_original_errors_gives_the_estimate_back():
-    form = estimate(cointegrated(), kind="vecm", restricted=True, seasonal=True, rank=1, draws=0).fit.reduced
+@pytest.mark.parametrize(("key", "offset"), [*((key, 0) for key in SETTINGS), ("no_deterministic", 1e5)])
+def test_a_replication_with_the_original_errors_gives_the_estimate_back(key, offset):
+    model = {"kind": "vecm", "seasonal": True, "lags": 3, "rank": 1, "draws": 0, **SETTINGS[key][1]}
+    form = estimate(cointegrated() + offset, **model).fit.reduced
     draws, residuals = form.refit(np.stack([form.residuals[::-1], form.residuals]))
     assert_close(draws.coefficients[1], form.coefficients)
     assert_close(draws.root[1], form.point.root[0])
