@@ -21,6 +21,12 @@ def propagate(
     draws, n, _ = coefficients.shape
     coefficients, inputs = np.ascontiguousarray(coefficients), np.ascontiguousarray(inputs[:periods])
     paths = np.empty((periods, n, draws))
+    if draws == 1 and lags == 1:  # one large matrix, as in a solved model, would leave all lanes but one idle
+        paths[: len(inputs)], paths[len(inputs) :] = inputs, 0.0
+        with np.errstate(all="ignore"):
+            for t in range(max(given, 1), periods):
+                paths[t] += coefficients[0, :, :n] @ paths[t - 1]
+        return paths
     size = LANES * max(1, _PRODUCTS_PER_CHUNK // (LANES * periods * n * (n * lags + 8)))
     workers.each(
         lambda block: _propagate(coefficients, lags, inputs, given, block.start, block.stop, paths),

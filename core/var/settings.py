@@ -37,7 +37,6 @@ class VarSettings(Settings, frozen=True, kw_only=True):
             "The first and last dates used. The first few start the lags off.",
             pick="period",
             section="Specification",
-            blank="all shared dates",
         ),
     ] = None
     constant: Annotated[

@@ -202,7 +202,7 @@ class DateRange(Editor):
             (self.first, self.last), value or ("", ""), ("earliest", "latest"), strict=True
         ):
             end.show_value(text, choices)
-            end.line.setPlaceholderText(hint)
+            end.line.setPlaceholderText(self.field.hint("blank") or hint)
 
 
 class PerName(Editor):
