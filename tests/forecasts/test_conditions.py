@@ -166,6 +166,25 @@ def test_a_scenario_keeps_the_published_values(keys):
         np.testing.assert_allclose(paths.expected[..., 0].ravel(), joint)
 
 
+@pytest.mark.parametrize("shocks", [[], ["c"]])
+def test_a_scenario_replaces_the_baselines_assumptions_date_by_date(shocks):
+    market = {"assumptions": [row("c", {"2010Q1..2010Q3": 2})]}
+    fit = estimate(
+        simulated(), draws=50, forecast=scenario(row("c", {"2010Q2": 3}), shocks=shocks) | market
+    ).fit
+    paths, (mean, loadings) = projection(fit, "s").paths, stacked(fit.model, 0, 6)
+    rows = picks(3, 6, (0, 2), (1, 2), (2, 2))
+    baseline, _, baseline_density = conditioned(mean, loadings @ loadings.T, rows, [2, 2, 2])
+    movers = loadings[:, 2::3] if shocks else loadings
+    pushes = np.linalg.pinv(rows @ movers) @ [0, 1, 0]
+    np.testing.assert_allclose(paths.values[:3, 2, 0], [2, 3, 2])
+    np.testing.assert_allclose(paths.expected_baseline[..., 0].ravel(), baseline)
+    np.testing.assert_allclose(paths.expected[..., 0].ravel(), baseline + movers @ pushes)
+    np.testing.assert_allclose(paths.pushes[:, 2 * len(shocks) :, 0].ravel(), pushes, atol=1e-10)
+    density = conditioned(mean, loadings @ loadings.T, rows, [2, 3, 2])[2]
+    assert paths.log_density[0] == pytest.approx(baseline_density if shocks else density)
+
+
 def test_uneven_weights_bring_more_draws_and_never_collapse_the_bands():
     surprising = estimate(ragged(a=[11.0]), draws=1000)
     found = projection(surprising.fit)

@@ -157,6 +157,7 @@ def test_fiscal_years_start_in_any_month_that_starts_a_period():
         projection(result.fit).paths.values,
     )
     assert list(table["date"]) == ["2009/10", "2010/11"]
+    assert str(result.shape("forecast", {"by": "fiscal_year"}).x.keys[0] + -1) == "2008/09"
     assert table["mean"][0] == pytest.approx(
         (DATA["p"].iloc[-9:].sum() + paths[:3, 0].mean(axis=1).sum()) / 12
     )

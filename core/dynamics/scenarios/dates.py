@@ -21,6 +21,9 @@ class FiscalYear(Period):
     def __str__(self) -> str:
         return f"{self.ordinal}/{(self.ordinal + 1) % 100:02}"
 
+    def __add__(self, periods: int) -> "FiscalYear":
+        return FiscalYear(self.frequency, self.ordinal + int(periods))
+
 
 @dataclass(frozen=True)
 class Stretch:

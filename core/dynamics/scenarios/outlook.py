@@ -24,7 +24,7 @@ MAX_SCENARIOS = 100
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The baseline or one scenario. `given` holds in the baseline; `imposed` is what a scenario adds."""
+    """The baseline or one scenario. `given` holds in the baseline; a scenario adds or substitutes `imposed`."""
 
     regressors: Array
     baseline_regressors: Array
@@ -34,9 +34,15 @@ class Case:
     evidence: bool = True  # whether `imposed` reweights the parameters
     is_scenario: bool = False
 
+    @cached_property
+    def kept(self) -> tuple[Condition, ...]:
+        """The baseline's conditions, less its assumptions for a variable and date that the scenario has too."""
+        replaced = {condition.label for condition in self.imposed}
+        return tuple(c for c in self.given if not (c.place and c.label in replaced))
+
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        return (*self.given, *self.imposed)
+        return (*self.kept, *self.imposed)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -143,7 +149,7 @@ class Outlook:
             raise InputError(unknown("scenario", name, [BASELINE, *self.settings.scenarios]))
         scenario, place = self.settings.scenarios[name], ("scenarios", name)
         imposed, exogenous = self._read(scenario.assumptions, place, self.baseline_exogenous)
-        self._require_possible((*baseline.given, *imposed), place)
+        self._require_possible(replace(baseline, imposed=imposed).conditions, place)
         with within(*place):
             shocks = self._shocks(scenario)
         return replace(

@@ -1,6 +1,6 @@
 """One future for each draw of a model, meeting the conditions of a case."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,9 @@ from wold.core.dynamics.scenarios.outlook import Case
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import Workers, blocks, stream
+
+Targets = Mapping[Condition, Array]
+"""What each condition must come to on each random path."""
 
 POINT_PATHS = 2000
 _VALUES_PER_BLOCK = 2_000_000
@@ -62,33 +65,45 @@ def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: W
         start = state[..., block if state.shape[-1] == count else draws]
         part = _Block(model.coefficients[draws], model.impact[draws], start, scales[:, draws])
         shocks = stream(seed, f"forecast {batch}", block.start).standard_normal((periods, m, size))
-        noise = stream(seed, f"assumptions {batch}", block.start).standard_normal(
-            (len(case.conditions), size)
-        )
+        stated = (*case.given, *case.imposed)
+        noise = stream(seed, f"assumptions {batch}", block.start).standard_normal((len(stated), size))
         if model.weights.has_point and block.start == 0:
             shocks[..., 0], noise[:, 0] = 0, 0
-        targets = np.array(
-            [condition.target(row) for condition, row in zip(case.conditions, noise, strict=True)]
-        )
-        given, values = len(case.given), part.forward(case.regressors, shocks)
-        if case.conditions or case.is_scenario:
-            expected = part.forward(case.regressors, np.zeros_like(shocks))
-            out.log_density[block] += part.meet((), case.given, (), [expected, values], targets[:given])[1]
+        targets = {condition: condition.target(row) for condition, row in zip(stated, noise, strict=True)}
+        values = part.forward(case.regressors, shocks)
         if case.is_scenario:
-            baseline = expected
-            if not np.array_equal(case.regressors, case.baseline_regressors):
-                baseline = part.forward(case.baseline_regressors, np.zeros_like(shocks))
-                part.meet((), case.given, (), [baseline], targets[:given])
-            out.expected_baseline[..., block] = baseline
-            pushes, density = part.meet(case.given, case.imposed, case.shocks, [expected, values], targets)
-            out.expected[..., block], out.pushes[..., block] = expected, pushes
-            out.log_density[block] += density if case.evidence else 0.0
+            found = _scenario(part, case, values, targets)
+            out.expected[..., block], out.expected_baseline[..., block] = found[:2]
+            out.pushes[..., block], out.log_density[block] = found[2:]
+        elif case.given:
+            out.log_density[block] = part.meet(
+                (), case.given, (), [part.expect(case.regressors), values], targets
+            )[1]
         out.missed[block] = _settle(case.conditions, values, targets, part.impact)
         out.values[..., block] = values
 
     size = LANES * int(np.clip(_VALUES_PER_BLOCK // (LANES * n * k), 1, _MOST_IN_BLOCK // LANES))
     workers.each(fill, blocks(count, size))
     return out
+
+
+def _scenario(
+    part: "_Block", case: Case, values: Array, targets: Targets
+) -> tuple[Array, Array, Array | float, Array | float]:
+    """Move `values` onto the scenario; return its and the baseline's expected paths, its shocks and its density.
+
+    An intervention starts from the whole baseline. Otherwise the assumptions that are replaced never held.
+    """
+    start, expected = case.given if case.shocks else case.kept, part.expect(case.regressors)
+    start_pushes, start_density = part.meet((), start, (), [expected, values], targets)
+    baseline, baseline_pushes, baseline_density = expected.copy(), start_pushes, start_density
+    if start != case.given or not np.array_equal(case.regressors, case.baseline_regressors):
+        baseline = part.expect(case.baseline_regressors)
+        baseline_pushes, baseline_density = part.meet((), case.given, (), [baseline], targets)
+    pushes, density = part.meet(case.kept, case.imposed, case.shocks, [expected, values], targets)
+    if start != case.given:
+        pushes = pushes + start_pushes - baseline_pushes
+    return expected, baseline, pushes, start_density + density if case.evidence else baseline_density
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,23 +117,28 @@ class _Block:
         scaled = shocks * self.scales[:, None]
         return run_forward(self.coefficients, self.impact, self.state, regressors, scaled, Workers())
 
+    def expect(self, regressors: Array) -> Array:
+        return self.forward(regressors, np.zeros((len(regressors), *self.impact.T.shape[::2])))
+
     def meet(
         self,
         held: Sequence[Condition],
         wanted: Sequence[Condition],
         movers: Sequence[int],
         paths: list[Array],
-        targets: Array,
+        targets: Targets,
     ) -> tuple[Array | float, Array | float]:
         """Move the expected path, and then any random one, onto `wanted` in place.
 
-        `targets` are the random path's, for `held` and then `wanted`. Returns the expected change in the shocks,
-        and the log density of the conditions.
+        Returns the expected change in the shocks, and the log density of the conditions.
         """
         if not wanted:
             return 0.0, 0.0
         conditions = (*held, *wanted)
-        aims = (np.array([[condition.target()] for condition in conditions]), targets)
+        aims = (
+            np.array([[condition.target()] for condition in conditions]),
+            np.array([targets[c] for c in conditions]),
+        )
 
         def gaps() -> Array:
             return np.array([aim - _sums(conditions, path) for aim, path in zip(aims, paths, strict=False)])
@@ -153,7 +173,7 @@ def _sums(conditions: Sequence[Condition], paths: Array) -> Array:
     return np.array([condition.reached(paths) for condition in conditions])
 
 
-def _settle(conditions: Sequence[Condition], paths: Array, targets: Array, impact: Array) -> Indices | int:
+def _settle(conditions: Sequence[Condition], paths: Array, targets: Targets, impact: Array) -> Indices | int:
     """Find each draw's first unmet condition, and clear rounding error from the periods that are fixed."""
     if not conditions:
         return -1
@@ -163,8 +183,8 @@ def _settle(conditions: Sequence[Condition], paths: Array, targets: Array, impac
         * (spreads[c.variable] + 1e-3 * np.abs(paths[: len(c.weights), c.variable]).max(axis=0))
         for c in conditions
     ]
-    unmet = ~(np.abs(_sums(conditions, paths) - targets) <= 1e-6 * np.array(sizes))
-    for condition, target in zip(conditions, targets, strict=True):
+    unmet = ~(np.abs(_sums(conditions, paths) - [targets[c] for c in conditions]) <= 1e-6 * np.array(sizes))
+    for condition in conditions:
         if condition.single:
-            paths[len(condition.weights) - 1, condition.variable] = target / condition.weights[-1]
+            paths[len(condition.weights) - 1, condition.variable] = targets[condition] / condition.weights[-1]
     return np.where(unmet.any(axis=0), unmet.argmax(axis=0), -1)

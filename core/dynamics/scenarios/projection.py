@@ -133,7 +133,7 @@ def _require_delivered(model: LinearModel, case: Case, paths: Paths, weights: Ar
             "others. End the sample earlier, or switch the ragged edge off.",
             "ragged_edge",
         )
-    named = [model.shocks.names[j] for j in case.shocks] if position >= len(case.given) else []
+    named = [model.shocks.names[j] for j in case.shocks] if position >= len(case.kept) else []
     subject = f"The {listing(named)} shock{'s' * (len(named) > 1)}" if named else "The model's shocks"
     raise InputError(
         f"{subject} cannot deliver {condition.label}: there is no effect on it by then, or none left once the "

@@ -87,6 +87,8 @@ class View:
         if self.own_units:
             return axis
         units = tuple(measure.describe(self.by != "period") for measure in self.measures.values())
+        if self.by == "fiscal_year":
+            units = tuple(words.replace("annual average", "fiscal-year average") for words in units)
         return Axis(axis.name, axis.keys, axis.titles, units)
 
     def bands(
