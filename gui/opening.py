@@ -12,8 +12,13 @@ from wold.core.settings import replace
 from wold.core.study.files import parse_study, read_study_text
 from wold.core.study.starter import starter_model, with_logs
 from wold.core.study.study import Study
+from wold.gui.data.choosing import pasted
+from wold.gui.data.files import Files
+from wold.gui.data.import_dialog import ImportDialog
+from wold.gui.data.tab import DataTab
 from wold.gui.document import Document, State
 from wold.gui.jobs import Background
+from wold.gui.workspace import Workspace
 
 Opened = Callable[[Document, str], object]
 """Takes the document and the tab to show first."""
@@ -36,6 +41,30 @@ class Opener(Background):
             self.open_data(Source(file=path.name), path.parent)
 
     def open_data(self, source: Source, folder: Path) -> None:
+        dialog = ImportDialog(self._window, source, folder)
+        dialog.imported.connect(lambda chosen: self._start_study(chosen, folder))
+        dialog.rejected.connect(
+            lambda: self._failed(InputError(""))
+        )  # nothing to say, and nothing is opening
+        dialog.open()
+
+    def paste(self, workspace: Workspace | None) -> None:
+        """The clipboard's cells join the open study, or else start one."""
+        try:
+            if workspace:
+                self.files(workspace).add_pasted()
+            else:
+                self.open_data(pasted(), Path.home())
+        except InputError as error:
+            self._failed(error)
+
+    @staticmethod
+    def files(workspace: Workspace) -> Files:
+        tab = workspace.show_tab(DataTab.title)
+        assert isinstance(tab, DataTab)
+        return tab.files
+
+    def _start_study(self, source: Source, folder: Path) -> None:
         self.start(
             lambda *_: _new_study(source, folder),
             lambda state: self._opened(Document(state), "Model"),
@@ -45,6 +74,8 @@ class Opener(Background):
     def _show(self, state: State, text: str, path: Path | None) -> None:
         model = state.study.models.get(state.current)
         tab = "Restrictions" if getattr(model, "restrictions", ()) else "Model"
+        if state.dataset.problems or model is None:
+            tab = DataTab.title
         self._opened(Document(state, path, text), tab)
 
 

@@ -153,8 +153,12 @@ class Window(QMainWindow):
         add(file, "&Open study…", _Key.Open, lambda: self._ask_to_open(_STUDIES))
         self.recent = file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
+        add(file, "&Paste data…", "Ctrl+Shift+V", lambda: self.opener.paste(self.workspace))
         file.addSeparator()
         self._need_a_study = [
+            add(file, "Add a data &file…", "", lambda: self.opener.files(self._settled()).add_file()),
+            add(file, "&Update data…", "Ctrl+U", lambda: self.opener.files(self._settled()).update_data()),
+            file.addSeparator(),
             add(file, "&Save", _Key.Save, self.save),
             add(file, "Save &as…", "Ctrl+Shift+S", lambda: self.save(ask=True)),
             add(file, "&Close study", _Key.Close, self._close_workspace),

@@ -4,6 +4,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QToolButton, QWidget
 
 from wold.gui.builder.tab import ModelTab
+from wold.gui.data.tab import DataTab
 from wold.gui.document import Document
 from wold.gui.jobs import Background
 from wold.gui.model_list import ModelList
@@ -15,7 +16,7 @@ from wold.gui.scenarios.tab import ScenariosTab
 from wold.gui.tab import Tab
 from wold.gui.widgets import Message, column, panel, row, splitter
 
-TABS: tuple[type[Tab], ...] = (ModelTab, RestrictionsTab, ScenariosTab, ResultsTab)
+TABS: tuple[type[Tab], ...] = (DataTab, ModelTab, RestrictionsTab, ScenariosTab, ResultsTab)
 
 
 class Workspace(QWidget):

@@ -1,6 +1,7 @@
 """What newer files change: new, revised and vanished observations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from wold.core.data.columns import names_for
+from wold.core.data.names import free_name
 from wold.core.data.periods import Integers, Period
 from wold.core.data.reading.reader import read
 from wold.core.data.series import Dataset, Floats, Series
@@ -77,77 +79,69 @@ def change_rows(changes: Sequence[Change]) -> Iterator[tuple[str, str, str, floa
 
 def update_data(study: S, folder: Path, files: Sequence[str | Path]) -> tuple[S, list[Change]]:
     """The study pointed at newer `files`, each replacing the one it most resembles, and what they change."""
-    current = load_what_works(study, folder)
     if not study.sources:
         raise InputError("The study has no data file to update.")
-    replacements: dict[int, str] = {}
-    for file in files:
-        path = Path(file).absolute()
-        name = (
-            path.relative_to(folder.absolute()) if path.is_relative_to(folder.absolute()) else path
-        ).as_posix()
-        replacements |= dict.fromkeys(matching_sources(study, name, folder, current, set(replacements)), name)
-    newer = with_newer_files(study, folder, replacements, current)
-    return newer, compare(columns_of(study, folder), columns_of(newer, folder, strict=True))
+    current = load_what_works(study, folder)
+    sources, taken = list(study.sources), set[int]()
+    for file in (file_name(Path(file), folder) for file in files):
+        for position in _succeeded(study, file, folder, current, taken):
+            sources[position] = replace(sources[position], file=file, text="")
+            taken.add(position)
+    newer = with_newer_files(study, sources, folder, current)
+    return newer, compare(current.columns, load_dataset(newer, folder).columns)
 
 
-def columns_of(study: StudyData, folder: Path, strict: bool = False) -> Catalogue:
-    """The series of the files alone. If `strict`, any mistake in the study's data is raised."""
-    if strict:
-        load_dataset(study, folder)
-    return load_what_works(replace(study, series={}, labels={}), folder)
+def file_name(path: Path, folder: Path) -> str:
+    """A file as a study in `folder` names it."""
+    with suppress(ValueError):  # on another drive
+        return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+    return path.absolute().as_posix()
 
 
-def matching_sources(
-    study: StudyData, file: str, folder: Path, current: Catalogue, taken: set[int]
-) -> list[int]:
+def _succeeded(study: StudyData, file: str, folder: Path, current: Catalogue, taken: set[int]) -> list[int]:
     """The positions of the sources that `file` succeeds: the file with which it shares the most series."""
     free = {position: source for position, source in enumerate(study.sources) if position not in taken}
     shares = dict.fromkeys((source.file for source in free.values()), 0)
     for source in free.values():
         with suppress(InputError):
-            names = {
-                heading.name for heading in read(replace(source, file=file, text=""), folder).block.headings
-            }
-            shares[source.file] += sum(
-                origin == source and name in names for origin, name in current.origins.values()
-            )
+            block = read(replace(source, file=file, text=""), folder).block
+            held = {name for origin, name in current.origins.values() if origin == source}
+            shares[source.file] += len(held & {heading.name for heading in block.headings})
     best = [old for old, share in shares.items() if share == max(shares.values())]
     if len(best) > 1:
         best = [old for old in best if Path(old).name == Path(file).name]
     if len(best) != 1:
-        held = listing(source.label for source in study.sources)
-        raise InputError(
-            f"It is unclear which of the study's files {Path(file).name} replaces. It has {held}."
-        )
+        labels = listing(source.label for source in study.sources)
+        raise InputError(f"It is unclear which of the study's files {Path(file).name} replaces: {labels}.")
     positions = [position for position, source in free.items() if source.file == best[0]]
     return positions if best[0] else positions[:1]
 
 
-def with_newer_files(study: S, folder: Path, files: Mapping[int, str], current: Catalogue) -> S:
-    """`files` gives the newer file for some positions in `study.sources`."""
-    sources = [
-        _pointed_at(source, files[position], folder, current) if position in files else source
-        for position, source in enumerate(study.sources)
-    ]
-    return with_sources(study, sources)
+def with_newer_files(study: S, newer: Sequence[Source], folder: Path, current: Catalogue) -> S:
+    """Each source replaced by the newer one, with every series keeping the short name that it has now."""
+    pairs = zip(study.sources, newer, strict=True)
+    study = with_sources(study, [_with_names_kept(old, new, folder, current) for old, new in pairs])
+    if not study.labels:
+        return study
+    dataset = load_what_works(replace(study, labels={}), folder)
+    return replace(
+        study, labels={n: label for n, label in study.labels.items() if n in dataset or dataset.problems}
+    )
 
 
-def _pointed_at(source: Source, file: str, folder: Path, current: Catalogue) -> Source:
-    """The same choices for a newer file, with every series keeping the short name that it has now."""
-    newer = replace(source, file=file, text="")
+def _with_names_kept(old: Source, new: Source, folder: Path, current: Catalogue) -> Source:
+    kept = {short: name for short, (origin, name) in current.origins.items() if origin == old}
+    if not kept or new.prefix != old.prefix:
+        return new
     try:
-        block = read(newer, folder).block
+        automatic = names_for(read(new, folder).block, replace(new, names={}))
     except InputError:
-        return newer  # loading it will say what is wrong
-    automatic = names_for(block, replace(newer, names={}))
-    kept = {short: name for short, (origin, name) in current.origins.items() if origin == source}
+        return new  # loading it will say what is wrong
     names = {short: name for short, name in kept.items() if automatic.get(name, short) != short}
-    # A short name whose series has vanished must not pass to another.
-    names |= {
-        f"{short}_new": name
-        for name, short in automatic.items()
-        if kept.get(short, name) != name and name not in names.values()
-    }
+    for name, short in automatic.items():
+        if kept.get(short, name) != name and name not in names.values():  # it must not pass for another
+            names[free_name(short, {*kept, *names, *automatic.values()})] = name
     known = {*automatic, *automatic.values()}
-    return replace(newer, names=names, columns=tuple(name for name in source.columns if name in known))
+    return replace(
+        new, names=names, columns=tuple(name for name in new.columns if name in known) or new.columns
+    )

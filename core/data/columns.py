@@ -11,6 +11,7 @@ from wold.core.data.reading.blocks import Block
 from wold.core.data.series import Series
 from wold.core.data.source import Source
 from wold.core.errors import InputError, unknown, within
+from wold.core.language.tree import quoted
 
 # FRED-MD's and FRED-QD's transformation codes.
 CODE_FORMULAS = {
@@ -29,7 +30,9 @@ def file_series(block: Block, source: Source) -> list[Series]:
     series = block.series()
     codes = {heading.name: heading.code for heading in block.headings}
     if source.columns:
-        by_name = dict(zip(short_names(list(codes)), series, strict=True)) | {s.name: s for s in series}
+        by_name = dict(zip(_automatic_names(block).values(), series, strict=True)) | {
+            s.name: s for s in series
+        }
         for position, name in enumerate(source.columns):
             if name not in by_name:
                 raise InputError(f"{source.label}: {unknown('series', name, codes)}", "columns", position)
@@ -45,7 +48,8 @@ def file_series(block: Block, source: Source) -> list[Series]:
 
 
 def _coded(series: Series, code: int) -> Series:
-    derived, problems = derive({"x": series}, {series.name: CODE_FORMULAS[code or 1].format(x="x")})
+    formula = CODE_FORMULAS[code or 1].format(x=quoted(series.name))
+    derived, problems = derive({series.name: series}, {series.name: formula})
     if problems:
         raise InputError(f"{series.name} has code {code}: {problems[series.name].message}", "transform")
     return derived[series.name]
@@ -64,7 +68,17 @@ def names_for(block: Block, source: Source) -> dict[str, str]:
 @lru_cache(maxsize=16)
 def _automatic_names(block: Block) -> dict[str, str]:
     names = [heading.name for heading in block.headings]
-    return dict(zip(names, short_names(names), strict=True))
+    return {h.name: h.short or short for h, short in zip(block.headings, short_names(names), strict=True)}
+
+
+def used_part(block: Block, source: Source) -> Block:
+    """Only the series that the source keeps or names, with the short names that they have among all."""
+    short, wanted = _automatic_names(block), {*source.columns, *source.names.values()}
+    rows = [
+        row for row, (name, own) in enumerate(short.items()) if not source.columns or {name, own} & wanted
+    ]
+    headings = [replace(block.headings[row], short=short[block.headings[row].name]) for row in rows]
+    return replace(block, headings=headings, values=block.values[rows])
 
 
 def renamed(series: Series, short: str) -> Series:

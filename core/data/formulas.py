@@ -57,17 +57,21 @@ def _parse(name: str, formula: str) -> Node:
 
 
 def names_in(node: Node) -> Iterator[str]:
-    """The series that an expression refers to."""
+    return (name for name, _ in references(node))
+
+
+def references(node: Node) -> Iterator[tuple[str, Node]]:
+    """The series that an expression refers to, each with the node that starts with its name."""
     children = node.children
     if isinstance(node, Name):
-        yield node.text
+        yield node.text, node
     elif isinstance(node, Call):
         if _is_shift(node):
-            yield node.function
+            yield node.function, node
         elif node.function in {f.value for f in Frequency} and children[1:] in [(Name(m),) for m in METHODS]:
             children = children[:1]
     for child in children:
-        yield from names_in(child)
+        yield from references(child)
 
 
 def _is_shift(call: Call) -> bool:

@@ -64,7 +64,8 @@ def require_one_frequency(series: list[Series]) -> None:
     message = f"{fine.name} is {fine.frequency.value} and {coarse.name} is {coarse.frequency.value}."
     if "undated" in (fine.frequency.value, coarse.frequency.value):
         raise InputError(f"{message} Give the undated file a first period, with the key 'start'.")
-    raise InputError(f"{message} Convert first, as in {coarse.frequency.value}({fine.name}, mean).")
+    conversion = f"{coarse.frequency.value}({fine.name}, mean)"
+    raise InputError(f"{message} Convert it in the Data tab, or by the formula {conversion}.")
 
 
 def unary(function: str, operand: Value, name: str) -> Value:

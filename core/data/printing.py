@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -42,11 +43,18 @@ def source_with(path: Path, settings: Sequence[str]) -> Source:
     return load(Source, plain | {"file": str(path)})
 
 
+def as_text(cell: str | float) -> str:
+    """A cell for a spreadsheet: a number in full, or text that cannot be taken for a formula."""
+    if not isinstance(cell, str):
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    return f"'{cell}" if re.match(r"[=@]|[-+].*[(|!]", cell) else cell
+
+
 def print_file(path: Path, settings: Sequence[str], out: TextIO, notes: TextIO) -> None:
     series, dates, values, remarks = _table(source_with(path, settings))
     notes.writelines(f"{path.name}: {remark}\n" for remark in remarks)
     heading = "obs" if series[0].frequency is Frequency.UNDATED else "date"
-    csv.writer(out, lineterminator="\n").writerow([heading, *(one.name for one in series)])
+    csv.writer(out, lineterminator="\n").writerow([heading, *(as_text(one.name) for one in series)])
     for date, row in zip(dates, values, strict=True):
         # The shortest digits that give the same float back, without the '.0' of whole numbers.
         cells = f"{','.join(map(repr, row.tolist()))},".replace("nan", "").replace(".0,", ",")
@@ -91,5 +99,7 @@ def print_changes(changes: Sequence[Change], out: TextIO, notes: TextIO) -> None
     notes.write(summary(changes) + "\n")
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(CHANGE_COLUMNS)
-    for name, date, kind, *values in change_rows(changes):
-        writer.writerow([name, date, kind, *("" if math.isnan(value) else value for value in values)])
+    writer.writerows(
+        [as_text(name), date, kind, as_text(old), as_text(new)]
+        for name, date, kind, old, new in change_rows(changes)
+    )

@@ -46,6 +46,11 @@ class Series:
         return (self.start + present[0], self.start + present[-1]) if present.size else None
 
     @property
+    def count(self) -> int:
+        """How many periods have a value."""
+        return int(np.count_nonzero(~np.isnan(self.values)))
+
+    @property
     def gaps(self) -> list[tuple[Period, Period]]:
         """The first and last period of each run of missing values inside the span."""
         present = np.flatnonzero(~np.isnan(self.values))

@@ -12,8 +12,12 @@ Dated = Literal["annual", "semiannual", "quarterly", "monthly", "weekly", "weekd
 
 class Source(Settings, frozen=True, kw_only=True):
     file: Annotated[str, about("File", "The data file, relative to the study.", editor="none")] = ""
-    sheet: Annotated[str | int | None, about("Sheet", "The sheet's name, or its number from 1.")] = None
-    cells: Annotated[str, about("Cells", "Read only this range, header included, such as A5:F200.")] = ""
+    sheet: Annotated[
+        str | int | None, about("Sheet", "The sheet's name, or its number from 1.", pick="sheet")
+    ] = None
+    cells: Annotated[
+        str, about("Cells", "Read only this range, header included, such as A5:F200.", advanced=True)
+    ] = ""
     layout: Annotated[
         Literal["down", "across", "undated"] | None,
         about("Dates run", "Down a column or across a row; or the data have no dates."),
@@ -28,10 +32,10 @@ class Source(Settings, frozen=True, kw_only=True):
     ] = ""
     header: Annotated[
         str | int | None,
-        about("Names in", "The row that names the series by number, or the column by letter."),
+        about("Names in", "The row that names the series by number, or the column by letter.", advanced=True),
     ] = None
     value: Annotated[
-        str, about("Values in", "In a long file, the column of values, by letter or heading.")
+        str, about("Values in", "In a long file, the column of values, by letter or heading.", advanced=True)
     ] = ""
     frequency: Annotated[
         Dated | None,
@@ -43,59 +47,81 @@ class Source(Settings, frozen=True, kw_only=True):
     ] = ""
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None,
-        about("Order in dates", "The order of day, month and year in a date such as 01/02/2024."),
+        about(
+            "Order in dates", "The order of day, month and year in a date such as 01/02/2024.", advanced=True
+        ),
     ] = None
     fiscal_start: Annotated[
         int | None,
-        about("Fiscal year starts", "The first month of the fiscal year: 4 is April.", ge=1, le=12),
+        about(
+            "Fiscal year starts",
+            "The first month of the fiscal year: 4 is April.",
+            advanced=True,
+            ge=1,
+            le=12,
+        ),
     ] = None
     fiscal_label: Annotated[
         Literal["start", "end"] | None,
-        about("Fiscal year named by", "Whether a fiscal year goes by the year in which it starts or ends."),
+        about(
+            "Fiscal year named by",
+            "Whether a fiscal year goes by the year in which it starts or ends.",
+            advanced=True,
+        ),
     ] = None
     separator: Annotated[
         Literal["comma", "semicolon", "tab", "bar", "space"] | None,
-        about("Separator", "What stands between the cells of a text file."),
+        about("Separator", "What stands between the cells of a text file.", advanced=True),
     ] = None
     encoding: Annotated[
-        str, about("Encoding", "For text that is not Unicode or Western European, such as cp1251.")
+        str,
+        about("Encoding", "For text that is not Unicode or Western European, such as cp1251.", advanced=True),
     ] = ""
     decimal: Annotated[
         Literal["point", "comma"] | None,
-        about("Decimal mark", "The decimal mark, where numbers such as 1,234 leave it open."),
+        about("Decimal mark", "The decimal mark, where numbers such as 1,234 leave it open.", advanced=True),
     ] = None
     dash: Annotated[
         Literal["zero", "missing"] | None,
-        about("A dash means", "What a lone dash among the numbers stands for."),
+        about("A dash means", "What a lone dash among the numbers stands for.", advanced=True),
     ] = None
     brackets: Annotated[
         Literal["negative", "positive"] | None,
-        about("Brackets mean", "Whether (1.5) is minus 1.5, as in accounts, or an uncertain 1.5."),
+        about(
+            "Brackets mean", "Whether (1.5) is minus 1.5, as in accounts, or an uncertain 1.5.", advanced=True
+        ),
     ] = None
     nines: Annotated[
         Literal["missing", "number"] | None,
-        about("−999 means", "What a value such as −999, far from all the others, stands for."),
+        about("−999 means", "What a value such as −999, far from all the others, stands for.", advanced=True),
     ] = None
     missing: Annotated[
-        tuple[str, ...], about("Missing values", "Marks for a missing value, besides the usual ones.")
+        tuple[str, ...],
+        about("Missing values", "Marks for a missing value, besides the usual ones.", advanced=True),
     ] = ()
     columns: Annotated[
-        tuple[str, ...], about("Series", "The series to keep, as the file names them.", blank="all")
+        tuple[str, ...],
+        about("Series", "The series to keep, as the file names them.", editor="none", blank="all"),
     ] = ()
     transform: Annotated[
-        bool, about("Apply the codes", "Transform each series by its FRED-MD or FRED-QD code.")
+        bool, about("Apply the transformation codes", "Transform each series by its FRED-MD or FRED-QD code.")
     ] = False
-    convert: Annotated[Dated | None, about("Convert to", "A lower frequency for all the file's series.")] = (
-        None
-    )
+    convert: Annotated[
+        Dated | None,
+        about("Convert to", "A lower frequency for all the file's series.", blank="no other frequency"),
+    ] = None
     by: Annotated[
         Literal["mean", "sum", "last", "first"], about("Convert by", "How a period's values become one.")
     ] = "mean"
     prefix: Annotated[
-        str, about("Prefix", "Put before each short name, to tell this file's series from another's.")
+        str,
+        about(
+            "Prefix", "Put before each short name, to tell this file's series from another's.", advanced=True
+        ),
     ] = ""
     names: Annotated[
-        dict[str, str], about("Short names", "Short names for formulas, each with its name in the file.")
+        dict[str, str],
+        about("Short names", "Short names for formulas, each with its name in the file.", editor="none"),
     ] = {}  # noqa: RUF012
     text: Annotated[str, about("Text", "Pasted data, kept in place of a file.", editor="none")] = ""
 

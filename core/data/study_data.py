@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from wold.core import settings
-from wold.core.data.columns import file_series, names_for, renamed
+from wold.core.data.columns import file_series, names_for, renamed, used_part
 from wold.core.data.formulas import derive
+from wold.core.data.names import short_names
 from wold.core.data.reading.frames import read_frame
-from wold.core.data.reading.reader import read
+from wold.core.data.reading.reader import Reading, read
+from wold.core.data.reading.snapshot import write_snapshot
 from wold.core.data.series import Series
-from wold.core.data.source import Source
+from wold.core.data.source import Question, Source
 from wold.core.errors import InputError, Place, unknown, within
 from wold.core.settings import Settings, about
 
@@ -53,6 +55,13 @@ class Catalogue(Mapping[str, Series]):
     formulas: Mapping[str, str] = field(default_factory=dict)
     problems: list[InputError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    readings: list[tuple[Source, Reading | None]] = field(default_factory=list)  # None for a file that failed
+
+    def snapshots(self) -> list[bytes]:
+        """For each source, what was read from it, as bytes that can stand in for its file; empty if it failed."""
+        return [
+            write_snapshot(used_part(r.block, source), r.notes) if r else b"" for source, r in self.readings
+        ]
 
     def __getitem__(self, name: str) -> Series:
         return self.series[name] if name in self.series else self.series[self.aliases[name]]
@@ -105,19 +114,24 @@ def _add_file(catalogue: Catalogue, source: Source, folder: Path, frame: "pd.Dat
     elif source.empty:
         return
     else:
+        catalogue.readings.append((source, None))
         reading = read(source, folder)
+        catalogue.readings[-1] = source, reading
         block = reading.block
         catalogue.notes += [f"{source.label}: {note}" for note in reading.notes]
     names = names_for(block, source)
     added: dict[str, Series] = {}
     for series in file_series(block, source):
         short = names[series.name]
-        if short in catalogue.series or short in added:
-            other = catalogue.origins[short][0].label if short in catalogue.origins else "the same file"
-            raise InputError(
-                f"{source.label} has a series {short}, and so has {other}. Give this file a "
-                "'prefix', or rename "
-                "the series under 'names'."
+        if short in added:
+            raise InputError(f"{source.label}: Two of its series would be named {short}.", "names")
+        if short in catalogue.series:
+            prefix = short_names([Path(source.label).stem])[0][:12].rstrip("_") + "_" + source.prefix
+            raise Question(
+                f"{source.label} has a series {short}, and so has {catalogue.origins[short][0].label}. "
+                "Their names need telling apart.",
+                "prefix",
+                {f"Put {prefix} before this file's names": prefix},
             )
         added[short] = series
     for short, series in added.items():

@@ -31,7 +31,7 @@ def read_frame(frame: "pd.DataFrame", source: Source) -> Block:
     plain = frame.size and all(dtype.kind in "fiub" for dtype in frame.dtypes)
     chosen = source.layout or source.time or source.missing or source.start
     if plain and not chosen and (axis := _index_axis(frame.index, source)):
-        values = frame.to_numpy(float, na_value=np.nan)
+        values = frame.to_numpy(float, copy=True, na_value=np.nan)
         if axis.count == len(values) and not np.isinf(values).any():
             groups, headings = np.zeros(len(values), np.int64), list(map(Heading, names))
             blocks = make_blocks(axis, groups, values, headings, source, lambda row: f"row {row + 1}")

@@ -23,6 +23,7 @@ class Heading:
     title: str = ""
     units: str = ""
     code: int = 0  # FRED-MD's transformation code
+    short: str = ""  # fixed in a snapshot, where the series that it was told apart from may be gone
 
 
 @dataclass(frozen=True)

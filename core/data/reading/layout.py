@@ -218,6 +218,13 @@ class _DatedTable:
         ):
             del columns[0]
         repeated = self.line.axis.count <= 0.75 * len(rows)
+        # Labels such as NA or x look like missing values.
+        unlike = [
+            c
+            for c in self.blank[:200]
+            if c < columns[0] and names[c] in words.DIMENSION and sheet.kinds[rows, c].all()
+        ]
+        self.wordy, self.blank = sorted(self.wordy + unlike), [c for c in self.blank if c not in unlike]
         chosen = [column for column in columns[:200] if names[column] in words.VALUE]
         if self.source.value:
             chosen = [find_column(sheet, self.source.value, "value")]

@@ -17,6 +17,7 @@ from wold.core.data.reading.formats import check_bytes, read_sheets
 from wold.core.data.reading.layout import Area, Table, read_dated
 from wold.core.data.reading.search import Timeline, find_timelines
 from wold.core.data.reading.sheet import PLAIN, Sheet
+from wold.core.data.reading.snapshot import SIGNATURE, read_snapshot
 from wold.core.data.reading.spacing import at_own_frequency
 from wold.core.data.reading.undated import read_undated
 from wold.core.data.source import Source
@@ -58,10 +59,7 @@ def read(source: Source, folder: Path, sheets: list[Sheet] | None = None) -> Rea
             if content is None and not source.text:
                 content, digest = _content(source, folder, needed=True)
                 key = digest, key[1]
-            cells = [read_delimited(source.text, source)] if content is None else read_sheets(content, source)
-            if sheets is not None:
-                sheets += cells
-            reading = interpret(cells, source)
+            reading = _parse(content, source, [] if sheets is None else sheets)
     except InputError as error:
         error.message = f"{source.label}: {error.message}"
         raise
@@ -70,6 +68,15 @@ def read(source: Source, folder: Path, sheets: list[Sheet] | None = None) -> Rea
         for stale in list(_readings)[:-_KEPT]:
             del _readings[stale]
     return reading
+
+
+def _parse(content: bytes | None, source: Source, sheets: list[Sheet]) -> Reading:
+    if content and content.startswith(SIGNATURE):
+        block, notes = read_snapshot(content)
+        frequency = block.start.frequency
+        return Reading(block, notes, {"sheet": "", "frequency": frequency.value}, (), (), (frequency,))
+    sheets += [read_delimited(source.text, source)] if content is None else read_sheets(content, source)
+    return interpret(sheets, source)
 
 
 def _content(source: Source, folder: Path, needed: bool) -> tuple[bytes | None, bytes]:

@@ -1,0 +1,93 @@
+"""The study's data files: adding, correcting, removing and updating them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
+
+from wold.core.data.changes import file_name
+from wold.core.data.source import Source
+from wold.core.data.study_data import load_what_works, with_sources
+from wold.core.errors import InputError
+from wold.core.study.study import Study
+from wold.gui.data.choosing import choose_file, pasted
+from wold.gui.data.import_dialog import ImportDialog
+from wold.gui.data.update_dialog import UpdateDialog
+from wold.gui.document import Document
+from wold.gui.widgets import button, clear, column, menu_text, row, tooltip
+
+
+class Files(QWidget):
+    def __init__(self, document: Document, failed: Callable[[InputError], object]) -> None:
+        super().__init__()
+        self._document, self._failed = document, failed
+        self._shown: tuple[Source, ...] = ()
+        self._list = column()
+        self.buttons: list[QPushButton] = []
+        self.add = button("Add file…", self.add_file, "Join another file to the study, on dates")
+        self.paste = button(
+            "Paste", self.add_pasted, "Add cells copied from a spreadsheet; they are saved in the study"
+        )
+        self.newer = button(
+            "Update data…", self.update_data, "Point the study at newer files, and see what changes"
+        )
+        self.setLayout(column(row(self.add, self.paste, self.newer), self._list))
+
+    def refresh(self) -> None:
+        sources = self._document.study.sources
+        self.newer.setEnabled(bool(sources))
+        if sources == self._shown:
+            return
+        self._shown, self.buttons = sources, []
+        clear(self._list)
+        for at, source in enumerate(sources):
+            parts = filter(None, [source.label, source.sheet, source.convert or source.frequency])
+            entry = QPushButton(menu_text(" · ".join(map(str, parts))), flat=True)
+            entry.setToolTip(tooltip(source.file))
+            entry.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            entry.setStyleSheet("text-align: left; padding: 2px 4px")
+            menu = QMenu(entry)
+            menu.addAction("Import settings…", partial(self._import, source, at))
+            menu.addAction("Remove from the study", partial(self._remove, at))
+            entry.setMenu(menu)
+            self.buttons.append(entry)
+            self._list.addWidget(entry)
+
+    def add_file(self) -> None:
+        if path := choose_file(self, self._document.folder):
+            self._import(
+                Source(file=file_name(path, self._document.folder)), len(self._document.study.sources)
+            )
+
+    def add_pasted(self) -> None:
+        try:
+            self._import(pasted(), len(self._document.study.sources))
+        except InputError as error:
+            self._failed(error)
+
+    def update_data(self) -> None:
+        if self._document.study.sources:
+            UpdateDialog(self.window(), self._document).open()
+
+    def _import(self, source: Source, at: int) -> None:
+        study, folder = self._document.study, self._document.folder
+        known = {str(problem) for problem in self._document.dataset.problems}
+
+        def placed(chosen: Source) -> Study:
+            return with_sources(study, [*study.sources[:at], chosen, *study.sources[at + 1 :]])
+
+        def check(chosen: Source) -> None:
+            for problem in load_what_works(placed(chosen), folder).problems:
+                if str(problem) not in known:
+                    raise problem if problem.place[0] != "series" else InputError(str(problem))
+
+        dialog = ImportDialog(self.window(), source, folder, check)
+        dialog.imported.connect(
+            lambda chosen: self._document.edit_data(placed(chosen), f"Import {chosen.label}", self._failed)
+        )
+        dialog.open()
+
+    def _remove(self, at: int) -> None:
+        study = self._document.study
+        remaining = with_sources(study, study.sources[:at] + study.sources[at + 1 :])
+        self._document.edit_data(remaining, f"Remove {study.sources[at].label}", self._failed)

@@ -1,0 +1,180 @@
+"""Update data: point the study at newer files, see what they change, and apply it as one step."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QPushButton, QWidget
+
+from wold.core.data.changes import KINDS, Change, change_rows, compare, file_name, summary, with_newer_files
+from wold.core.data.source import Source
+from wold.core.data.study_data import Catalogue, load_what_works, with_sources
+from wold.core.errors import InputError, listing
+from wold.core.settings import replace
+from wold.core.study.study import Study
+from wold.gui.data.charts import revision_chart
+from wold.gui.data.choosing import choose_file
+from wold.gui.data.grid import Content, Grid
+from wold.gui.data.import_dialog import ImportDialog
+from wold.gui.document import Document
+from wold.gui.jobs import Background
+from wold.gui.plots.chart_view import ChartView
+from wold.gui.widgets import Message, button, column, label, panel, row
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    study: Study
+    changes: list[Change]
+    summary: str
+    problem: InputError | None
+
+
+class UpdateDialog(QDialog):
+    """It starts by reading the same files again, in case newer ones were saved over them."""
+
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        super().__init__(parent)
+        self._document, self._study = document, document.study
+        self._outcome = _Outcome(document.study, [], "", None)
+        self.loader = Background(self)
+        self.summary, self.notes, self.problem = label("", "heading"), Message("caution"), Message()
+        self.series, self.observations, self.chart = Grid(9), Grid(11), ChartView()
+        self.series.setSelectionBehavior(Grid.SelectionBehavior.SelectRows)
+        self.series.selectionModel().currentRowChanged.connect(lambda index: self._show_change(index.row()))
+        self._details = panel(row((self.series, 1), (column((self.chart, 1), (self.observations, 1)), 1)))
+        self.choosers: list[QPushButton] = []
+        self._newer = [label(role="muted") for _ in self._study.sources]
+        files = QGridLayout()
+        for at, source in enumerate(self._study.sources):
+            self.choosers.append(button("Choose a newer file…", partial(self._choose, at)))
+            settings = button(
+                "Import settings…", partial(self._adjust, at), "If the newer file is laid out differently"
+            )
+            for position, widget in enumerate(
+                [label(source.label), self._newer[at], self.choosers[at], settings]
+            ):
+                files.addWidget(widget, at, position)
+        files.setColumnStretch(1, 1)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.confirm = buttons.addButton("Apply", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self._apply)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(self.loader.stop)
+        self.setLayout(
+            column(files, self.summary, self.notes, self.problem, (self._details, 1), buttons, margin=12)
+        )
+        self.setWindowTitle("Update data")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(1080, 640)
+        self._compare()
+
+    def _choose(self, at: int) -> None:
+        sources, folder = self._study.sources, self._document.folder
+        if path := choose_file(self, (folder / sources[at].file).parent):
+            file, old = file_name(path, folder), sources[at].file
+            alike = [
+                position == at or (old and source.file == old) for position, source in enumerate(sources)
+            ]
+            newer = [
+                replace(s, file=file, text="") if same else s for s, same in zip(sources, alike, strict=True)
+            ]
+            self._study = with_sources(self._study, newer)
+            self._compare()
+
+    def _adjust(self, at: int) -> None:
+        def adjusted(source: Source) -> None:
+            sources = self._study.sources
+            self._study = with_sources(self._study, [*sources[:at], source, *sources[at + 1 :]])
+            self._compare()
+
+        dialog = ImportDialog(self, self._study.sources[at], self._document.folder)
+        dialog.imported.connect(adjusted)
+        dialog.open()
+
+    def _compare(self) -> None:
+        self.confirm.setEnabled(False)
+        self.summary.setText("Reading…")
+        document = self._document
+        for text, old, new in zip(self._newer, document.study.sources, self._study.sources, strict=True):
+            text.setText(
+                f"→ {new.label}" if new.file != old.file else "as it is now on disk" if old.file else ""
+            )
+        work = partial(_compared, document.study, self._study, document.folder, document.dataset)
+        self.loader.start(lambda *_: work(), self._show, lambda error: self.problem.say(str(error)))
+
+    def _show(self, outcome: _Outcome) -> None:
+        self._outcome, changes = outcome, outcome.changes
+        self.summary.setText(outcome.summary)
+        self.problem.say(str(outcome.problem) if outcome.problem else "")
+        fixed = [
+            name
+            for name, model in outcome.study.models.items()
+            if "".join((getattr(model, "sample", None) or ())[1:])
+        ]
+        self.notes.say(
+            f"The sample of {listing(fixed)} has a fixed end, which stays as it is."
+            if fixed and changes
+            else ""
+        )
+        self.series.show_content(_by_series(changes))
+        self.series.setColumnWidth(3, 2 * self.series.columnWidth(0))
+        self._details.setEnabled(bool(changes))
+        self.series.selectRow(0)
+        self._show_change(0)
+        differs = bool(changes) or outcome.study != self._document.study
+        self.confirm.setEnabled(outcome.problem is None and differs)
+
+    def _show_change(self, at: int) -> None:
+        chosen = self._outcome.changes[at : at + 1]
+        rows = list(change_rows(chosen))[::-1]
+
+        def cell(line: int, position: int) -> str | float:
+            _, _, kind, before, after = rows[line]
+            return (kind, before, after, after - before)[position]
+
+        columns = ["change", "before", "after", "revision"]
+        self.observations.show_content(Content(len(rows), columns, cell, lambda line: rows[line][1], "date"))
+        self.chart.setVisible(bool(chosen))
+        if chosen:
+            self.chart.show_chart(revision_chart(chosen[0]))
+
+    def _apply(self) -> None:
+        self.confirm.setEnabled(False)
+        self._document.edit_data(
+            self._outcome.study, "Update data", lambda e: self.problem.say(str(e)), self.accept
+        )
+
+
+def _compared(study: Study, chosen: Study, folder: Path, current: Catalogue) -> _Outcome:
+    newer = with_newer_files(study, chosen.sources, folder, current)
+    dataset = load_what_works(newer, folder)
+    known = {str(problem) for problem in current.problems}
+    problem = next((problem for problem in dataset.problems if str(problem) not in known), None)
+    if unread := next((p for p in dataset.problems if p.place[0] in ("data", "more_data")), None):
+        return _Outcome(newer, [], "A file cannot be read.", unread)
+    changes = compare(current.columns, dataset.columns)
+    return _Outcome(newer, changes, summary(changes), problem)
+
+
+def _by_series(changes: list[Change]) -> Content:
+    @cache
+    def line(at: int) -> list[str | float]:
+        change = changes[at]
+        revised = change.rows("revised")
+        revisions = (change.after - change.before)[revised]
+        if not revised.size:
+            return [*(change.rows(kind).size for kind in KINDS), "", ""]
+        largest = np.abs(revisions).argmax()
+        return [
+            *(change.rows(kind).size for kind in KINDS),
+            revisions[largest],
+            str(change.start + revised[largest]),
+        ]
+
+    columns = [*KINDS, "largest revision", "in"]
+    return Content(
+        len(changes), columns, lambda at, position: line(at)[position], lambda at: changes[at].name
+    )

@@ -1,0 +1,195 @@
+"""Importing, transforming and updating data by clicks."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from wold.core.data.study_data import load_dataset
+from wold.core.study.files import parse_study
+from wold.gui.data.import_dialog import ImportDialog
+from wold.gui.data.update_dialog import UpdateDialog
+
+RANDOM = np.random.default_rng(3)
+FRAME = pd.DataFrame(
+    {"Real GDP": 100 * np.exp(RANDOM.normal(0.01, 0.005, 60).cumsum()), "rate": RANDOM.normal(1, 2, 60)},
+    pd.period_range("2000Q1", periods=60, freq="Q", name="date"),
+)
+
+
+def dialog(app, kind=ImportDialog):
+    shown = [found for found in app.window.findChildren(kind) if found.isVisible()][-1]
+    app.wait(lambda: not shown.loader.busy)
+    return shown
+
+
+def confirm(app, kind=ImportDialog):
+    assert dialog(app, kind).confirm.isEnabled()
+    app.click(dialog(app, kind).confirm)
+    app.window.activateWindow()
+    app.settle()
+
+
+def select(app, tab, name):
+    view = tab.list.view
+    app.click(view.viewport(), view.visualRect(view.model().index(tab.list.listed.index(name), 0)).center())
+
+
+def choose(app, menu, text):
+    next(action for action in menu.actions() if action.text() == text).trigger()
+    app.settle()
+
+
+@pytest.fixture
+def quiet(app):
+    app.window.live.setChecked(False)
+    return app
+
+
+@pytest.fixture
+def tab(quiet, tmp_path):
+    FRAME[:56].to_csv(tmp_path / "us.csv")
+    quiet.open(tmp_path / "us.csv")
+    assert dialog(quiet).summary.text() == "2 quarterly series, 2000Q1 to 2013Q4"
+    confirm(quiet)
+    return quiet.tab("Data")
+
+
+def test_questions_are_asked_and_the_answers_saved(quiet, tmp_path):
+    (tmp_path / "de.csv").write_text("date;a;b;c\n01/02/2020;1,5;-;7\n01/03/2020;2,5;3;8\n01/04/2020;4;5;9\n")
+    quiet.open(tmp_path / "de.csv")
+    for answer in ("Day first", "Zero"):
+        assert not dialog(quiet).confirm.isEnabled()
+        quiet.click(dialog(quiet).answers[answer])
+    picker = dialog(quiet).picker
+    QTest.keyClicks(picker.search, "c")
+    quiet.click(picker.none)
+    confirm(quiet)
+    quiet.choose_file(tmp_path / "study.toml")
+    assert quiet.window.save()
+    dataset = load_dataset(parse_study((tmp_path / "study.toml").read_text()), tmp_path)
+    assert (list(dataset), str(dataset["b"].start), dataset["b"].values[0]) == (["a", "b"], "2020M02", 0)
+
+
+def test_the_recognised_sheet_can_be_corrected(quiet, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        FRAME[:30].to_timestamp().to_excel(book, sheet_name="old")
+        FRAME.to_timestamp().to_excel(book, sheet_name="new")
+    quiet.open(tmp_path / "book.xlsx")
+    assert "'old'" in dialog(quiet).notes.text()
+    quiet.pick(dialog(quiet).form.editors["sheet"].box, "old")
+    confirm(quiet)
+    assert quiet.document.dataset["rate"].count == 30
+
+
+def test_one_click_writes_a_formula_and_undo_takes_it_back(app, tab):
+    select(app, tab, "real_gdp")
+    app.click(tab.transforms.buttons["Year on year"])
+    assert (tab.editor.name.text(), tab.editor.formula.text()) == ("real_gdp_yoy", "yoy(real_gdp)")
+    assert tab.chart.chart.panel(0).title == "Real GDP"
+    expected = 100 * FRAME["Real GDP"][:56].pct_change(4)
+    np.testing.assert_allclose(app.document.dataset["real_gdp_yoy"].values, expected)
+    app.keys("Ctrl+Z")
+    assert "real_gdp_yoy" not in tab.list.listed
+
+
+def test_every_transformation_and_view_works(app, tab):
+    before = len(app.document.study.series)
+    for text, control in tab.transforms.buttons.items():
+        select(app, tab, "real_gdp")
+        if text in tab.transforms.dates:
+            control.menu().popup(control.pos())
+            app.type(tab.transforms.dates[text], "2005")
+        elif control.menu():
+            choose(app, control.menu(), "Annual sum")
+        else:
+            app.click(control)
+        for at in range(tab.views.count()):
+            tab.views.setCurrentIndex(at)
+            tab.grab()
+    formulas = app.document.study.series
+    assert len(formulas) == before + 9  # the first model had already taken the log
+    assert {"dummy(2005)", "index(real_gdp, 2005)", "hp_cycle(100*log(real_gdp))"} <= set(formulas.values())
+
+
+def test_a_mistaken_formula_is_explained_and_changes_nothing(app, tab):
+    study = app.document.study
+    app.click(tab.new)
+    app.type(tab.editor.name, "r")
+    app.type(tab.editor.formula, "log(rate)")
+    assert f"in {FRAME.index[FRAME.rate < 0][0]}, where rate is" in tab.editor.message.text()
+    assert app.document.study == study
+    app.type(tab.editor.formula, "rate/4")
+    app.type(tab.editor.name, "quarterly_rate")
+    app.type(tab.editor.units, "% a quarter")
+    assert app.document.dataset["quarterly_rate"].units == "% a quarter"
+    assert tab.list.selected == ["quarterly_rate"]
+    app.click(tab.remove)
+    assert app.document.study == study
+
+
+def test_a_series_that_a_model_uses_stays(app, tab):
+    select(app, tab, "log_real_gdp")
+    app.click(tab.remove)
+    assert "baseline uses log_real_gdp" in tab.message.text()
+
+
+def test_search_narrows_the_table_which_copies_in_full(app, tab):
+    QTest.keyClicks(tab.list.search, "RAT")
+    tab.views.setCurrentWidget(tab.table)
+    QTest.keyClick(tab.table, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == FRAME[["rate"]][:56].to_csv(sep="\t", lineterminator="\n")
+
+
+def test_pasted_monthly_data_convert_in_one_click_and_stay_in_the_study(app, tab, tmp_path):
+    monthly = pd.Series(
+        RANDOM.normal(size=170), pd.period_range("2000-01", periods=170, freq="M"), name="oil"
+    )
+    QApplication.clipboard().setText(monthly.to_csv(sep="\t"))
+    app.click(tab.files.paste)
+    confirm(app)
+    select(app, tab, "oil")
+    app.click(tab.use)
+    app.click(tab.converters["mean"])
+    assert app.document.error is None
+    assert app.document.study.models["baseline"].variables[-1] == "oil_q"
+    app.choose_file(tmp_path / "study.toml")
+    assert app.window.save()
+    saved = load_dataset(parse_study((tmp_path / "study.toml").read_text()), tmp_path)
+    np.testing.assert_allclose(
+        saved["oil_q"].values, [*monthly.to_numpy()[:168].reshape(-1, 3).mean(axis=1), np.nan]
+    )
+
+
+def test_a_second_file_with_the_same_names_is_offered_a_prefix(app, tab, tmp_path):
+    FRAME.to_csv(tmp_path / "uk.csv")
+    app.choose_file(tmp_path / "uk.csv")
+    app.click(tab.files.add)
+    app.click(dialog(app).answers["Put uk_ before this file's names"])
+    confirm(app)
+    assert {"rate", "uk_rate"} <= set(tab.list.listed)
+
+
+@pytest.mark.parametrize("name", ["us.csv", "next.csv"])
+def test_an_update_is_listed_and_is_one_step_to_undo(app, tab, tmp_path, name):
+    newer = FRAME[1:].copy()
+    newer.iloc[50, 1] += 0.25
+    newer.to_csv(tmp_path / name)
+    app.click(tab.files.newer)
+    if name != "us.csv":
+        assert not dialog(app, UpdateDialog).confirm.isEnabled()
+        app.choose_file(tmp_path / name)
+        app.click(dialog(app, UpdateDialog).choosers[0])
+    assert (
+        dialog(app, UpdateDialog).summary.text()
+        == "8 new, 1 revised and 2 vanished observations in 2 series."
+    )
+    confirm(app, UpdateDialog)
+    assert (app.document.study.data.file, str(app.document.dataset["log_real_gdp"].end)) == (name, "2014Q4")
+    app.keys("Ctrl+Z")
+    assert (app.document.study.data.file, str(app.document.dataset["log_real_gdp"].end)) == (
+        "us.csv",
+        "2013Q4",
+    )
