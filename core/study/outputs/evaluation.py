@@ -21,7 +21,7 @@ from wold.core.var.scores import average, diebold_mariano, root_mean_square
 # Each score's title, and the level worth marking on its chart.
 _SCORES = {
     "rmse": ("Root mean square error", None),
-    "rmse_over_random_walk": ("RMSE relative to the random walk", 1.0),
+    "relative_rmse": ("RMSE relative to the random walk", 1.0),
     "percentage_rmse": ("Percentage RMSE of the levels", None),
     "log_score": ("Mean log predictive density (larger is better)", None),
     "crps": ("Continuous ranked probability score", None),
@@ -41,7 +41,7 @@ class ChartOptions(Settings, frozen=True, kw_only=True):
     score: Annotated[
         Literal[
             "rmse",
-            "rmse_over_random_walk",
+            "relative_rmse",
             "percentage_rmse",
             "log_score",
             "crps",
@@ -74,7 +74,7 @@ def _scores(run: Evaluation, over: int | tuple[int, ...]) -> dict[str, Array]:
     }
     return {
         "rmse": rmse,
-        "rmse_over_random_walk": rmse / np.where(rmse[1] > 0, rmse[1], np.nan),
+        "relative_rmse": rmse / np.where(rmse[1] > 0, rmse[1], np.nan),
         "percentage_rmse": root_mean_square(run.percentage_errors, over),
         "log_score": average(run.log_scores, over),
         "crps": average(run.crps, over),
