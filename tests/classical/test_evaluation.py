@@ -3,6 +3,8 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from tests.classical.references import VARS, assert_close, reference_var
@@ -15,6 +17,8 @@ from wold.core.numerics.parallel import Stopped, Workers
 from wold.core.study.evaluation import evaluate
 from wold.core.study.examples import example_path
 from wold.core.study.writing import result_files
+from wold.core.var.litterman import litterman_regression
+from wold.core.var.litterman_grid import grid_means
 from wold.core.var.origins import origin_at
 from wold.core.var.predictive import Predictive, predict
 from wold.core.var.scores import density_scores, diebold_mariano
@@ -314,3 +318,16 @@ def test_any_model_can_be_set_against_a_tuned_bvar():
     pd.testing.assert_frame_equal(tables["vecm"], tables["litterman"].drop(columns="bvar"))
     own = results["minnesota"].table("evaluation_summary").query("forecaster == 'this model'")
     assert_close(tables["minnesota"]["bvar"], own["percentage_rmse"])
+
+
+@given(
+    st.integers(1, 5), st.integers(1, 6), st.sampled_from([20, 200]), st.booleans(), st.sampled_from([0, 1e4])
+)
+def test_the_grid_of_means_matches_one_pair_at_a_time(n, lags, periods, constant, offset):
+    frame = (wandering(n, periods) + offset) * 10.0 ** np.arange(n)
+    fit = estimate(frame, prior="litterman", lags=lags, constant=constant, draws=1).fit
+    history, pairs = fit.model.history, [(1e-6, 1e-6), (0.05, 1.0), (1.0, 0.1), (1.0, 1.0), (1e6, 1e6)]
+    regression, sizes = litterman_regression(history, fit.settings.prior), np.abs(history.x).mean(axis=0)
+    for pair, mean in zip(pairs, grid_means(regression, pairs, lambda: None), strict=True):
+        for ours, plain in zip(mean, regression.mean(*pair), strict=True):
+            assert_close(ours * sizes, plain * sizes)

@@ -20,6 +20,7 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.plan import Output
 from wold.core.var.least_squares import regress
 from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
+from wold.core.var.litterman_grid import grid_means
 from wold.core.var.origins import Origin, Schedule, outcomes, tuning_schedule
 from wold.core.var.predictive import mean_paths
 from wold.core.var.priors import Litterman
@@ -115,27 +116,21 @@ def _lowest(surface: Array) -> tuple[int, int]:
 
 
 def _losses(
-    fit: LinearFit, schedule: Schedule, pairs: list[tuple[float, float] | None], workers: Workers
+    fit: LinearFit, schedule: Schedule, pairs: list[tuple[float, float]], workers: Workers
 ) -> dict[str, Array]:
-    """Both losses as [pair, variable], over all origins and horizons. A pair of None is least squares."""
+    """Both losses over all origins and horizons, as [1 + pair, variable]: least squares comes first."""
 
     prior = litterman_prior(fit.settings) or Litterman()
 
     def forecast(origin: Origin, alone: Workers) -> list[Array]:
-        history, coefficients = origin.history, []
+        history = origin.history
+        plain = np.full((len(history.variables), history.x.shape[1]), np.nan)
         if has_least_squares_scales(history):
             require_least_squares(history)
+            plain = regress(history.x, history.y).coefficients
         check_litterman(history, prior)
-        regression = litterman_regression(history, prior)
-        for pair in pairs:
-            alone.check()
-            if pair:
-                coefficients.append(regression.mean(*pair))
-            elif has_least_squares_scales(history):
-                coefficients.append(regress(history.x, history.y).coefficients)
-            else:
-                coefficients.append(np.full((len(history.variables), history.x.shape[1]), np.nan))
-        paths = mean_paths(origin, np.array(coefficients))
+        shrunk = grid_means(litterman_regression(history, prior), pairs, alone.check)
+        paths = mean_paths(origin, np.concatenate([plain[None], shrunk]))
         return [paths, origin.levels(paths)]
 
     names, dataset = fit.model.variables.names, _known_for(fit, schedule)
@@ -163,7 +158,7 @@ def _search(fit: LinearFit, options: SearchOptions, workers: Workers) -> Search:
     )
     pairs = product(grid[0], grid[1])
     losses = remembered(fit, (schedule, grid), lambda: _losses(fit, schedule, list(pairs), workers))
-    undefined = [variables.names[i] for i in targets if np.isnan(losses["percentage_rmse"][:, i]).all()]
+    undefined = [variables.names[i] for i in targets if np.isnan(losses["percentage_rmse"][1:, i]).all()]
     loss = options.loss or (
         "percentage_rmse" if _far_from_zero(fit, schedule, targets) and not undefined else "rmse"
     )
@@ -172,7 +167,7 @@ def _search(fit: LinearFit, options: SearchOptions, workers: Workers) -> Search:
             f"{undefined[0]} is not always positive, so it has no percentage error. Choose rmse.", "loss"
         )
     return Search(
-        schedule, grid[0], grid[1], targets, loss, losses[loss].reshape(len(grid[0]), len(grid[1]), -1)
+        schedule, grid[0], grid[1], targets, loss, losses[loss][1:].reshape(len(grid[0]), len(grid[1]), -1)
     )
 
 
@@ -229,7 +224,7 @@ def _surface(fit: LinearFit, options: SearchOptions, workers: Workers) -> Surfac
 
 def _comparison(fit: LinearFit, options: SearchOptions, workers: Workers) -> Table:
     search, schedule, prior = _search(fit, options, workers), schedule_of(fit), litterman_prior(fit.settings)
-    pairs = [None, search.best, *([(prior.tightness, prior.cross_tightness)] if prior else [])]
+    pairs = [search.best, *([(prior.tightness, prior.cross_tightness)] if prior else [])]
     var, tuned, *own = _losses(fit, schedule, pairs, workers)[search.loss]
     if not prior and tag_of(type(fit.settings)) == "bvar":
         run = evaluate(fit, workers)
