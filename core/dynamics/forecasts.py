@@ -1,13 +1,12 @@
-"""Simulated futures, with both parameter and shock uncertainty."""
+"""The recursion that carries a model on from the end of its sample."""
 
 import numpy as np
 
 from wold.core.dynamics.history import History
-from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.recursion import propagate
 from wold.core.errors import InputError, listing
 from wold.core.numerics.arrays import Array
-from wold.core.numerics.parallel import Workers, stream
+from wold.core.numerics.parallel import Workers
 
 
 def future_regressors(history: History, periods: int) -> Array:
@@ -23,22 +22,6 @@ def future_regressors(history: History, periods: int) -> Array:
         )
         raise InputError(f"The forecast needs future exogenous values: {'; '.join(needs)}.")
     return future
-
-
-def future_shocks(model: LinearModel, periods: int, seed: int) -> Array:
-    """Standard normal [period, shock, draw]; zero for the point estimate."""
-    shocks = stream(seed, "forecast").standard_normal((periods, model.impact.shape[2], model.draws))
-    if model.weights.has_point:
-        shocks[..., 0] = 0
-    return shocks
-
-
-def simulate(model: LinearModel, regressors: Array, shocks: Array, workers: Workers) -> Array:
-    """Paths [period, variable, draw] from the end of the sample."""
-    history = model.history
-    scaled = shocks * model.scales(history.last + 1, len(regressors))[:, None]
-    state = history.final_state(model.coefficients)
-    return run_forward(model.coefficients, model.impact, state, regressors, scaled, workers)
 
 
 def run_forward(
