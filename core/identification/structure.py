@@ -199,7 +199,7 @@ class Formula:
         if (last := self._last) is None or last[0] is not source:
             parts = [(read(source), at) for read, at, _ in self._fields if len(at)]
             columns = [values.reshape(len(values), -1)[:, at] for values, at in parts]
-            table = np.ascontiguousarray(np.hstack(columns))
+            table = np.ascontiguousarray(np.hstack(columns or [np.empty((1, 0))]))
             last = self._last = source, Inputs(self.state_registers, self.table_registers, table)
         return last[1]
 
