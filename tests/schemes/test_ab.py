@@ -89,7 +89,7 @@ def test_derivatives_match_finite_differences(seed):
 
 def from_impact(impact, periods=6000):
     values = np.random.default_rng(3).normal(size=(periods, len(impact))) @ impact.T
-    return pd.DataFrame(values, pd.period_range("1700-01", periods=periods, freq="M"), list("abc"))
+    return pd.DataFrame(values, pd.period_range("1500-01", periods=periods, freq="M"), list("abc"))
 
 
 @pytest.mark.parametrize("kind", ["var", "bvar"])

@@ -22,7 +22,7 @@ def economy(periods, seed=0, noise=0.7):
     signals = (
         shocks[:, :2] @ [[1, -2, 1, -0.5], [0, 0, 0.5, 1]] + 3 + noise * random.normal(size=(periods, 4))
     )
-    dates = pd.period_range("1700-01", periods=periods, freq="M")
+    dates = pd.period_range("1500-01", periods=periods, freq="M")
     return pd.DataFrame(np.hstack([y, signals]), dates, ["a", "b", "c", "x", "x1", "x2", "x3"]), shocks
 
 
@@ -48,9 +48,9 @@ def test_joins_on_dates_and_agrees_with_two_stage_least_squares():
     frame, _ = economy(200)
     frame.iloc[[*range(50), 100, 101, *range(180, 200)], 3] = np.nan
     scheme = SCHEME | {"series": ["x", "x1"]}
-    result = estimate(frame, kind="var", lags=1, draws=0, sample=["1701M01", "1716M08"], scheme=scheme)
-    assert "The overlap is 1704M03 to 1714M12: 128 of the model's 187 dates." in result.summary["notes"]
-    assert result.summary["instrument_sample"] == ["1704M03", "1714M12"]
+    result = estimate(frame, kind="var", lags=1, draws=0, sample=["1501M01", "1516M08"], scheme=scheme)
+    assert "The overlap is 1504M03 to 1514M12: 128 of the model's 187 dates." in result.summary["notes"]
+    assert result.summary["instrument_sample"] == ["1504M03", "1514M12"]
 
     y = frame.iloc[12:, :3].to_numpy()
     x = np.column_stack([y[:-1], np.ones(len(y) - 1)])
@@ -132,7 +132,7 @@ def test_runs_on_australia(shared, kind):
     [
         (
             {"series": ["late"]},
-            "model covers 1700M03 to 1708M04, and late covers 1707M12 to 1708M04. They share 5",
+            "model covers 1500M03 to 1508M04, and late covers 1507M12 to 1508M04. They share 5",
         ),
         ({"series": ["flat"]}, "flat is constant"),
         ({"series": ["x", "twice"]}, "combination of the others"),
