@@ -1,0 +1,151 @@
+"""Choose how a model's shocks are identified, edit that scheme, and read what it identifies."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from wold.core.identification.ab import overidentification_sentence
+from wold.core.identification.settings import (
+    AB,
+    Instrument,
+    LongRun,
+    NamedScheme,
+    Recursive,
+    StructuralSettings,
+    restricted_to,
+)
+from wold.core.settings import replace
+from wold.core.study.kinds.var_family import VarPlan
+from wold.core.study.study import Model
+from wold.gui.document import Document
+from wold.gui.restrictions.scheme_editors import ABEditor, InstrumentEditor, OrderEditor, SchemeEditor
+from wold.gui.runs import Runs
+from wold.gui.widgets import Message, column, label, row, tooltip
+
+_KINDS: tuple[type[NamedScheme] | None, ...] = (None, Recursive, LongRun, AB, Instrument)
+_NO_RESTRICTIONS: dict[str, Any] = {"shocks": (), "restrictions": ()}
+
+
+class SchemePanel(QWidget):
+    """While the model is identified by restrictions, only the choice of scheme shows."""
+
+    def __init__(self, document: Document, runs: Runs) -> None:
+        super().__init__()
+        self.document, self.runs = document, runs
+        self._set_aside: dict[tuple[str, int], dict[str, Any]] = {}
+        self.kind = QComboBox()
+        self.kind.addItems([kind.__doc__ or "" if kind else "Signs, zeros and events" for kind in _KINDS])
+        self.kind.setAccessibleName("Identify by")
+        self.kind.setToolTip(
+            tooltip("Mixed short- and long-run zeros are written as restrictions, the first choice.")
+        )
+        self.kind.activated.connect(self._choose)
+        self.editors: dict[type, SchemeEditor] = {
+            Recursive: OrderEditor("Drag the variables into order, slowest to react first."),
+            LongRun: OrderEditor(
+                "Drag the variables into order. Only the first shock has a lasting effect on the first."
+            ),
+            AB: ABEditor(),
+            Instrument: InstrumentEditor(),
+        }
+        for editor in self.editors.values():
+            editor.edited.connect(self._edit_scheme)
+            editor.refused.connect(self._refuse)
+        self.error, self.warnings = Message("error"), Message("caution")
+        self.findings, self.aside = Message(""), Message("muted")
+        messages = (self.error, self.findings, self.warnings, self.aside)
+        self.setLayout(column(row(label("Identify by"), (self.kind, 1)), *self.editors.values(), *messages))
+        document.changed.connect(self._refresh)
+        runs.changed.connect(self._show_findings)
+        self._refresh()
+
+    @property
+    def _model(self) -> StructuralSettings | None:
+        model = self.document.model
+        return model if isinstance(model, StructuralSettings) else None
+
+    def _refresh(self) -> None:
+        model, error = self._model, self.document.error
+        scheme = model.scheme if model else None
+        self.kind.setEnabled(model is not None)
+        self.kind.setCurrentIndex(_position(scheme))
+        for kind, editor in self.editors.items():
+            editor.setVisible(type(scheme) is kind)
+        if model and scheme:
+            self.editors[type(scheme)].display(scheme, model.variables, list(self.document.dataset))
+            if self.document.has_draft:
+                QTimer.singleShot(0, self, self._follow_variables)
+        self.error.say(error.message if scheme and error else "")
+        count = (
+            len(self._set_aside.get((self.document.current, 0), {}).get("restrictions", ())) if scheme else 0
+        )
+        self.aside.say(
+            f"{count} restriction{' is' if count == 1 else 's are'} set aside, and will not be saved. "
+            f"Choose “{self.kind.itemText(0)}” to bring {'it' if count == 1 else 'them'} back."
+            if count
+            else ""
+        )
+        self._show_findings()
+
+    def _show_findings(self) -> None:
+        name, model = self.document.current, self._model
+        task = self.document.task(name) if model and model.scheme and not self.document.has_draft else None
+        if not (task and isinstance(task.plan, VarPlan)):
+            self.findings.say("")
+            self.warnings.say("")
+            return
+        run = self.runs.get(name) if self.runs.is_current(name) else None
+        summary = run.result.summary if run and run.result and run.fresh else {}
+        warnings = summary.get("warnings", [])
+        tests = [sentence for sentence in _tests(summary) if sentence not in warnings]
+        self.findings.say("\n\n".join([" ".join(task.plan.scheme.notes), *tests]))
+        self.warnings.say("\n\n".join(warnings))
+        if run and run.error:
+            self.error.say(run.error.message)
+
+    def _choose(self, position: int) -> None:
+        model, name, kind = self._model, self.document.current, _KINDS[position]
+        if model is None or position == _position(model.scheme):
+            return
+        self._set_aside[name, _position(model.scheme)] = {
+            key: getattr(model, key) for key in ("scheme", *_NO_RESTRICTIONS)
+        }
+        keys = self._set_aside.get((name, position), {"scheme": kind() if kind else None})
+        if kind:
+            keys = {"scheme": restricted_to(keys["scheme"], model.variables)}
+        self._edit(_NO_RESTRICTIONS | keys, "Change identification")
+
+    def _edit_scheme(self, changes: dict[str, Any], action: str) -> None:
+        if (model := self._model) and model.scheme:
+            self._edit({"scheme": replace(restricted_to(model.scheme, model.variables), **changes)}, action)
+
+    def _edit(self, keys: dict[str, Any], action: str) -> None:
+        if model := self._model:
+            self.document.edit_model(cast(Model, replace(model, **keys)), action)
+
+    def _follow_variables(self) -> None:
+        """A variable that leaves the model leaves the scheme too."""
+        model = self._model
+        if model and model.scheme and restricted_to(model.scheme, model.variables) != model.scheme:
+            self._edit_scheme({}, "Change variables")
+
+    def _refuse(self, reason: str) -> None:
+        self._refresh()
+        self.error.say(reason)
+
+
+def _position(scheme: NamedScheme | None) -> int:
+    return _KINDS.index(type(scheme)) if scheme else 0
+
+
+def _tests(summary: Mapping[str, Any]) -> list[str]:
+    sentences = [
+        f"First stage of {stage['variable']}: F = {stage['f']:.1f}, robust F = {stage['robust_f']:.1f}, "
+        f"R² = {stage['r_squared']:.2f}."
+        for stage in summary.get("first_stage", ())
+    ]
+    if "overidentification" in summary:
+        sentences.append(overidentification_sentence(summary["overidentification"]))
+    return sentences
