@@ -5,7 +5,6 @@ orthogonal to its own zeros and to the columns before it. Only its sign is left 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,27 +12,19 @@ from wold.core.dynamics.history import History
 from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.responses import cumulate
-from wold.core.dynamics.terms import LONG_RUN, read_term
-from wold.core.errors import InputError, listing, within
+from wold.core.dynamics.terms import LONG_RUN
+from wold.core.errors import InputError, listing
+from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import PointScheme, Solver, centre
-from wold.core.language.parser import parse
-from wold.core.language.tree import Call, Comparison, Number, quoted
+from wold.core.identification.restrictions import Cell
+from wold.core.language.tree import quoted
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.shapes import Mark
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
-_LINEAR = ("response", "cumulative", "coefficient")
 _DEPENDENT = 1e-10
-
-
-class Cell(NamedTuple):
-    """A number that is linear in a shock's column of Q."""
-
-    function: str
-    variable: int
-    step: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +38,7 @@ class Column:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exact(PointScheme):
     columns: list[Column]  # most zeros first
+    sentences: tuple[str, ...]
 
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
         n, lags = len(self.history.variables), self.history.lags
@@ -123,16 +115,15 @@ class Exact(PointScheme):
 
 def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ...]) -> Exact | None:
     """The scheme, if the restrictions are exactly identifying zeros and at most one sign a shock."""
-    signs = _read(texts, history, shocks)
-    if signs is None:
+    assumptions = read_assumptions(history, shocks, texts)
+    if not assumptions.exact or any(r.sign is None or r.dated for r in assumptions.restrictions):
         return None
-    n, idle = len(history.variables), [name for name in shocks if not signs[name]]
-    # One shock without restrictions is identified too, if it is the only one left over.
-    named = tuple(name for name in shocks if signs[name] or (len(shocks) == n and len(idle) == 1))
-    zeros = {name: [cell for cell, sign in signs[name].items() if not sign] for name in named}
-    order = sorted(named, key=lambda name: -len(zeros[name]))
-    if any(len(zeros[name]) != n - 1 - j or len(signs[name]) > n - j for j, name in enumerate(order)):
+    n, named = len(history.variables), assumptions.shocks
+    signs = dict(zip(named, assumptions.patterns, strict=True))
+    zeros = dict(zip(named, assumptions.zeros, strict=True))
+    if any(len(signs[name]) > len(zeros[name]) + 1 for name in named):
         return None
+    order = [named[shock] for shock in assumptions.order[: len(named)]]
 
     columns: list[Column] = []
     chosen = []
@@ -162,34 +153,10 @@ def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ..
         },
         long_run=any(cell.step == LONG_RUN for _, cell in cells),
         columns=columns,
+        sentences=tuple(restriction.sentence for restriction in assumptions.restrictions),
     )
     scheme.check_rank(_generic_model(history), 0)
     return scheme
-
-
-def _read(
-    texts: tuple[str, ...], history: History, shocks: tuple[str, ...]
-) -> dict[str, dict[Cell, int]] | None:
-    """Each shock's signs, 0 for a zero; None if some restriction is of another kind, or two contradict."""
-    signs: dict[str, dict[Cell, int]] = {name: {} for name in shocks}
-    for position, text in enumerate(texts):
-        with within("restrictions", position):
-            match parse(text):
-                case Comparison(left=Call() as call, right=Number(value=0), relation=relation):
-                    sign = "<=>".index(relation) - 1
-                case Comparison(left=Number(value=0), right=Call() as call, relation=relation):
-                    sign = 1 - "<=>".index(relation)
-                case _:
-                    return None
-            if call.function not in _LINEAR:
-                return None
-            term = read_term(call, history, shocks)
-        for step in term.steps:
-            same = term.function == "cumulative" and step in (0, LONG_RUN)
-            cell = Cell("response" if same else term.function, term.variable, step)
-            if signs[shocks[term.shock]].setdefault(cell, sign) != sign:
-                return None
-    return signs
 
 
 def _natural_sign(zeros: list[Cell], earlier: list[Cell], n: int) -> Cell:

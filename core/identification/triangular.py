@@ -40,7 +40,13 @@ class Triangular(PointScheme):
             return _tidy(drawn.root @ lower_triangular_rotation(rows), self.order, len(lasting))
 
         coefficients = centre(reduced, self.history).coefficients[0]
-        return Solver(impact, warnings=persistence_warnings(coefficients, lags, trends))
+        warnings = persistence_warnings(coefficients, lags, trends)
+        if passing:
+            warnings.append(
+                f"Cointegration lets only {listing(self.shocks[:trends])} have lasting effects. "
+                "The other shocks are transitory, and take their order on impact."
+            )
+        return Solver(impact, warnings=warnings)
 
     def _recursive(self, drawn: ReducedDraws) -> Array:
         if self.order == sorted(self.order):
@@ -62,8 +68,8 @@ def triangular_scheme(settings: Ordered, history: History) -> Triangular:
     ordered = [variables[i] for i in order]
     effect = "long-run effect" if long_run else "effect on impact"
     note = (
-        f"The shocks are identified as a point: in the order {listing(ordered, 'then')}, "
-        f"a variable's shock has no {effect} on those before it."
+        f"The shocks are identified as a point, by the order {listing(ordered)}: "
+        f"none has any {effect} on an earlier variable."
     )
     shocks = shock_names(settings.names, ordered)
     return Triangular(history=history, shocks=shocks, notes=(note,), long_run=long_run, order=order)

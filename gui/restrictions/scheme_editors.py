@@ -116,7 +116,9 @@ class InstrumentEditor(SchemeEditor):
             lambda names: self.edited.emit({"series": tuple(names)}, "Choose instrument")
         )
         self.variables.picked.connect(self._instrument)
-        self.block = QSpinBox(minimum=0, maximum=9999, specialValueText="automatic", keyboardTracking=False)
+        self.block = QSpinBox(minimum=0, maximum=9999)
+        self.block.setSpecialValueText("auto")
+        self.block.setKeyboardTracking(False)
         self.block.setToolTip(tooltip(f"{fields(Instrument)['block'].meta.description} Least squares only."))
         self.block.valueChanged.connect(
             lambda value: self.edited.emit({"block": value or None}, "Block length")

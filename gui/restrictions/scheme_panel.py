@@ -17,7 +17,6 @@ from wold.core.identification.settings import (
     restricted_to,
 )
 from wold.core.settings import replace
-from wold.core.study.kinds.var_family import VarPlan
 from wold.core.study.study import Model
 from wold.gui.document import Document
 from wold.gui.restrictions.scheme_editors import ABEditor, InstrumentEditor, OrderEditor, SchemeEditor
@@ -45,7 +44,7 @@ class SchemePanel(QWidget):
         self.editors: dict[type, SchemeEditor] = {
             Recursive: OrderEditor("Drag the variables into order, slowest to react first."),
             LongRun: OrderEditor(
-                "Drag the variables into order. Only the first shock has a lasting effect on the first."
+                "Drag the variables into order. No shock has a lasting effect on a variable above its own."
             ),
             AB: ABEditor(),
             Instrument: InstrumentEditor(),
@@ -53,10 +52,11 @@ class SchemePanel(QWidget):
         for editor in self.editors.values():
             editor.edited.connect(self._edit_scheme)
             editor.refused.connect(self._refuse)
-        self.error, self.warnings = Message("error"), Message("caution")
-        self.findings, self.aside = Message(""), Message("muted")
-        messages = (self.error, self.findings, self.warnings, self.aside)
-        self.setLayout(column(row(label("Identify by"), (self.kind, 1)), *self.editors.values(), *messages))
+        self.error, self.findings, self.aside = Message("error"), Message(""), Message("muted")
+        messages = (self.error, self.findings, self.aside)
+        self.setLayout(
+            column(row(label("Identify by"), (self.kind, 1)), *self.editors.values(), *messages, None)
+        )
         document.changed.connect(self._refresh)
         runs.changed.connect(self._show_findings)
         self._refresh()
@@ -91,17 +91,11 @@ class SchemePanel(QWidget):
 
     def _show_findings(self) -> None:
         name, model = self.document.current, self._model
-        task = self.document.task(name) if model and model.scheme and not self.document.has_draft else None
-        if not (task and isinstance(task.plan, VarPlan)):
-            self.findings.say("")
-            self.warnings.say("")
-            return
-        run = self.runs.get(name) if self.runs.is_current(name) else None
-        summary = run.result.summary if run and run.result and run.fresh else {}
-        warnings = summary.get("warnings", [])
-        tests = [sentence for sentence in _tests(summary) if sentence not in warnings]
-        self.findings.say("\n\n".join([" ".join(task.plan.scheme.notes), *tests]))
-        self.warnings.say("\n\n".join(warnings))
+        shown = model and model.scheme and not self.document.has_draft and self.runs.is_current(name)
+        run = self.runs.get(name) if shown else None
+        self.findings.say(
+            "\n".join(_findings(run.result.summary)) if run and run.result and run.fresh else ""
+        )
         if run and run.error:
             self.error.say(run.error.message)
 
@@ -140,12 +134,15 @@ def _position(scheme: NamedScheme | None) -> int:
     return _KINDS.index(type(scheme)) if scheme else 0
 
 
-def _tests(summary: Mapping[str, Any]) -> list[str]:
+def _findings(summary: Mapping[str, Any]) -> list[str]:
     sentences = [
         f"First stage of {stage['variable']}: F = {stage['f']:.1f}, robust F = {stage['robust_f']:.1f}, "
         f"R² = {stage['r_squared']:.2f}."
         for stage in summary.get("first_stage", ())
     ]
+    if sentences:
+        first, last = summary["instrument_sample"]
+        sentences.insert(0, f"Overlap: {first} to {last}, {summary['instrument_observations']} dates.")
     if "overidentification" in summary:
         sentences.append(overidentification_sentence(summary["overidentification"]))
     return sentences

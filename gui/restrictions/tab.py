@@ -6,19 +6,21 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget
 
 from wold.core.errors import InputError
-from wold.core.identification.settings import StructuralSettings
+from wold.core.identification.settings import LongRun, StructuralSettings
 from wold.core.results.axes import Axis
 from wold.core.settings import replace
 from wold.core.study.study import Model
+from wold.gui.outputs import OutputView
 from wold.gui.restrictions.cells import Texts, renamed_shock, without_shock
 from wold.gui.restrictions.events import Events
 from wold.gui.restrictions.grid import ResponseGrid
 from wold.gui.restrictions.matrix import MatrixTable
+from wold.gui.restrictions.scheme_panel import SchemePanel
 from wold.gui.restrictions.shock_bar import ShockBar
 from wold.gui.restrictions.text import RestrictionText
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
-from wold.gui.widgets import Message, column, label, panel, row, splitter
+from wold.gui.widgets import Message, column, label, panel, row, scrolling, splitter
 
 _MATRIX_HINT = (
     "Entries of B in B·y = … + u, one row for each shock's equation. Click a cell for +, −, 0 or free."
@@ -52,8 +54,13 @@ class RestrictionsTab(Tab):
             panel(column(label(_MATRIX_HINT, "muted", wrap=True), self.matrix, margin=6)), "Structural matrix"
         )
         self.pages.currentChanged.connect(lambda: self.refresh())
-        left = panel(column(self.shock_bar, (self.pages, 1)))
-        right = panel(column(label("As text", "heading"), (self.text, 1), self.message))
+        self.scheme, self.responses = SchemePanel(self.document, runs), OutputView(runs)
+        self._editors = (
+            panel(column(self.shock_bar, (self.pages, 1))),
+            panel(column(label("As text", "heading"), (self.text, 1), self.message)),
+        )
+        left = panel(column(self._editors[0], self.responses))
+        right = scrolling(panel(column(self.scheme, (self._editors[1], 1), margin=4)))
         self.setLayout(row(splitter("restrictions", (left, 800), (right, 340), grow=0), margin=8))
 
     @staticmethod
@@ -71,6 +78,12 @@ class RestrictionsTab(Tab):
 
     def refresh(self) -> None:
         model, dataset, shocks = self._model, self.document.dataset, self._shocks
+        self.responses.setVisible(model.scheme is not None)
+        for editor in self._editors:
+            editor.setVisible(model.scheme is None)
+        if model.scheme:
+            self.responses.feed.ask("responses", {"levels": isinstance(model.scheme, LongRun)})
+            return
         self.shock_bar.show_shocks(shocks, len(shocks) < len(model.variables))
         self.text.show_texts(model.restrictions)
         if self.pages.currentWidget() is self.grid:
@@ -84,6 +97,8 @@ class RestrictionsTab(Tab):
             self.matrix.show_model(model.variables, shocks, model.restrictions)
 
     def show_error(self, error: InputError | None) -> bool:
+        if self._model.scheme:
+            return bool(error and error.place[:1] in (("scheme",), ("shocks",)))
         mine = error if error and error.place[:1] in (("restrictions",), ("shocks",)) else None
         positions = (
             [at for at in mine.place[1:2] if isinstance(at, int) and "restrictions" in mine.place]

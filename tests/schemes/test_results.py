@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import invgamma
 
 from tests.schemes.test_zeros import moving_average
 from tests.studies import estimate, simulated
@@ -19,7 +20,12 @@ POINT_SCHEMES = {
     "over-identified": {"scheme": {"kind": "ab", "a": {"a": {"b": "free", "c": "free"}}}},
     "instrument": {"scheme": {"kind": "instrument", "series": ["x0"], "variables": ["b"]}},
 }
-KINDS = {"var": {"kind": "var"}, "bvar": {"kind": "bvar"}, "litterman": {"prior": "litterman"}}
+KINDS = {
+    "var": {"kind": "var"},
+    "bvar": {"kind": "bvar"},
+    "litterman": {"prior": "litterman"},
+    "vecm": {"kind": "vecm", "rank": 1},
+}
 CASES = [(kind, name) for kind in KINDS for name in POINT_SCHEMES] + [("bvar", "signs")]
 
 
@@ -172,9 +178,8 @@ def test_the_closest_model_is_the_nearest_draw_and_its_shares_add_up():
 
 
 def test_prior_responses_follow_the_prior_and_not_the_data():
-    from scipy.stats import invgamma
-
     prior = {"kind": "minnesota", "tightness": 0.01, "mean": 0.8, "scales": 9.0, "degrees_of_freedom": 8}
+    prior |= {"sum_of_coefficients": "off", "single_unit_root": "off"}
     result = estimate(simulated(), draws=2000, prior=prior)
     layers = result.shape("prior_responses", {}).layers
     own = layers["prior"].values[0, 0]
@@ -192,6 +197,16 @@ def test_the_prior_obeys_signs_but_leaves_out_narrative_restrictions():
     assert_array_equal(*priors)
     assert (priors[0][0, 0, :2] > 0).all()
     assert "prior_responses" not in estimate(simulated(), draws=10, prior="flat").names
+
+
+def test_levels_undo_each_variables_own_differences():
+    series = {"annualised": "400*diff(log(a))", "yearly": "diff(b, 4)"}
+    model = {"kind": "var", "variables": [*series, "c"], "lags": 1, "draws": 0, "horizon": 11}
+    result = run({"series": series, "models": {"m": model}}, data=simulated() + 50)["m"]
+    plain, levels = (result.shape("responses", {"levels": on}).values[..., 0] for on in (False, True))
+    assert_allclose(levels[0], plain[0].cumsum(axis=1) / 4, atol=1e-12)
+    assert_allclose(levels[1], plain[1].reshape(3, 3, 4).cumsum(axis=1).reshape(3, 12), atol=1e-12)
+    assert_array_equal(levels[2], plain[2])
 
 
 def test_the_long_run_example():

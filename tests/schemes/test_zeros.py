@@ -121,6 +121,22 @@ def test_one_block_recursive_shock_is_the_cholesky_shock():
     )
 
 
+def test_with_common_trends_only_that_many_shocks_last():
+    trends = simulated().cumsum()
+    frame = trends.assign(c=trends["a"] - trends["b"] + simulated(seed=1)["c"])
+    result = estimate(frame, kind="vecm", rank=1, draws=10, scheme="blanchard-quah")
+    model = result.fit.model
+    limits = np.array([moving_average(a, 2, 1200)[-1] for a in model.coefficients]) @ model.impact
+    assert_allclose(result.table("long_run")["estimate"], limits[0].ravel(), atol=1e-8)
+    assert_allclose(limits[:, :, 2], 0, atol=1e-8)
+    assert_allclose(limits[:, 0, 1], 0, atol=1e-8)
+    assert (limits[:, [0, 1], [0, 1]] > 0).all()
+    zeros = ["response(a, b, longrun) = 0", "response(a, c, longrun) = 0", "response(b, c, longrun) = 0"]
+    signs = ["response(c, c, 0) > 0"]
+    written = estimate(frame, kind="vecm", rank=1, draws=10, shocks=[*"abc"], restrictions=zeros + signs)
+    assert_allclose(written.fit.model.impact, model.impact, atol=1e-8)
+
+
 def test_fewer_zeros_or_more_signs_identify_a_set():
     zero, signs = "response(a, s, 0) = 0", ["response(b, s, 0) > 0"]
     summary = estimate(simulated(), draws=100, shocks=["s"], restrictions=[zero, *signs]).summary

@@ -6,11 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 
 from wold.core import settings
-from wold.core.dynamics.responses import cumulate, responses
 from wold.core.errors import InputError
+from wold.core.identification.restrictions import read_restrictions
 from wold.core.identification.schemes import choose_scheme
-from wold.core.language.parser import parse
-from wold.core.language.tree import Call
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.numerics.quantiles import summarise
@@ -18,28 +16,28 @@ from wold.core.results.draws import Weights
 from wold.core.results.shapes import Curves, Overlay
 from wold.core.settings import about
 from wold.core.study.fit import LinearFit, chosen
-from wold.core.study.outputs.responses import ResponseOptions, ShockOptions, response_bands, variance_bands
+from wold.core.study.outputs.responses import (
+    PathOptions,
+    ResponseOptions,
+    response_bands,
+    response_paths,
+    response_variables,
+    variance_bands,
+)
 from wold.core.study.plan import Output
 from wold.core.var.reduced_form import Resampled
 
-_NARRATIVE = {"shock", "contribution", "largest", "smallest", "overwhelming", "negligible"}
 _PRIOR_DRAWS = 2000
 
 
-class CumulatedOptions(ShockOptions, frozen=True, kw_only=True):
-    cumulative: Annotated[
-        bool, about("Cumulated", "Sum the responses from impact, which turns growth rates into levels.")
-    ] = False
-
-
-class ProbabilityOptions(CumulatedOptions, frozen=True, kw_only=True):
+class ProbabilityOptions(PathOptions, frozen=True, kw_only=True):
     above: Annotated[
         float,
         about("Above", "The level to exceed, in the variable's units, after a one-standard-deviation shock."),
     ] = 0.0
 
 
-class ClosestOptions(CumulatedOptions, frozen=True, kw_only=True):
+class ClosestOptions(PathOptions, frozen=True, kw_only=True):
     show: Annotated[
         Literal["responses", "variance"], about("Show", "That model's responses, or its variance shares.")
     ] = "responses"
@@ -61,7 +59,7 @@ def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers)
     shocks, weights = chosen(model.shocks, options.shock), _draw_weights(fit)
     values = np.empty((len(model.variables), len(shocks), horizon + 1))
     for line, shock in enumerate(shocks):
-        paths = _paths(fit, shock, options.cumulative, workers)
+        paths = response_paths(fit, shock, options, workers)
         # A response that is restricted to zero is not above it, whatever the rounding.
         paths -= options.above + 1e-12 * np.maximum(paths.max(axis=0), -paths.min(axis=0))
         values[:, line] = (np.greater(paths, 0, out=paths) @ weights).T.clip(0, 1)
@@ -73,7 +71,7 @@ def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers)
     )
     return Curves(
         f"Probability that the {'cumulated ' * options.cumulative}response is {level}",
-        replace(model.variables, units=()),
+        replace(response_variables(fit, options), units=()),
         model.shocks.take(shocks),
         model.horizons(horizon),
         values,
@@ -83,12 +81,12 @@ def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers)
     )
 
 
-def closest_draw(fit: LinearFit, cumulative: bool, workers: Workers) -> int:
+def closest_draw(fit: LinearFit, options: PathOptions, workers: Workers) -> int:
     """The draw whose responses to all identified shocks are nearest the medians (Fry and Pagan, 2011)."""
     model, weights = fit.model, _draw_weights(fit)
     distance = np.where(weights > 0, 0.0, np.inf)
     for shock in range(len(model.shocks)):
-        paths = _paths(fit, shock, cumulative, workers)
+        paths = response_paths(fit, shock, options, workers)
         _, low, median, high = np.moveaxis(summarise(paths, weights, workers, (0.16, 0.5, 0.84)), -1, 0)
         # Band widths, unlike standard deviations, are not at the mercy of a few explosive draws.
         width = high - low
@@ -99,7 +97,7 @@ def closest_draw(fit: LinearFit, cumulative: bool, workers: Workers) -> int:
 
 
 def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> Overlay:
-    model, draw = fit.model, closest_draw(fit, options.cumulative, workers)
+    model, draw = fit.model, closest_draw(fit, options, workers)
     one = replace(
         model,
         coefficients=model.coefficients[draw : draw + 1],
@@ -108,7 +106,7 @@ def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> 
         shock_scale=None,
     )
     show = response_bands if options.show == "responses" else variance_bands
-    shown = ResponseOptions(shock=options.shock, cumulative=options.cumulative)
+    shown = ResponseOptions(shock=options.shock, cumulative=options.cumulative, levels=options.levels)
     layers = {
         "all draws": show(fit, shown, workers),
         "closest": show(replace(fit, model=one), shown, workers),
@@ -122,7 +120,8 @@ def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> 
 
 def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers) -> Overlay:
     history, horizon = fit.model.history, min(options.horizon, fit.settings.horizon)
-    undated = tuple(text for text in fit.settings.restrictions if not _is_narrative(text))
+    stated = read_restrictions(fit.settings.restrictions, history, fit.settings.shocks)
+    undated = tuple(restriction.text for restriction in stated if not restriction.dated)
     before = settings.replace(fit.settings, restrictions=undated, horizon=horizon)
     scheme = choose_scheme(before, history, fit.dataset)
     if scheme.shocks != fit.scheme.shocks or (fit.settings.restrictions and not undated):
@@ -138,15 +137,6 @@ def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers)
     if undated != fit.settings.restrictions:
         note += " Narrative restrictions are data, so only the posterior has them."
     return Overlay("Prior and posterior responses", "distribution", layers, note)
-
-
-def _is_narrative(text: str) -> bool:
-    return any(isinstance(node, Call) and node.function in _NARRATIVE for node in parse(text).walk())
-
-
-def _paths(fit: LinearFit, shock: int, cumulative: bool, workers: Workers) -> Array:
-    paths = responses(fit.model, shock, fit.settings.horizon, workers)
-    return cumulate(paths) if cumulative else paths
 
 
 def _draw_weights(fit: LinearFit) -> Array:

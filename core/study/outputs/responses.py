@@ -6,11 +6,13 @@ from typing import Annotated
 
 import numpy as np
 
+from wold.core.data.transformation import Transformation
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.responses import cumulate, responses, variance_shares
 from wold.core.errors import InputError, within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
+from wold.core.results.axes import Axis
 from wold.core.results.shapes import Bands
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
@@ -21,10 +23,15 @@ class ShockOptions(Settings, frozen=True, kw_only=True):
     shock: Annotated[str | None, about("Shock", "Show this shock alone.", pick="shock", blank="all")] = None
 
 
-class ResponseOptions(ShockOptions, frozen=True, kw_only=True):
-    cumulative: Annotated[
-        bool, about("Cumulated", "Sum the responses from impact, which turns growth rates into levels.")
+class PathOptions(ShockOptions, frozen=True, kw_only=True):
+    levels: Annotated[
+        bool,
+        about("Levels", "For each growth rate or difference that a formula made, show its level's response."),
     ] = False
+    cumulative: Annotated[bool, about("Cumulated", "Sum every response from impact.")] = False
+
+
+class ResponseOptions(PathOptions, frozen=True, kw_only=True):
     scale_to: Annotated[
         str | None,
         about(
@@ -43,26 +50,60 @@ class ResponseOptions(ShockOptions, frozen=True, kw_only=True):
 def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -> Bands:
     model, size = fit.model, 1.0 if options.size is None else options.size
     shocks, variable = chosen(model.shocks, options.shock), None
+    variables = response_variables(fit, options)
     note = f"Shocks of {size:g} standard deviation{'' if size == 1 else 's'}."
     if options.scale_to is not None:
         with within("scale_to"):
             variable = model.variables.index(options.scale_to)
             shocks = _shocks_that_move(model, variable, shocks)
-        note = f"Shocks that move {model.variables.labels[variable]} by {size:g} on impact."
+        note = f"Shocks that move {variables.labels[variable]} by {size:g} on impact."
 
     def paths(shock: int) -> Array:
-        values = responses(model, shock, fit.settings.horizon, workers)
+        values = response_paths(fit, shock, options, workers)
         if variable is not None:
             values *= size / values[0, variable]
         elif size != 1:
             values *= size
-        return cumulate(values) if options.cumulative else values
+        return values
 
     title, term = (
         ("Cumulated responses", "cumulative") if options.cumulative else ("Impulse responses", "response")
     )
     bands = shock_grid(title, model, shocks, map(paths, shocks), workers)
-    return replace(bands, note=note, marks=fit.scheme.marks.get(term, ()))
+    changed = {model.variables.names[i] for i in _differences(fit, options)}
+    marks = tuple(mark for mark in fit.scheme.marks.get(term, ()) if mark.panel[0] not in changed)
+    return replace(bands, panels=(variables, bands.panels[1]), note=note, marks=marks)
+
+
+def response_paths(fit: LinearFit, shock: int, options: PathOptions, workers: Workers) -> Array:
+    """[horizon, variable, draw]. Levels of logs are in per cent; those of growth rates hold to first order."""
+    paths = responses(fit.model, shock, fit.settings.horizon, workers)
+    for variable, form in _differences(fit, options).items():
+        path = paths[:, variable]
+        path *= (100 if form.log else 1) / (form.scale * form.weights[0])
+        earlier = [
+            (lag, weight / form.weights[0]) for lag, weight in enumerate(form.weights) if lag and weight
+        ]
+        for h in range(len(path)):
+            path[h] -= sum(weight * path[h - lag] for lag, weight in earlier if lag <= h)
+    return cumulate(paths) if options.cumulative else paths
+
+
+def response_variables(fit: LinearFit, options: PathOptions) -> Axis:
+    """The variables, with the titles and units of `response_paths`."""
+    variables = fit.model.variables
+    titles, units = list(variables.labels), list(variables.units or [""] * len(variables))
+    for i, form in _differences(fit, options).items():
+        titles[i], units[i] = f"{form.source.label}, level", "per cent" if form.log else form.source.units
+    return replace(variables, titles=tuple(titles), units=tuple(units))
+
+
+def _differences(fit: LinearFit, options: PathOptions) -> dict[int, Transformation]:
+    """The variables to turn back into levels."""
+    if not options.levels:
+        return {}
+    forms = enumerate(fit.dataset[name].transformation for name in fit.model.variables.names)
+    return {i: form for i, form in forms if form and form.lag and form.reversible}
 
 
 def variance_bands(fit: LinearFit, options: ShockOptions, workers: Workers) -> Bands:

@@ -7,10 +7,12 @@ import pandas as pd
 
 from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.identification.ab import ABModel, overidentification_sentence
+from wold.core.identification.exact import Exact
 from wold.core.identification.first_stage import WEAK_F, weakness
 from wold.core.identification.instrument import Instrumented
 from wold.core.identification.long_run import common_trends
 from wold.core.identification.point import PointScheme
+from wold.core.identification.restricted import Restricted
 from wold.core.identification.sample import Scheme
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks
@@ -19,6 +21,7 @@ from wold.core.results.shapes import STATISTICS, Table
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.counterfactual import COUNTERFACTUAL
 from wold.core.study.outputs.reading import CLOSEST, PRIOR_RESPONSES, PROBABILITY
+from wold.core.study.outputs.restrictions import RESTRICTIONS
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var.reduced_form import Resampled
 
@@ -33,7 +36,9 @@ def scheme_outputs(scheme: Scheme, estimator: object) -> tuple[Output, ...]:
         outputs.append(PRIOR_RESPONSES)
     if isinstance(scheme, ABModel):
         outputs.append(AB_MATRICES)
-    if isinstance(scheme, PointScheme) and scheme.long_run:
+    if isinstance(scheme, Exact | Restricted):
+        outputs.append(RESTRICTIONS)
+    if isinstance(scheme, PointScheme | Restricted) and scheme.long_run:
         outputs.append(LONG_RUN_EFFECTS)
     return tuple(outputs)
 

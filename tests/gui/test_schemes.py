@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tests.schemes.test_instrument import economy
+from wold.core.identification.settings import AB, Instrument, Recursive
+from wold.core.settings import replace
+
+STUDY = """
+[data]
+file = "data.csv"
+[models.m]
+kind = "var"
+variables = ["a", "b", "c"]
+lags = 1
+draws = 50
+shocks = ["s"]
+restrictions = ["response(a, s, 0) = 0", "response(b, s, longrun) = 0"]
+"""
+
+
+@pytest.fixture
+def panel(app, tmp_path):
+    frame = economy(200)[0].set_axis([f"{1960 + t // 4}Q{t % 4 + 1}" for t in range(200)])
+    frame.iloc[:40, 3] = np.nan
+    frame.to_csv(tmp_path / "data.csv", index_label="date")
+    (tmp_path / "study.toml").write_text(STUDY)
+    app.open(tmp_path / "study.toml")
+    return app.tab("Restrictions").scheme
+
+
+def click_cell(app, matrix, row, column):
+    app.click(matrix.viewport(), matrix.visualItemRect(matrix.item(row, column)).center())
+
+
+def type_into_cell(app, text):
+    for key in text:
+        QTest.keyClicks(QApplication.focusWidget(), key)
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    app.settle()
+
+
+def test_reorder_and_rename(app, panel):
+    app.pick(panel.kind, "Recursive (Cholesky)")
+    editor = panel.editors[Recursive]
+    shocks = editor.shocks
+    app.click(shocks.viewport(), shocks.visualItemRect(shocks.topLevelItem(2)).center())
+    app.click(editor.up)
+    shocks.setFocus()
+    QTest.keyClick(shocks, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    QTest.keyClick(shocks, Qt.Key.Key_F2)
+    type_into_cell(app, "policy")
+    assert app.document.model.scheme == Recursive(order=("c", "a", "b"), names={"c": "policy"})
+    model = app.result.fit.model
+    assert model.shocks.names == ("policy", "a", "b")
+    assert not model.impact[:, 2, 1:].any()
+
+    app.document.edit_model(replace(app.document.model, variables=("a", "b")), "Remove c")
+    app.settle()
+    assert app.document.study.models["m"].scheme == Recursive(order=("a", "b"))
+    app.keys("Ctrl+Z")
+    assert shocks.order == ("c", "a", "b")
+
+
+def test_restrictions_are_set_aside_and_come_back(app, panel):
+    before = app.document.model
+    app.pick(panel.kind, "Long run (Blanchard–Quah)")
+    assert "2 restrictions are set aside" in panel.aside.text()
+    assert "long_run" in app.result.names
+    app.pick(panel.kind, "Signs, zeros and events")
+    assert app.document.model == before
+
+
+def test_a_and_b(app, panel):
+    app.pick(panel.kind, "A and B matrices")
+    editor = panel.editors[AB]
+    click_cell(app, editor.a, 1, 0)
+    assert "χ²(2)" in panel.findings.text()
+    click_cell(app, editor.a, 0, 1)
+    assert "not identified: A(a, b), A(b, a)" in panel.error.text()
+    editor.a.setFocus()
+    type_into_cell(app, "-0.5")
+    assert app.document.study.models["m"].scheme == AB(a={"b": {"a": "free"}, "a": {"b": -0.5}})
+    type_into_cell(app, "much")
+    assert "'much' is not a number" in panel.error.text()
+    assert editor.a.item(0, 1).text() == "-0.5"
+
+
+def test_instrument(app, panel):
+    app.pick(panel.kind, "External instrument")
+    assert "Choose the series" in panel.error.text()
+    editor = panel.editors[Instrument]
+    app.pick(editor.series.boxes[0], "x")
+    app.pick(editor.variables.boxes[0], "a")
+    assert not panel.error.isVisible()
+    assert "Overlap: 1970Q1 to 2009Q4, 160 dates" in panel.findings.text()
+    assert f"robust F = {app.result.table('first_stage')['robust_f'][0]:.1f}" in panel.findings.text()
+    app.pick(editor.series.boxes[1], "x1")
+    app.pick(editor.series.boxes[0], "(remove)")
+    assert app.document.model.scheme == Instrument(series=("x1",), variables=("a",))
