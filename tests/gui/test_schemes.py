@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from tests.schemes.test_instrument import economy
 from wold.core.identification.settings import AB, Instrument, Recursive
@@ -35,10 +34,12 @@ def click_cell(app, matrix, row, column):
     app.click(matrix.viewport(), matrix.visualItemRect(matrix.item(row, column)).center())
 
 
-def type_into_cell(app, text):
+def type_into_cell(app, view, text):
+    app.window.activateWindow()
+    app.wait(app.window.isActiveWindow)
     for key in text:
-        QTest.keyClicks(QApplication.focusWidget(), key)
-    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+        QTest.keyClicks(view.focusWidget(), key)
+    QTest.keyClick(view.focusWidget(), Qt.Key.Key_Return)
     app.settle()
 
 
@@ -51,7 +52,7 @@ def test_reorder_and_rename(app, panel):
     shocks.setFocus()
     QTest.keyClick(shocks, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
     QTest.keyClick(shocks, Qt.Key.Key_F2)
-    type_into_cell(app, "policy")
+    type_into_cell(app, shocks, "policy")
     assert app.document.model.scheme == Recursive(order=("c", "a", "b"), names={"c": "policy"})
     model = app.result.fit.model
     assert model.shocks.names == ("policy", "a", "b")
@@ -81,9 +82,9 @@ def test_a_and_b(app, panel):
     click_cell(app, editor.a, 0, 1)
     assert "not identified: A(a, b), A(b, a)" in panel.error.text()
     editor.a.setFocus()
-    type_into_cell(app, "-0.5")
+    type_into_cell(app, editor.a, "-0.5")
     assert app.document.study.models["m"].scheme == AB(a={"b": {"a": "free"}, "a": {"b": -0.5}})
-    type_into_cell(app, "much")
+    type_into_cell(app, editor.a, "much")
     assert "'much' is not a number" in panel.error.text()
     assert editor.a.item(0, 1).text() == "-0.5"
 
