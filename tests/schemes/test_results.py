@@ -209,6 +209,19 @@ def test_levels_undo_each_variables_own_differences():
     assert_array_equal(levels[2], plain[2])
 
 
+def test_a_counterfactual_in_levels_compounds_the_growth_rates():
+    frame, model = simulated() + 50, {"kind": "var", "variables": ["growth", "b"], "draws": 0}
+    result = run({"series": {"growth": "100*diff(log(a))"}, "models": {"m": model}}, data=frame)["m"]
+    options = {"variable": "growth", "start": "2000Q1"}
+    change = result.table("counterfactual", difference=True, **options)["estimate"].to_numpy()
+    levels = result.table("counterfactual", levels=True, **options).groupby("history")["estimate"]
+    actual = frame["a"].dropna().to_numpy()[-len(change) :]
+    assert_allclose(levels.get_group("actual"), actual)
+    assert_allclose(levels.get_group("counterfactual"), actual * np.exp(change.cumsum() / 100))
+    per_cent = result.table("counterfactual", levels=True, difference=True, **options)["estimate"]
+    assert_allclose(per_cent, 100 * np.expm1(change.cumsum() / 100), atol=1e-10)
+
+
 def test_the_long_run_example():
     results = run(example_path("long-run"))
     for result in results.values():

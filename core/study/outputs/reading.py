@@ -71,7 +71,7 @@ def probabilities(fit: LinearFit, options: ProbabilityOptions, workers: Workers)
     )
     return Curves(
         f"Probability that the {'cumulated ' * options.cumulative}response is {level}",
-        replace(response_variables(fit, options), units=()),
+        replace(response_variables(fit, options.levels), units=()),
         model.shocks.take(shocks),
         model.horizons(horizon),
         values,

@@ -50,7 +50,7 @@ class ResponseOptions(PathOptions, frozen=True, kw_only=True):
 def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -> Bands:
     model, size = fit.model, 1.0 if options.size is None else options.size
     shocks, variable = chosen(model.shocks, options.shock), None
-    variables = response_variables(fit, options)
+    variables = response_variables(fit, options.levels)
     note = f"Shocks of {size:g} standard deviation{'' if size == 1 else 's'}."
     if options.scale_to is not None:
         with within("scale_to"):
@@ -70,7 +70,7 @@ def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -
         ("Cumulated responses", "cumulative") if options.cumulative else ("Impulse responses", "response")
     )
     bands = shock_grid(title, model, shocks, map(paths, shocks), workers)
-    changed = {model.variables.names[i] for i in _differences(fit, options)}
+    changed = {model.variables.names[i] for i in differenced(fit, options.levels)}
     marks = tuple(mark for mark in fit.scheme.marks.get(term, ()) if mark.panel[0] not in changed)
     return replace(bands, panels=(variables, bands.panels[1]), note=note, marks=marks)
 
@@ -78,7 +78,7 @@ def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -
 def response_paths(fit: LinearFit, shock: int, options: PathOptions, workers: Workers) -> Array:
     """[horizon, variable, draw]. Levels of logs are in per cent; those of growth rates hold to first order."""
     paths = responses(fit.model, shock, fit.settings.horizon, workers)
-    for variable, form in _differences(fit, options).items():
+    for variable, form in differenced(fit, options.levels).items():
         path = paths[:, variable]
         path *= (100 if form.log else 1) / (form.scale * form.weights[0])
         earlier = [
@@ -89,18 +89,18 @@ def response_paths(fit: LinearFit, shock: int, options: PathOptions, workers: Wo
     return cumulate(paths) if options.cumulative else paths
 
 
-def response_variables(fit: LinearFit, options: PathOptions) -> Axis:
+def response_variables(fit: LinearFit, levels: bool) -> Axis:
     """The variables, with the titles and units of `response_paths`."""
     variables = fit.model.variables
     titles, units = list(variables.labels), list(variables.units or [""] * len(variables))
-    for i, form in _differences(fit, options).items():
+    for i, form in differenced(fit, levels).items():
         titles[i], units[i] = f"{form.source.label}, level", "per cent" if form.log else form.source.units
     return replace(variables, titles=tuple(titles), units=tuple(units))
 
 
-def _differences(fit: LinearFit, options: PathOptions) -> dict[int, Transformation]:
-    """The variables to turn back into levels."""
-    if not options.levels:
+def differenced(fit: LinearFit, levels: bool) -> dict[int, Transformation]:
+    """The variables to turn back into levels, if levels are wanted."""
+    if not levels:
         return {}
     forms = enumerate(fit.dataset[name].transformation for name in fit.model.variables.names)
     return {i: form for i, form in forms if form and form.lag and form.reversible}
