@@ -70,4 +70,6 @@ def solve_by_schur(matrix: Array, size: int, states: Indices, forward: Indices) 
         rule = -np.linalg.solve(b, np.hstack([a * units[states], d]))
     except np.linalg.LinAlgError:
         return Schur("singular", roots)
+    # Rounding noise would otherwise pass for a response, and be given shares of a variance.
+    rule[np.abs(rule) < 2e-14 * np.abs(rule).max(axis=0)] = 0
     return Schur("unique", roots, rule / units[:, None])

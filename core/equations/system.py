@@ -13,7 +13,7 @@ from wold.core.equations.model_file import ModelFile
 from wold.core.equations.residuals import Dated, Residuals
 from wold.core.errors import InputError
 from wold.core.language.graph import Graph
-from wold.core.language.tape import Tape
+from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array, Indices
 
 MAX_VARIABLES = 3000
@@ -55,6 +55,7 @@ class System:
         dated = {leaf: key for leaf, key in graph.leaves.items() if isinstance(key, Dated)}
         inputs = {given[name]: i for i, name in enumerate(free)}
         inputs |= {leaf: len(free) + place[key.name] for leaf, key in dated.items()}
+        self._inputs = inputs
 
         gradients = {value: graph.gradient(value) for _, value in (*residuals.static, *residuals.dynamic)}
         self.linear = not any(graph.varies(slope) for each in gradients.values() for slope in each.values())
@@ -114,6 +115,11 @@ class System:
         self.state_names = tuple(_label(chains.keys[i]) for i in chains.states)
         self.forward_names = tuple(_label(chains.keys[i]) for i in chains.forward)
         self.column_names = tuple(map(_label, chains.keys))
+
+    def value_of(self, value: int, free: Array) -> float:
+        """Of anything on the graph that is made of parameters alone."""
+        tape = self.residuals.graph.tape([value], self._inputs, len(free) + len(self.point_names))
+        return float(run_tape(tape, np.append(free, np.zeros(len(self.point_names)))[:, None])[0, 0])
 
     def _moves(self, key: Dated) -> bool:
         """To first order a future shock is expected to be zero."""

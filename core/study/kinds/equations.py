@@ -1,0 +1,95 @@
+"""A model written as equations. With no method of estimation, it is solved as calibrated."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+
+from wold.core.data.series import Dataset
+from wold.core.dynamics.scenarios.settings import ForecastSettings
+from wold.core.equations.linear_form import history_without_data
+from wold.core.equations.notes import model_notes
+from wold.core.equations.residuals import counted
+from wold.core.equations.settings import ModelSettings
+from wold.core.equations.solver import Solver
+from wold.core.errors import within
+from wold.core.numerics.parallel import Workers
+from wold.core.settings import about
+from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
+from wold.core.study.outputs.solution import CALIBRATION_OUTPUT, SOLUTION_OUTPUTS
+from wold.core.study.outputs.solved_responses import only_shown, response_outputs
+from wold.core.study.plan import Fit, Output, Plan, Progress
+from wold.core.study.solved import POINT, SolvedFit, check_presentation
+
+
+class Equations(ModelSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
+    """Equations (DSGE or simultaneous)"""
+
+    forecast: Annotated[ForecastSettings, about("Forecast", "", section="Forecast")] = ForecastSettings()
+    tables: Annotated[
+        dict[str, dict[str, Any]],
+        about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
+    ] = {}  # noqa: RUF012
+
+    def prepare(self, dataset: Dataset, folder: Path) -> Plan:
+        model = self.read(folder, dataset)
+        with within(self.place):
+            solver = Solver(model, (), self.parameters)
+        check_presentation(self, solver)
+        if self.forecast != ForecastSettings():
+            history = history_without_data(solver, np.zeros(len(solver.variables)))
+            check_forecast(self.forecast, history, solver.shocks, {})
+        return SolvePlan(self, solver)
+
+
+@dataclass(frozen=True, eq=False)
+class SolvePlan:
+    settings: Equations
+    solver: Solver
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return model_notes(self.solver)
+
+    @property
+    def outputs(self) -> Sequence[Output]:
+        # From the steady state and with no assumptions, a forecast says nothing, so it is not written unasked.
+        asked = self.settings.forecast != ForecastSettings() or bool(self.solver.model.history)
+        forecasts = [
+            replace(only_shown(output), written=output.written and asked)
+            for output in forecast_outputs(self.settings.forecast)
+            if output.name not in ("forecast_headline", "forecast_years")
+        ]
+        responses = response_outputs(bool(self.settings.experiments))
+        return (*responses, *SOLUTION_OUTPUTS, *forecasts, CALIBRATION_OUTPUT)
+
+    @property
+    def choices(self) -> Mapping[str, Sequence[str]]:
+        return {
+            "variable": self.solver.model.names("variable"),
+            "shock": self.solver.shocks,
+            "scenario": tuple(self.settings.forecast.scenarios),
+        }
+
+    def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
+        solver = self.solver
+        yield Progress(0.0, "Solving")
+        with within(self.settings.place):
+            report = solver.report()
+        summary = {
+            "variables": len(solver.model.names("variable")),
+            "states": list(solver.system.state_names),
+            "forward_looking": list(solver.system.forward_names),
+            "unstable_roots": report.schur.unstable,
+            "skipped": [f"{text.origin}: {text.brief}" for text in solver.model.skipped],
+            "warnings": report.notes,
+        }
+        fit = partial(SolvedFit, solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed)
+        size = f"{counted(len(solver.system.state_names), 'state')}, {len(solver.system.forward_names)} forward-looking"
+        yield Progress(1.0, f"Unique stable solution · {size}", fit)
+
+    def adopt(self, fit: Fit) -> Fit | None:
+        return None
