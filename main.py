@@ -20,6 +20,12 @@ def _run(given: argparse.Namespace) -> None:
     run_to_folder(given.study or example_path(given.example), given.out, given.threads)
 
 
+def _solve(given: argparse.Namespace) -> None:
+    from wold.core.study.solve_command import solve_to_folder
+
+    solve_to_folder(given.model, given.out)
+
+
 def _data(given: argparse.Namespace) -> None:
     from wold.core.data.printing import print_file
 
@@ -55,6 +61,11 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
     run.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets one folder for each model")
     run.add_argument("--threads", type=int, metavar="N", help="default: all cores; the numbers are the same")
     run.set_defaults(action=_run)
+
+    solve = commands.add_parser("solve", help="solve a model file to first order and write its tables")
+    solve.add_argument("model", type=Path, metavar="MODEL.mod")
+    solve.add_argument("--out", required=True, type=Path, metavar="DIR")
+    solve.set_defaults(action=_solve)
 
     data = commands.add_parser("data", help="print a data file as Wold reads it")
     data.add_argument("file", type=Path, metavar="FILE")

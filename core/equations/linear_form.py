@@ -18,7 +18,10 @@ CONSTANT = Regressor("constant", lambda first, last: np.ones(last - first + 1))
 def named_axis(solver: Solver, kind: str, names: Sequence[str]) -> Axis:
     """Titled by their long names, where the file gives any."""
     symbols = solver.model.symbols
-    titles = (f"{symbols[name].title} ({name})" if name in symbols and symbols[name].title else name for name in names)
+    titles = (
+        f"{symbols[name].title} ({name})" if name in symbols and symbols[name].title else name
+        for name in names
+    )
     return Axis(kind, tuple(names), tuple(titles))
 
 
@@ -46,7 +49,10 @@ def linear_model(
     With `unit_impulses`, which suits responses alone, a shock of zero variance has size one.
     """
     n, states = len(solver.variables), solutions[0].states
-    coefficients, impact = np.zeros((len(solutions), n, n + 1)), np.empty((len(solutions), n, len(solver.shocks)))
+    coefficients, impact = (
+        np.zeros((len(solutions), n, n + 1)),
+        np.empty((len(solutions), n, len(solver.shocks))),
+    )
     for draw, solution in enumerate(solutions):
         coefficients[draw][:, states] = solution.transition
         coefficients[draw, :, n] = solution.steady - solution.transition @ solution.steady[states]

@@ -49,7 +49,9 @@ def moments(solution: Solution) -> Moments:
     ahead, autocovariances = step @ total @ loads.T + pushes @ impact.T, np.empty((len(impact), LAGS))
     for lag in range(LAGS):
         autocovariances[:, lag], ahead = np.einsum("is,si->i", loads, ahead), step @ ahead
-    covariance[wandering] = covariance[:, wandering] = autocovariances[wandering] = by_shock[wandering] = np.nan
+    covariance[wandering] = covariance[:, wandering] = autocovariances[wandering] = by_shock[wandering] = (
+        np.nan
+    )
     return Moments(covariance, autocovariances, by_shock)
 
 

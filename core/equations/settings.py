@@ -38,7 +38,8 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     file: Annotated[str, about("File", "A model file, relative to the study.", editor="none")] = ""
     text: Annotated[str, about("Text", "The model itself; it comes before the file.", editor="none")] = ""
     roles: Annotated[
-        dict[str, Role], about("Roles", "What an undeclared name is, where Wold guesses wrongly.", editor="none")
+        dict[str, Role],
+        about("Roles", "What an undeclared name is, where Wold guesses wrongly.", editor="none"),
     ] = {}  # noqa: RUF012
     parameters: Parameters = {}  # noqa: RUF012
     estimated: Annotated[
@@ -52,7 +53,13 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     experiments: Annotated[dict[str, Experiment], about("Experiments", "By name.", editor="none")] = {}  # noqa: RUF012
     horizon: Annotated[
         int,
-        about("Horizon", "The last period of the responses; 0 is impact.", section="Responses", ge=0, le=MAX_HORIZON),
+        about(
+            "Horizon",
+            "The last period of the responses; 0 is impact.",
+            section="Responses",
+            ge=0,
+            le=MAX_HORIZON,
+        ),
     ] = 40
     percent: Annotated[
         bool,
@@ -64,7 +71,9 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     ] = False
     show: Annotated[
         tuple[str, ...],
-        about("Show", "The variables in charts and tables.", pick="variable", section="Responses", blank="all"),
+        about(
+            "Show", "The variables in charts and tables.", pick="variable", section="Responses", blank="all"
+        ),
     ] = ()
     shown_as: Annotated[
         dict[str, str],
@@ -98,7 +107,9 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         with within("calibrated"):
             check_settable(model, [name for name in self.calibrated if name not in model.estimated])
         rows = {**model.estimated, **self.estimated}
-        return changed(model, estimated={name: row for name, row in rows.items() if name not in self.calibrated})
+        return changed(
+            model, estimated={name: row for name, row in rows.items() if name not in self.calibrated}
+        )
 
     @property
     def place(self) -> str:

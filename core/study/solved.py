@@ -70,7 +70,9 @@ class SolvedFit:
             kept = [self.solver.free.index(name) for name in solver.free]
             free, centre = self.free[:, kept].copy(), self.centre[0][kept]
             if len(free) == 1:
-                return replace(self, solver=solver, free=free, solutions=[solver.solve(free[0])], history=None)
+                return replace(
+                    self, solver=solver, free=free, solutions=[solver.solve(free[0])], history=None
+                )
             solver.program = solver.program_near(centre)
             found = []
             for draw in free:
@@ -82,7 +84,9 @@ class SolvedFit:
                 raise InputError("No draw has a unique stable solution in this experiment.")
         solutions = [solution for solution in found if solution]
         weights = replace(self.weights, values=self.weights.values[solved])
-        return replace(self, solver=solver, free=free[solved], solutions=solutions, weights=weights, history=None)
+        return replace(
+            self, solver=solver, free=free[solved], solutions=solutions, weights=weights, history=None
+        )
 
 
 def experiment_solver(solver: Solver, experiment: Experiment) -> Solver:
@@ -106,7 +110,9 @@ def check_presentation(settings: ModelSettings, solver: Solver) -> None:
         if [settings.shown_as.get(other, other) for other in names].count(shown) > 1:
             raise InputError(f"Two would be shown as '{shown}'.", "shown_as", name)
     if len(settings.experiments) > MAX_EXPERIMENTS:
-        raise InputError(f"There are {len(settings.experiments)}; the limit is {MAX_EXPERIMENTS}.", "experiments")
+        raise InputError(
+            f"There are {len(settings.experiments)}; the limit is {MAX_EXPERIMENTS}.", "experiments"
+        )
     for name, experiment in settings.experiments.items():
         with within("experiments", name):
             if name.strip().lower() in ("", BASELINE):

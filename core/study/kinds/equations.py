@@ -87,7 +87,9 @@ class SolvePlan:
             "skipped": [f"{text.origin}: {text.brief}" for text in solver.model.skipped],
             "warnings": report.notes,
         }
-        fit = partial(SolvedFit, solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed)
+        fit = partial(
+            SolvedFit, solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed
+        )
         size = f"{counted(len(solver.system.state_names), 'state')}, {len(solver.system.forward_names)} forward-looking"
         yield Progress(1.0, f"Unique stable solution · {size}", fit)
 

@@ -26,7 +26,13 @@ _MOST_SIMULATED = 20_000_000
 class MomentOptions(Settings, frozen=True, kw_only=True):
     hp_filter: Annotated[
         float | None,
-        about("HP filter", "The moments of the Hodrick-Prescott cycle: 1600 for quarters.", blank="none", gt=0, le=1e7),
+        about(
+            "HP filter",
+            "The moments of the Hodrick-Prescott cycle: 1600 for quarters.",
+            blank="none",
+            gt=0,
+            le=1e7,
+        ),
     ] = None
 
 
@@ -54,7 +60,9 @@ def _moments(fit: SolvedFit, options: MomentOptions) -> tuple[Moments, Array, st
     """The moments, the variances with NaN for a constant, and a note."""
     solution, smoothing = fit.centre[1], options.hp_filter
     found = filtered_moments(solution, smoothing) if smoothing else moments(solution)
-    note = f"{_where(fit)}Theoretical, {f'after an HP filter of {smoothing:g}' if smoothing else 'unfiltered'}."
+    note = (
+        f"{_where(fit)}Theoretical, {f'after an HP filter of {smoothing:g}' if smoothing else 'unfiltered'}."
+    )
     if np.isnan(found.variances[fit.shown]).any():
         note += " A variable that follows a unit root has none."
     relative = found.variances / np.maximum(np.square(solution.steady), 1)
@@ -65,7 +73,11 @@ def _moments(fit: SolvedFit, options: MomentOptions) -> tuple[Moments, Array, st
 def moment_table(fit: SolvedFit, options: MomentOptions, workers: Workers) -> Table:
     (found, divisor, note), rows = _moments(fit, options), fit.shown
     variances = np.where(np.isnan(divisor), found.variances * 0, divisor)[rows]
-    columns = {"mean": fit.centre[1].steady[rows] + variances * 0, "std": np.sqrt(variances), "variance": variances}
+    columns = {
+        "mean": fit.centre[1].steady[rows] + variances * 0,
+        "std": np.sqrt(variances),
+        "variance": variances,
+    }
     lagged = (found.autocovariances / divisor[:, None])[rows]
     columns |= {f"autocorrelation_{lag + 1}": lagged[:, lag] for lag in range(LAGS)}
     return Table("Moments", long_frame([_variables(fit)], columns), note)
@@ -115,7 +127,9 @@ def simulation(fit: SolvedFit, options: SimulationOptions, workers: Workers) -> 
     solution, total = fit.centre[1], options.drop + options.periods
     model = linear_model(fit.solver, [solution], POINT)
     if total * len(model.variables) > _MOST_SIMULATED:
-        raise InputError(f"This model has room for {_MOST_SIMULATED // len(model.variables):,} periods.", "periods")
+        raise InputError(
+            f"This model has room for {_MOST_SIMULATED // len(model.variables):,} periods.", "periods"
+        )
     shocks = stream(fit.seed, "simulation", options.path).standard_normal((total, len(model.shocks), 1))
     start = model.history.final_state(model.coefficients)
     paths = run_forward(model.coefficients, model.impact, start, np.ones((total, 1)), shocks, workers)
@@ -135,7 +149,9 @@ _GROUP = "Solution"
 SOLUTION_OUTPUTS = (
     Output("steady_state", "Steady state", _GROUP, steady_state_table),
     Output("moments", "Moments", _GROUP, moment_table, MomentOptions, live=False),
-    Output("correlations", "Correlations", _GROUP, correlation_table, MomentOptions, written=False, live=False),
+    Output(
+        "correlations", "Correlations", _GROUP, correlation_table, MomentOptions, written=False, live=False
+    ),
     Output("variance_long_run", "Unconditional variance", _GROUP, long_run_shares, MomentOptions, live=False),
     Output("decision_rule", "Decision rule", _GROUP, rule_table, written=False),
     Output("roots", "Roots", _GROUP, root_chart, live=False),

@@ -6,6 +6,7 @@ from typing import Annotated, Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from wold.core.dynamics.model import LinearModel
 from wold.core.equations.linear_form import linear_model
@@ -72,7 +73,12 @@ def _in_shown_names(fit: SolvedFit, options: Any) -> Any:
     given = {key: getattr(options, key, None) for key in ("shock", "scale_to", "variable")}
     known = {*fit.settings.shown_as.values()}
     return with_settings(
-        options, **{key: fit.settings.shown_as.get(name, name) for key, name in given.items() if name and name not in known}
+        options,
+        **{
+            key: fit.settings.shown_as.get(name, name)
+            for key, name in given.items()
+            if name and name not in known
+        },
     )
 
 
@@ -84,12 +90,14 @@ def solved_responses(fit: SolvedFit, options: SolvedResponseOptions, workers: Wo
     if np.tril(factor, -1).any():
         notes.append("Correlated shocks are made orthogonal in declared order.")
     if still := [name for name, row in zip(fit.solver.shocks, factor, strict=True) if not row.any()]:
-        notes.append(f"With no variance, {listing(still, most=5)} {'has' if len(still) == 1 else 'have'} size 1.")
+        notes.append(
+            f"With no variance, {listing(still, most=5)} {'has' if len(still) == 1 else 'have'} size 1."
+        )
     rows = fit.shown if options.variable is None else [bands.panels[0].index(options.variable)]
     return replace(_rows(bands, rows), note=" ".join(notes))
 
 
-def _unmoved(fit: SolvedFit, paths: Array) -> Array:
+def _unmoved(fit: SolvedFit, paths: Array) -> NDArray[np.bool_]:
     """[variable, shock]: where a response is rounding noise, which a chart would blow up to fill its panel."""
     peaks = np.abs(paths).max(axis=2)
     if not fit.settings.percent:
@@ -101,7 +109,9 @@ def solved_variance(fit: SolvedFit, options: ShockOptions, workers: Workers) -> 
     if not fit.solutions[0].factor.any():
         raise InputError("No shock has a variance. Give them in a shocks block.")
     bands = variance_bands(_as_shown(fit, False), _in_shown_names(fit, options), workers)
-    every = response_bands(_as_shown(fit, False), ResponseOptions(), workers) if len(fit.solutions) == 1 else None
+    every = (
+        response_bands(_as_shown(fit, False), ResponseOptions(), workers) if len(fit.solutions) == 1 else None
+    )
     if every:
         paths = every.values[..., 0]
         bands.values[(_unmoved(fit, paths) | ~paths.any(axis=2)).all(axis=1)] *= 0
@@ -119,14 +129,18 @@ def only_shown(output: Output) -> Output:
 
     def trimmed(shape: Any, names: list[str]) -> Any:
         if isinstance(shape, Overlay):
-            return replace(shape, layers={name: trimmed(layer, names) for name, layer in shape.layers.items()})
+            return replace(
+                shape, layers={name: trimmed(layer, names) for name, layer in shape.layers.items()}
+            )
         if isinstance(shape, Bands) and shape.panels[0].name == "variable" and len(shape.panels[0]) > 1:
             present = shape.panels[0].names
             return _rows(shape, [present.index(name) for name in names if name in present])
         return shape
 
     def compute(fit: SolvedFit, options: Any, workers: Workers) -> Shape:
-        return trimmed(output.compute(fit, options, workers), [fit.solver.variables[row] for row in fit.shown])
+        return trimmed(
+            output.compute(fit, options, workers), [fit.solver.variables[row] for row in fit.shown]
+        )
 
     return replace(output, compute=compute)
 
@@ -164,7 +178,14 @@ def experiment_moments(fit: SolvedFit, options: NoOptions, workers: Workers) -> 
 def response_outputs(has_experiments: bool) -> tuple[Output, ...]:
     group = "Policy experiments"
     experiments = (
-        Output("experiments", "Replaced equations", group, experiment_responses, SolvedResponseOptions, required=True),
+        Output(
+            "experiments",
+            "Replaced equations",
+            group,
+            experiment_responses,
+            SolvedResponseOptions,
+            required=True,
+        ),
         Output("experiment_moments", "Volatility by policy", group, experiment_moments, live=False),
     )
     return (
