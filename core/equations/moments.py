@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.equations.solver import Solution
-from wold.core.numerics.arrays import Array
+from wold.core.numerics.arrays import Array, qr_triangle
 
 LAGS = 5
 _UNIT_ROOT = 1 - 1e-6
@@ -55,7 +56,7 @@ def moments(solution: Solution) -> Moments:
     return Moments(covariance, autocovariances, by_shock)
 
 
-def _wandering(loads: Array, units: int) -> Array:
+def _wandering(loads: Array, units: int) -> NDArray[np.bool_]:
     """Which variables load on a unit root."""
     size = np.abs(loads).max(axis=1, initial=0)
     return np.abs(loads[:, :units]).max(axis=1, initial=0) > 1e-8 * np.maximum(size, 1e-3)
@@ -66,7 +67,7 @@ def _accumulate(root: Array, powers: list[Array]) -> Array:
     for power in powers:
         root = np.hstack([root, power @ root])
         if root.shape[1] > len(root):
-            root = np.linalg.qr(root.T, mode="r").T
+            root = qr_triangle(root.T).T
     return root
 
 

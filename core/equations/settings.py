@@ -1,7 +1,7 @@
 """What a study says about a model written as equations."""
 
 from collections.abc import Collection
-from dataclasses import replace as changed
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -99,15 +99,18 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
             return read_model(text, path, roles=self.roles, valued=self.parameters, series=series)
 
     def read(self, folder: Path, series: Collection[str] = ()) -> ModelFile:
+        return self.changed(self.written(folder, series))
+
+    def changed(self, written: ModelFile) -> ModelFile:
         """The model with this study's changes, other than its `parameters`."""
-        model = with_replaced(self.written(folder, series), self.replace, self.parameters)
+        model = with_replaced(written, self.replace, self.parameters)
         for key in ("parameters", "estimated"):
             with within(key):
                 check_settable(model, getattr(self, key))
         with within("calibrated"):
             check_settable(model, [name for name in self.calibrated if name not in model.estimated])
         rows = {**model.estimated, **self.estimated}
-        return changed(
+        return replace(
             model, estimated={name: row for name, row in rows.items() if name not in self.calibrated}
         )
 

@@ -1,19 +1,17 @@
-"""The Model tab: the kind of model, its settings, and its responses as they now stand."""
+"""The Model tab: the kind of model, and the builder for that kind."""
 
 from typing import get_args
 
-from PySide6.QtWidgets import QWidget
-
-from wold.core.errors import InputError, listing
-from wold.core.settings import Settings, carried_over, display_name
-from wold.core.study.starter import trending_levels, with_logs
+from wold.core.errors import InputError
+from wold.core.settings import carried_over, display_name
+from wold.core.study.kinds.equations import Equations
 from wold.core.study.study import Model
+from wold.gui.builder.equations.builder import EquationBuilder
+from wold.gui.builder.var import VarBuilder
 from wold.gui.forms.editors import compact_combo
-from wold.gui.forms.form import Form
-from wold.gui.outputs import OutputView
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
-from wold.gui.widgets import Message, button, clear, column, label, panel, row, scrolling, splitter
+from wold.gui.widgets import clear, column, label, row
 
 KINDS: tuple[type[Model], ...] = get_args(Model)
 
@@ -26,7 +24,7 @@ class ModelTab(Tab):
         self.kind = compact_combo()
         self.kind.addItems([display_name(kind) for kind in KINDS])
         self.kind.activated.connect(self._change_kind)
-        self.builder: VarBuilder | None = None
+        self.builder: VarBuilder | EquationBuilder | None = None
         self._body = column()
         self.setLayout(column(row(label("Kind"), self.kind, None), (self._body, 1), margin=8))
         self.kind.setMinimumContentsLength(22)
@@ -37,7 +35,11 @@ class ModelTab(Tab):
         self.kind.setCurrentIndex(KINDS.index(type(model)))
         if self.builder is None or self.builder.kind is not type(model):
             clear(self._body)
-            self.builder = VarBuilder(self.runs, type(model))
+            self.builder = (
+                EquationBuilder(self.runs)
+                if isinstance(model, Equations)
+                else VarBuilder(self.runs, type(model))
+            )
             self._body.addWidget(self.builder)
         self.builder.refresh()
 
@@ -46,44 +48,3 @@ class ModelTab(Tab):
 
     def _change_kind(self, at: int) -> None:
         self.document.edit_model(carried_over(self.document.model, KINDS[at]), "Change the kind of model")
-
-
-class VarBuilder(QWidget):
-    def __init__(self, runs: Runs, kind: type[Settings]) -> None:
-        super().__init__()
-        self.document, self.kind = runs.document, kind
-        self.variables = Form(kind, keep=lambda field: field.name == "variables")
-        self.settings = Form(kind, keep=lambda field: field.name != "variables")
-        for form in (self.variables, self.settings):
-            form.edited.connect(
-                lambda model, title: self.document.edit_model(model, f"Change {title.lower()}")
-            )
-        self._advice, self.use_logs = Message("caution"), button("Use 100·log", self._take_logs)
-        self.preview = OutputView(runs)
-        left = panel(column((self.variables, 1), self._advice, self.use_logs))
-        middle = scrolling(panel(column(self.settings, None, margin=6)))
-        self.setLayout(row(splitter("builder", (left, 200), (middle, 350), (self.preview, 600), grow=2)))
-
-    def refresh(self) -> None:
-        document, model = self.document, self.document.model
-        assert model is not None
-        choices = {**document.choices, "variable": model.variables}
-        if model.variables and (series := document.dataset.get(model.variables[0])) and (span := series.span):
-            choices["period"] = [str(period) for period in span[0].run(min(span[1] - span[0] + 1, 2000))]
-        for form in (self.variables, self.settings):
-            form.show_settings(model, choices)
-        # Restrictions speak of the variables by name, so the offer ends once there are any.
-        offer = not (model.restrictions or document.has_draft)
-        levels = trending_levels(document.study, model.variables, document.dataset) if offer else []
-        self._advice.say(
-            f"Trending levels are usually taken in logs: {listing(levels, most=4)}." if levels else ""
-        )
-        self.use_logs.setVisible(bool(levels))
-
-    def show_error(self, error: InputError | None) -> bool:
-        return self.variables.show_error(error) | self.settings.show_error(error)
-
-    def _take_logs(self) -> None:
-        document = self.document
-        study = with_logs(document.study, document.current, document.dataset)
-        document.edit_data(study, "Take logs", lambda error: self._advice.say(str(error)))

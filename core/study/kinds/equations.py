@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from wold.core.data.series import Dataset
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.equations.linear_form import history_without_data
+from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.equations.residuals import counted
 from wold.core.equations.settings import ModelSettings
@@ -35,7 +35,9 @@ class Equations(ModelSettings, frozen=True, kw_only=True, tag_field="kind", tag=
     ] = {}  # noqa: RUF012
 
     def prepare(self, dataset: Dataset, folder: Path) -> Plan:
-        model = self.read(folder, dataset)
+        return self.as_calibrated(self.read(folder, dataset))
+
+    def as_calibrated(self, model: ModelFile) -> "SolvePlan":
         with within(self.place):
             solver = Solver(model, (), self.parameters)
         check_presentation(self, solver)
@@ -75,8 +77,13 @@ class SolvePlan:
         }
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
-        solver = self.solver
         yield Progress(0.0, "Solving")
+        fit, system = self.solve(seed), self.solver.system
+        size = f"{counted(len(system.state_names), 'state')}, {len(system.forward_names)} forward-looking"
+        yield Progress(1.0, f"Unique stable solution · {size}", lambda: fit)
+
+    def solve(self, seed: int = 1) -> SolvedFit:
+        solver = self.solver
         with within(self.settings.place):
             report = solver.report()
         summary = {
@@ -87,11 +94,7 @@ class SolvePlan:
             "skipped": [f"{text.origin}: {text.brief}" for text in solver.model.skipped],
             "warnings": report.notes,
         }
-        fit = partial(
-            SolvedFit, solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed
-        )
-        size = f"{counted(len(solver.system.state_names), 'state')}, {len(solver.system.forward_names)} forward-looking"
-        yield Progress(1.0, f"Unique stable solution · {size}", fit)
+        return SolvedFit(solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed)
 
     def adopt(self, fit: Fit) -> Fit | None:
         return None

@@ -1,0 +1,1 @@
+"""The builder for models written as equations."""

@@ -1,0 +1,205 @@
+"""The editor, its tables and its responses, kept in step with the document."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from wold.core.equations.source import ModelError
+from wold.core.errors import InputError, listing
+from wold.core.settings import replace
+from wold.core.study.kinds.equations import Equations
+from wold.core.study.running import Task, prepare
+from wold.gui.builder.equations.editor import ModelEditor
+from wold.gui.builder.equations.experiments import ExperimentTable
+from wold.gui.builder.equations.files import SAMPLE, FileBar
+from wold.gui.builder.equations.names import NameTable, leftovers, without
+from wold.gui.builder.equations.parameters import ParameterTable
+from wold.gui.builder.equations.preview import Preview, Reading
+from wold.gui.forms.form import Form
+from wold.gui.jobs import Background
+from wold.gui.runs import Runs
+from wold.gui.widgets import Message, button, column, label, panel, row, scrolling, splitter
+
+_EDIT = "Edit the equations"
+
+
+class EquationBuilder(QWidget):
+    kind = Equations
+
+    def __init__(self, runs: Runs) -> None:
+        super().__init__()
+        self.runs, self.document = runs, runs.document
+        self.files, self.editor, self.preview = FileBar(self.document), ModelEditor(), Preview(runs)
+        self.parameters, self.names, self.experiments = ParameterTable(), NameTable(), ExperimentTable()
+        self.settings = Form(Equations, keep=lambda field: field.name != "show")
+        self.message, self.proposals, self.overrides = Message(), Message("muted"), Message("muted")
+        self.go_to = button(
+            "Show", lambda: self.editor.go_to_line(self.editor.marked_line), "Go to the line."
+        )
+        self.forget = button("Forget", self._forget, "Drop what the study says about names that are gone.")
+        self.reset = button("Reset", self._reset, "Go back to the values in the text.")
+        self.add_experiment = button("Add", self.experiments.add, "Replace an equation, and keep the rest.")
+        self.remove_experiment = button("Remove", self.experiments.remove)
+        self._checker, self._name = Background(self), ""
+        self._error: InputError | None = None
+        self._reading = Reading(Equations())
+        self._lay_out()
+        self.editor.setPlaceholderText(SAMPLE)
+        self.editor.paused.connect(self._check_text)
+        self.editor.left.connect(self._send_text)
+        for source in (self.files, self.parameters, self.names, self.experiments):
+            source.edited.connect(self.document.edit_model)
+            source.failed.connect(self._refuse)
+        self.parameters.dragged.connect(self.preview.try_value)
+        self.parameters.slid.connect(lambda model, title: self.document.edit_model(model, title, merge=True))
+        self.settings.edited.connect(
+            lambda model, title: self.document.edit_model(model, f"Change {title.lower()}")
+        )
+        self.files.changed_on_disk.connect(self._reload)
+        self.preview.read.connect(self._show_reading)
+
+    def _lay_out(self) -> None:
+        self.pages = QTabWidget(documentMode=True)
+        self.pages.addTab(
+            panel(column((self.parameters, 1), row((self.overrides, 1), self.reset))), "Parameters"
+        )
+        self.pages.addTab(self.names, "Variables and shocks")
+        hint = label("Each experiment is drawn over the model as it stands.", "muted")
+        buttons = row((hint, 1), self.add_experiment, self.remove_experiment)
+        self.pages.addTab(panel(column((self.experiments, 1), buttons)), "Experiments")
+        self.pages.addTab(scrolling(panel(column(self.settings, None, margin=6))), "Estimation and settings")
+        mistake = row((self.message, 1), self.go_to, self.forget)
+        text = panel(column(self.files, (self.editor, 1), self.proposals, mistake))
+        left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
+        left.setOrientation(Qt.Orientation.Vertical)
+        self.setLayout(row(splitter("equations", (left, 640), (self.preview, 520), grow=1)))
+        for each in (self.go_to, self.forget, self.reset):
+            each.hide()
+
+    @property
+    def model(self) -> Equations:
+        assert isinstance(self.document.model, Equations)
+        return self.document.model
+
+    def refresh(self) -> None:
+        model = self.model
+        if self._name != self.document.current:
+            self._name, self.editor.unsent = self.document.current, False
+            self.preview.view.say("")
+        try:
+            self.editor.show_text(model.source(self.document.folder))
+        except InputError:
+            self.editor.show_text("")
+        for table in (self.parameters, self.names, self.experiments):
+            table.settings = model
+        self.files.show_model(model)
+        self.settings.show_settings(model, self.document.choices)
+        self.preview.show_model(model)
+
+    def show_error(self, error: InputError | None) -> bool:
+        in_form = self.settings.show_error(error)
+        if in_form:
+            self.pages.setCurrentIndex(self.pages.count() - 1)
+        self._error = None if in_form else error
+        self._show_mistake()
+        return True
+
+    def _show_mistake(self) -> None:
+        reading, model = self._reading, self.model
+        solving = (
+            reading.settings == model and not reading.steady and getattr(model, "method", "solve") == "solve"
+        )
+        error = self._error or (reading.error if solving else None)
+        if not model.file and not model.text.strip():
+            error = None
+        in_text = error is not None and error.place in (("text",), ("file",))
+        line = error.origin.line if isinstance(error, ModelError) and not error.origin.file else 0
+        self.editor.mark(line, error and error.column)
+        self.go_to.setVisible(bool(line))
+        if error is None or (in_text and not isinstance(error, ModelError)):
+            self.message.say(error.message if error else "")
+        else:
+            self.message.say(f"Line {line}: {error.message}" if line else str(error))
+
+    def _show_reading(self, reading: Reading) -> None:
+        if not isinstance(self.document.model, Equations):
+            return
+        self._reading, settings, model = reading, reading.settings, reading.model
+        self.forget.setVisible(bool(model and leftovers(settings, model)))
+        if model is not None:
+            self.editor.show_roles({name: symbol.role for name, symbol in model.symbols.items()})
+            self.parameters.show_model(settings, model, reading.values, reading.own)
+            self.names.show_model(settings, model, reading.steady)
+            self.experiments.show_model(settings, model, reading.values)
+            proposed: dict[str, list[str]] = {}
+            for name, symbol in model.symbols.items():
+                if symbol.proposed:
+                    proposed.setdefault(symbol.role, []).append(name)
+            parts = (
+                f"{role}{'s' * (role != 'exogenous')} {listing(names, most=6)}"
+                for role, names in proposed.items()
+            )
+            self.proposals.say(f"Read as: {'; '.join(parts)}." if proposed else "")
+        changed = listing(settings.parameters, most=4)
+        self.overrides.say(f"Set here, in place of the text: {changed}." if changed else "")
+        self.reset.setVisible(bool(changed))
+        self._show_mistake()
+
+    def _refuse(self, reason: str) -> None:
+        self._show_reading(self._reading)
+        self.message.say(reason)
+
+    def _typed(self) -> Equations:
+        return replace(
+            self.model, text=self.editor.toPlainText() or "\n"
+        )  # an empty text would mean the file
+
+    def _is_unsent(self) -> bool:
+        return (
+            self.editor.unsent
+            and self._name == self.document.current
+            and isinstance(self.document.model, Equations)
+        )
+
+    def _check_text(self) -> None:
+        """Off the window's thread, so that typing in a large model stays smooth."""
+        if not self._is_unsent():
+            return
+        document, model = self.document, self._typed()
+        dataset, seed, folder = document.dataset, document.study.seed, document.folder
+
+        def checked(outcome: Task | InputError) -> None:
+            if self._is_unsent() and self._typed() == model and document.dataset is dataset:
+                document.remember(model, outcome)
+                self._send_text()
+            elif not self.editor.waiting:
+                self._check_text()
+
+        self._checker.start(lambda *_: prepare(model, dataset, seed, folder), checked, checked)
+
+    def _send_text(self) -> None:
+        if self._is_unsent():
+            self.editor.unsent = False
+            self.document.edit_model(self._typed(), _EDIT, merge=True)
+
+    def _reload(self) -> None:
+        """Another program has changed the file."""
+        document = self.document
+        if not isinstance(document.model, Equations) or self.model.text:
+            return
+        try:
+            document.remember(
+                self.model, prepare(self.model, document.dataset, document.study.seed, document.folder)
+            )
+        except InputError as error:
+            document.remember(self.model, error.with_traceback(None))
+        self.preview.show_model(self.model, again=True)
+        document.changed.emit()
+        self.runs.run([document.current])
+
+    def _reset(self) -> None:
+        self.document.edit_model(replace(self.model, parameters={}), "Reset the parameters")
+
+    def _forget(self) -> None:
+        if self._reading.model:
+            names = leftovers(self.model, self._reading.model)
+            self.document.edit_model(without(self.model, names), f"Forget {listing(names, most=3)}")

@@ -1,0 +1,125 @@
+"""What the builder's tables share: text cells, cells with a choice, and one signal for an edit."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from wold.core.errors import InputError
+from wold.core.study.kinds.equations import Equations
+from wold.gui.theme import theme
+from wold.gui.widgets import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Column = tuple[str, int, str]
+"""A title, a width (0 to fill), and a tooltip."""
+
+
+class Chooser(QStyledItemDelegate):
+    def __init__(self, parent: QWidget, choices: Callable[[], Sequence[str]]) -> None:
+        super().__init__(parent)
+        self._choices = choices
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        combo = QComboBox(parent)
+        combo.addItems(list(self._choices()))
+        combo.view().setMinimumWidth(combo.sizeHint().width())
+        combo.activated.connect(lambda: (self.commitData.emit(combo), self.closeEditor.emit(combo)))
+        return combo
+
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        assert isinstance(editor, QComboBox)
+        editor.setCurrentText(index.data())
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        assert isinstance(editor, QComboBox)
+        model.setData(index, editor.currentText())
+
+
+class Cells(QTableWidget):
+    edited = Signal(object, str)  # the changed model, and what to call the step
+    failed = Signal(str)
+
+    def __init__(self, name: str, columns: Sequence[Column]) -> None:
+        super().__init__(0, len(columns))
+        self.settings, self._filling = Equations(), False
+        self.setAccessibleName(name)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.setWordWrap(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setEditTriggers(self.editTriggers() | QAbstractItemView.EditTrigger.SelectedClicked)
+        self.horizontalHeader().setMinimumSectionSize(30)
+        for at, (title, width, tip) in enumerate(columns):
+            header = QTableWidgetItem(title)
+            header.setToolTip(tooltip(tip))
+            self.setHorizontalHeaderItem(at, header)
+            self.setColumnWidth(at, width * self.fontMetrics().height() // 15)
+            if not width:
+                self.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
+        self.itemChanged.connect(self._changed)
+
+    def put(
+        self,
+        row: int,
+        column: int,
+        value: str | bool,
+        *,
+        editable: bool = True,
+        ink: str = "ink",
+        tip: str = "",
+    ) -> None:
+        self._filling = True
+        if (item := self.item(row, column)) is None:
+            self.setItem(row, column, item := QTableWidgetItem())
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        if isinstance(value, bool):
+            item.setCheckState(Qt.CheckState.Checked if value else Qt.CheckState.Unchecked)
+            item.setFlags(flags | Qt.ItemFlag.ItemIsUserCheckable if editable else Qt.ItemFlag.NoItemFlags)
+        else:
+            item.setText(value)
+            item.setFlags(flags | Qt.ItemFlag.ItemIsEditable if editable else flags)
+        item.setData(Qt.ItemDataRole.ForegroundRole, None if ink == "ink" else theme().colour(ink))
+        item.setToolTip(tooltip(tip))
+        self._filling = False
+
+    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[Equations, str]:
+        """The model after this edit of a cell, and a name for the step."""
+        raise NotImplementedError
+
+    def _changed(self, item: QTableWidgetItem) -> None:
+        if self._filling:
+            return
+        try:
+            edit = self.change(
+                item.row(), item.column(), item.text().strip(), item.checkState() == Qt.CheckState.Checked
+            )
+        except InputError as error:
+            self.failed.emit(error.message)
+        else:
+            QTimer.singleShot(
+                0, self, lambda: self.edited.emit(*edit)
+            )  # once the table has finished with the item
+
+
+def typed_number(text: str) -> float | None:
+    try:
+        number = float(text.replace("−", "-")) if text else None
+    except ValueError:
+        raise InputError(f"Expected a number, such as 0.5, not '{text}'.") from None
+    if number is not None and not abs(number) < 1e300:
+        raise InputError("Expected a finite number.")
+    return number
+
+
+def number_text(number: float | None) -> str:
+    return "" if number is None else f"{number + 0.0:.6g}"

@@ -1,0 +1,140 @@
+"""The responses beside the editor. The calibrated model is solved here directly, so that a slider never waits."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from wold.core.equations.model_file import ModelFile
+from wold.core.equations.parameters import current_values, missing_values
+from wold.core.errors import InputError, within
+from wold.core.numerics.parallel import Workers, single_threaded_blas
+from wold.core.results.shapes import Shape
+from wold.core.settings import replace
+from wold.core.study.kinds.equations import Equations
+from wold.core.study.outputs.solved_responses import (
+    SolvedResponseOptions,
+    experiment_responses,
+    solved_responses,
+)
+from wold.gui.jobs import Background
+from wold.gui.outputs import OutputView
+from wold.gui.plots.shape_view import ShapeView
+from wold.gui.runs import Runs
+from wold.gui.widgets import column, label, row, set_items
+
+CALIBRATED, ESTIMATED = "at the table's values", "as estimated"
+
+
+@dataclass
+class Reading:
+    """As much as could be made of a model."""
+
+    settings: Equations
+    model: ModelFile | None = None
+    values: dict[str, float] = field(default_factory=dict)
+    own: dict[str, float] = field(default_factory=dict)  # the values as the text has them
+    steady: dict[str, float] = field(default_factory=dict)
+    shock: str | None = None
+    shape: Shape | None = None
+    error: InputError | None = None
+
+
+class Preview(QWidget):
+    read = Signal(object)
+
+    def __init__(self, runs: Runs) -> None:
+        super().__init__()
+        self._document = runs.document
+        self.shock, self.source = QComboBox(), QComboBox()
+        self.shock.setAccessibleName("Shock")
+        self.shock.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.source.addItems([CALIBRATED, ESTIMATED])
+        self.view, self.estimated, self._pages = ShapeView(), OutputView(runs), QStackedWidget()
+        self._pages.addWidget(self.view)
+        self._pages.addWidget(self.estimated)
+        self.setLayout(column(row(label("Responses to"), self.shock, self.source, None), (self._pages, 1)))
+        self.source.currentIndexChanged.connect(self._pages.setCurrentIndex)
+        self.shock.activated.connect(lambda: self.show_model(self._settings, again=True))
+        self._background = Background(self)
+        self._settings, self._method = Equations(), ""
+        self._asked: object = None
+        self._rest: Shape | None = None  # the responses before a drag
+        self._waiting: tuple[str, float] | None = None
+        self._dragging = False
+
+    def show_model(self, settings: Equations, again: bool = False) -> None:
+        self._settings, self._waiting = settings, None
+        if (method := getattr(settings, "method", "solve")) != self._method:
+            self._method = method
+            self.source.setCurrentText(CALIBRATED if method == "solve" else ESTIMATED)
+            self.source.setVisible(method != "solve")
+        asked = (settings, id(self._document.dataset))
+        if again or self._dragging or asked != self._asked:
+            self._asked, self._dragging = asked, False
+            self._start(settings, "")
+
+    def try_value(self, name: str, value: float) -> None:
+        """While a slider moves. A newer value waits for the last to be drawn, or none might ever be."""
+        self.source.setCurrentText(CALIBRATED)
+        if self._dragging and self._background.busy:
+            self._waiting = name, value
+            return
+        self._dragging, self._waiting = True, None
+        settings = replace(self._settings, parameters={**self._settings.parameters, name: value})
+        self._start(settings, f"{name} = {value:g}")
+
+    def _start(self, settings: Equations, trial: str) -> None:
+        folder, series, shock = self._document.folder, list(self._document.dataset), self.shock.currentText()
+
+        self._background.start(
+            lambda workers, _: _read(settings, folder, series, shock, workers),
+            lambda reading: self._show(reading, trial),
+            lambda error: self.view.say(error.message),
+        )
+
+    def _show(self, reading: Reading, trial: str) -> None:
+        if reading.model:
+            set_items(self.shock, reading.model.names("shock"))
+            self.shock.setCurrentText(reading.shock or self.shock.currentText())
+            self.estimated.feed.ask("responses", {"shock": self.shock.currentText() or None})
+        if reading.shape is not None:
+            before = (
+                {"before": self._rest} if trial and self._rest and not reading.settings.experiments else {}
+            )
+            self.view.show_shapes({trial or self._document.current: reading.shape, **before})
+        elif reading.error and trial:
+            self.view.say(f"With {trial}: {reading.error.message}")
+        elif reading.error and reading.steady:
+            self.view.say(str(reading.error))
+        elif not self.view.shapes:
+            self.view.say("The responses appear here once the model has a solution.")
+        self.view.charts.set_faded(reading.shape is None)
+        if not trial:
+            self._rest = reading.shape
+            self.read.emit(reading)
+        if self._waiting:
+            self.try_value(*self._waiting)
+
+
+def _read(settings: Equations, folder: Path, series: list[str], shock: str, workers: Workers) -> Reading:
+    reading = Reading(settings)
+    try:
+        with single_threaded_blas():
+            reading.model = written = settings.written(folder, series)
+            with within(settings.place):
+                reading.own = current_values(written, missing_values(written))
+                reading.values = current_values(written, missing_values(written) | settings.parameters)
+            plan = settings.as_calibrated(settings.changed(written))
+            workers.check()
+            fit = plan.solve()
+            solution, shocks = fit.solutions[0], fit.solver.shocks
+            reading.steady = dict(zip(fit.solver.variables, solution.steady.tolist(), strict=True))
+            moving = [name for name, row in zip(shocks, solution.factor, strict=True) if row.any()]
+            reading.shock = shock if shock in shocks else next(iter(moving or shocks), None)
+            compute = experiment_responses if settings.experiments else solved_responses
+            reading.shape = compute(fit, SolvedResponseOptions(shock=reading.shock), workers)
+    except InputError as error:
+        reading.error = error.with_traceback(None)
+    return reading
