@@ -61,7 +61,7 @@ def _settle(program: Program, free: Array, point: Array) -> bool:
             for j in range(n):
                 work[i, j] = jacobian[i, j] * (abs(point[j]) + 0.01) / sizes[i]
             work[i, n] = residuals[i] / sizes[i]
-        if not _eliminate(work):
+        if not eliminate(work):
             return False
         origin, length = point.copy(), 1.0
         while True:
@@ -137,7 +137,7 @@ def _double(e: Array, y: Array, x: Array, f: Array) -> int:
                 work[i, j], work[i, nf + j] = (i == j) - xy[i, j], f[i, j]
             for j in range(ns):
                 work[i, 2 * nf + j] = xe[i, j]
-        if not _eliminate(work):
+        if not eliminate(work):
             return UNSURE
         for i in range(nf):
             for j in range(nf):
@@ -169,7 +169,7 @@ def _solve_current(program: Program, matrix: Array, ahead: Array, first: int, co
             if weight != 0:
                 for j in range(ns):
                     work[i, program.states[j]] += weight * ahead[k, j]
-    solved = np.empty((n if _eliminate(work) else 0, ns + count))
+    solved = np.empty((n if eliminate(work) else 0, ns + count))
     for i in range(len(solved)):
         for j in range(ns + count):
             solved[i, j] = work[i, n + j]
@@ -177,7 +177,7 @@ def _solve_current(program: Program, matrix: Array, ahead: Array, first: int, co
 
 
 @kernel
-def _eliminate(work: Array) -> bool:
+def eliminate(work: Array) -> bool:
     """Turn the right part of [M R] into M⁻¹R, passing over the many zeros; False if M is singular."""
     n, width = work.shape
     for k in range(n):

@@ -8,7 +8,7 @@ from typing import Annotated
 from wold.core.dynamics.terms import MAX_HORIZON
 from wold.core.equations.model_file import Estimated, ModelFile, Role
 from wold.core.equations.parameters import check_settable
-from wold.core.equations.reading.reader import read_model, read_text
+from wold.core.equations.reading.reader import files_read, read_model, read_text
 from wold.core.equations.replacing import with_replaced
 from wold.core.errors import InputError, within
 from wold.core.settings import Settings, about
@@ -89,6 +89,15 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
             return self.text
         with within("file"):
             return read_text(folder / self.file)
+
+    def files(self, folder: Path) -> list[Path]:
+        """The model's file and those that it includes, as far as they exist."""
+        try:
+            text = self.source(folder)
+        except InputError:
+            text = ""
+        found = files_read(text, folder / (self.file or "model.mod"))
+        return [path for path in found if self.file or path != folder / "model.mod"]
 
     def written(self, folder: Path, series: Collection[str] = ()) -> ModelFile:
         """The model as its text has it."""

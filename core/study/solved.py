@@ -94,7 +94,7 @@ def experiment_solver(solver: Solver, experiment: Experiment) -> Solver:
     with within("parameters"):
         check_settable(model, experiment.parameters)
     free = [name for name in solver.free if name not in experiment.parameters]
-    return Solver(model, free, {**solver.fixed, **experiment.parameters})
+    return type(solver)(model, free, {**solver.fixed, **experiment.parameters})
 
 
 def check_presentation(settings: ModelSettings, solver: Solver) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from wold.core.equations.calibration import Calibration
@@ -42,6 +43,23 @@ def read_text(path: Path) -> str:
         return data.decode("latin-1")
 
 
+def files_read(text: str, path: Path) -> list[Path]:
+    """The existing files that reading this text at `path` touches, even if it has a mistake."""
+    touched = [path, _companion(path)]
+
+    def include(name: str) -> str:
+        touched.append(path.parent / name)
+        return read_text(touched[-1])
+
+    with suppress(InputError):
+        expand(text, include)
+    return [file for file in dict.fromkeys(touched) if file.is_file()]
+
+
+def _companion(path: Path) -> Path:
+    return path.parent / f"{path.stem}_steadystate.m"
+
+
 def read_model(
     text: str,
     path: Path = Path("model.mod"),
@@ -51,7 +69,7 @@ def read_model(
     series: Collection[str] = (),
 ) -> ModelFile:
     """`path` is where the text lies, or would; the rest helps to classify undeclared names."""
-    if (companion := path.with_name(f"{path.stem}_steadystate.m")).is_file():
+    if (companion := _companion(path)).is_file():
         raise InputError(
             f"The steady state comes from the MATLAB file {companion.name}, and MATLAB is never run. "
             "Write it as a steady_state_model or initval block, and move that file away."

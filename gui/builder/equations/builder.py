@@ -113,7 +113,7 @@ class EquationBuilder(QWidget):
             error = None
         in_text = error is not None and error.place in (("text",), ("file",))
         line = error.origin.line if isinstance(error, ModelError) and not error.origin.file else 0
-        self.editor.mark(line, error and error.column)
+        self.editor.mark(line, error.column if error else None)
         self.go_to.setVisible(bool(line))
         if error is None or (in_text and not isinstance(error, ModelError)):
             self.message.say(error.message if error else "")

@@ -33,7 +33,8 @@ class Chooser(QStyledItemDelegate):
         combo = QComboBox(parent)
         combo.addItems(list(self._choices()))
         combo.view().setMinimumWidth(combo.sizeHint().width())
-        combo.activated.connect(lambda: (self.commitData.emit(combo), self.closeEditor.emit(combo)))
+        combo.activated.connect(lambda: self.commitData.emit(combo))
+        combo.activated.connect(lambda: self.closeEditor.emit(combo))
         return combo
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:

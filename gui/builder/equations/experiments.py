@@ -49,9 +49,8 @@ class ExperimentTable(Cells):
         self._targets |= {name: (name, value) for name, value in values.items() if name not in derived}
         self._rows = [_Row(BASELINE, *item) for item in settings.replace.items()]
         for name, experiment in settings.experiments.items():
-            self._rows += [
-                _Row(name, *item) for item in (*experiment.replace.items(), *experiment.parameters.items())
-            ]
+            self._rows += [_Row(name, *item) for item in experiment.replace.items()]
+            self._rows += [_Row(name, *item) for item in experiment.parameters.items()]
         self.setRowCount(len(self._rows))
         for at, (name, key, value) in enumerate(self._rows):
             self.put(at, NAME, name)

@@ -157,7 +157,7 @@ class ParameterTable(Cells):
         self.put(at, SLIDER, "", editable=False)
         self.put(at, ESTIMATE, row is not None, editable=free)
         for column, key in _KEYS.items():
-            self.put(at, column, number_text(row and getattr(row, key)), editable=free)
+            self.put(at, column, number_text(getattr(row, key, None)), editable=free)
         self.put(at, PRIOR, (row.prior or "flat") if row else "", editable=free)
         curve = _curve(name, row) if row else None
         if isinstance(curve, str):

@@ -56,13 +56,13 @@ class Preview(QWidget):
         self._pages.addWidget(self.estimated)
         self.setLayout(column(row(label("Responses to"), self.shock, self.source, None), (self._pages, 1)))
         self.source.currentIndexChanged.connect(self._pages.setCurrentIndex)
-        self.shock.activated.connect(lambda: self.show_model(self._settings, again=True))
         self._background = Background(self)
         self._settings, self._method = Equations(), ""
         self._asked: object = None
         self._rest: Shape | None = None  # the responses before a drag
         self._waiting: tuple[str, float] | None = None
         self._dragging = False
+        self.shock.activated.connect(lambda: self.show_model(self._settings, again=True))
 
     def show_model(self, settings: Equations, again: bool = False) -> None:
         self._settings, self._waiting = settings, None
