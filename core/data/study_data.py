@@ -91,6 +91,7 @@ def load_what_works(study: StudyData, folder: Path, frame: "pd.DataFrame | None"
                 _add_file(catalogue, source, folder, frame if place == ("data",) else None)
         except InputError as problem:
             catalogue.problems.append(problem)
+    _label(catalogue, {name: label for name, label in study.labels.items() if name not in study.series})
     catalogue.columns, catalogue.formulas = dict(catalogue.series), study.series
     derived, problems = derive(catalogue, study.series)
     for name, mistake in problems.items():
@@ -98,14 +99,18 @@ def load_what_works(study: StudyData, folder: Path, frame: "pd.DataFrame | None"
         catalogue.problems.append(mistake)
         catalogue.series.pop(name, None)
     catalogue.series |= derived
-    for name, label in study.labels.items():
+    _label(catalogue, {name: label for name, label in study.labels.items() if name in derived})
+    return catalogue
+
+
+def _label(catalogue: Catalogue, labels: Mapping[str, Label]) -> None:
+    for name, label in labels.items():
         if name in catalogue:
             series = catalogue[name]
             title, units = label.title or series.title, label.units or series.units
             catalogue.series[series.name] = replace(series, title=title, units=units)
         elif not catalogue.problems:
             catalogue.problems.append(InputError(unknown("series", name, catalogue), "labels", name))
-    return catalogue
 
 
 def _add_file(catalogue: Catalogue, source: Source, folder: Path, frame: "pd.DataFrame | None") -> None:

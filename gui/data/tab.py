@@ -23,7 +23,7 @@ from wold.gui.runs import Runs
 from wold.gui.tab import Tab
 from wold.gui.widgets import Message, button, column, label, panel, row, splitter
 
-_MOST_CHARTED = 200
+_MOST_CHARTED = 100
 
 
 class DataTab(Tab):

@@ -149,6 +149,21 @@ def test_every_period_reads_back(frequency, ordinal, weekday):
     assert period.position < (period + 1).position
 
 
+def test_values_on_every_third_month_are_taken_as_they_are_but_never_averaged():
+    columns = {"q": Series("q", COLUMNS["m"].start + 1, np.array([1, np.nan, np.nan, 2, np.nan, np.nan, 3]))}
+    assert computed("quarterly(q, last)", columns).values.tolist() == [1, 2, 3]
+    assert "'last'" in str(derive(columns, {"z": "quarterly(q, mean)"})[1]["z"])
+
+
+def test_empty_weekends_do_not_make_a_month_incomplete():
+    days = pd.date_range("2020-06-01", "2020-08-20")
+    daily = pd.Series(np.arange(len(days), dtype=float), days).where(days.day_of_week < 5)
+    columns = {"r": Series("r", parse_period("2020-06-01", Frequency.DAILY), daily.to_numpy())}
+    np.testing.assert_allclose(
+        computed("monthly(r)", columns).values, [*daily.resample("MS").mean()[:2], np.nan]
+    )
+
+
 def test_daily_data_convert_over_holidays_but_not_over_long_gaps_or_ragged_ends():
     days = pd.bdate_range("2020-01-02", "2020-05-28")
     daily = pd.Series(np.arange(len(days), dtype=float), days)

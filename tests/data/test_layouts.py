@@ -255,6 +255,20 @@ LAYOUTS = {
         "year;a;b;c|2019;1 234,5;5,5%;−1,5 p|2020;1'000;6 %;1,2E+03",
         "date,a,b,c|2019,1234.5,5.5,-1.5|2020,1000,6,1200",
     ),
+    "a column of other dates": (
+        "date,a,announced,b|2020Q3,1,2020-10-28,5|2020Q4,2,2021-01-28,6|2021Q1,3,2021-04-28,7|2021Q2,4,2021-07-28,8",
+        PAIR,
+    ),
+    "months, then years": (
+        "Made from 202401 data, by X||,a|192611, 1|192612, 2|192701, 3|| Annual: "
+        "January-December|,a| 1927, 8| 1928, 9",
+        "date,a|1926M11,1|1926M12,2|1927M01,3",
+    ),
+    "a panel with numbered units": (
+        "nr,year,wage|13,1980,1|13,1981,2|17,1980,3|17,1981,4",
+        'date,"13, wage","17, wage"|1980,1,3|1981,2,4',
+    ),
+    "midnight in UTC": ("date,a|2019-12-31T23:00:00Z,1|2020-01-31T23:00:00Z,2", "date,a|2020M01,1|2020M02,2"),
     "lakhs": ('year,a|2019,"1,23,456"|2020,"12,345"', "date,a|2019,123456|2020,12345"),
 }
 
@@ -334,6 +348,11 @@ def test_choices(read, text, settings, expected):
         ("date,a,b|2019,1,2|2020,3,5,4|2021,5,6", "Row 3 has 4 cells"),
         ("date,a|2019,1,5|2020,2,5|2021,3,5", "Row 2 has 3 cells"),
         ("date,gdp|2018,1|2019,2||date,cpi|2020,3|2021,4", "second table"),
+        ("date,a|2019Q1,1|2019Q2,2|2091Q3,3|2019Q4,4|2020Q1,5", "2091Q3 in row 4 stands between"),
+        (",a|2021 Q1,2|Q4,3|Q3,4|Q2,5|2020 Q1,6|Q4,7", "'Q4' in row 3"),
+        ("year,qtr,a|2021,Q2,1|,Q1,2|,Q4,3|,Q3,4|2020,Q2,5", "no date in row 3"),
+        ("date,a|2020-01-01,1|2020-02-01,2|2020-0", "cut short"),
+        ("a,b|oops,2|1,3|3,4|5,6", "'oops'"),
         ("<!DOCTYPE html><html><body>Not found</body></html>", "web page"),
     ],
 )

@@ -12,7 +12,7 @@ from wold.core.data.changes import change_rows, update_data
 from wold.core.data.edits import renamed, without_formulas
 from wold.core.data.names import short_names
 from wold.core.data.periods import Frequency, parse_period
-from wold.core.data.printing import print_changes
+from wold.core.data.printing import print_changes, read_data
 from wold.core.data.reading import reader
 from wold.core.data.series import Series
 from wold.core.data.statistics import SUMMARY, correlogram, summarise
@@ -202,6 +202,17 @@ def test_statistics_agree_with_scipy_and_statsmodels():
     assert (figures["first"], figures["observations"], figures["missing"]) == ("1901", 80, 0)
     expected = [values.std(ddof=1), stats.skew(values), stats.kurtosis(values, fisher=False)]
     np.testing.assert_allclose([figures[name] for name in ("std", "skewness", "kurtosis")], expected)
+
+
+def test_a_study_prints_with_its_derived_series_and_their_statistics(folder):
+    path = folder / "study.toml"
+    path.write_text(
+        'seed = 1\n[data]\nfile = "q.csv"\n[[more_data]]\nfile = "m.csv"\n[series]\nd = "diff(rate)"\n'
+    )
+    assert read_data(path).loc["2020Q3"].to_dict() == {"real_gdp_bn": 95, "rate": 3, "d": 1}
+    assert "monthly" in read_data(path).attrs["notes"][0]
+    assert read_data(path, "summary", columns=["cpi"])[["series", "mean"]].values.tolist() == [["cpi", 7.5]]
+    assert read_data(path, "correlogram", frequency="monthly")["autocorrelation"][0] == pytest.approx(0.625)
 
 
 def test_the_command_prints_a_file_without_loading_heavy_libraries(folder):

@@ -1,6 +1,7 @@
 """A line of cells read as dates. Spellings that one cell leaves open are settled by the spacing of all."""
 
 import datetime
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -53,33 +54,44 @@ class Axis:
 
 
 def read_axis(texts: Sequence[str], source: Source, notes_in_file: Callable[[], str] = str) -> Axis:
-    distinct = list(dict.fromkeys(_with_years_carried(texts) if _has_seasons(texts) else texts))
-    axis = _read_distinct(distinct, source, notes_in_file)
-    if len(distinct) < len(texts):
-        position = {text: i for i, text in enumerate(distinct)}
-        rows = [position[text] for text in (_with_years_carried(texts) if _has_seasons(texts) else texts)]
+    if any(stamp and stamp.form is Form.SEASON for stamp in map(read_stamp, set(texts))):
+        texts = list(_with_years_carried(texts))
+    position = {text: i for i, text in enumerate(dict.fromkeys(texts))}
+    axis = _read_distinct(list(position), source, notes_in_file)
+    if len(position) < len(texts):
+        rows = np.fromiter(map(position.__getitem__, texts), np.int64, len(texts))
         axis.per_year, axis.ordinals = axis.per_year[rows], axis.ordinals[rows]
     return axis
 
 
-def _has_seasons(texts: Sequence[str]) -> bool:
-    return any(stamp and stamp.form is Form.SEASON for stamp in map(read_stamp, set(texts)))
-
-
 def _with_years_carried(texts: Sequence[str]) -> Iterator[str]:
     """A year may be written once, with only 'Feb' or 'Q2' on the rows after it."""
-    year = ""
+    year, previous = "", 0
     for text in texts:
         stamp = read_stamp(text)
         if stamp is None:
             yield text
-        elif stamp.form is Form.SEASON:
-            yield f"{year} {text}" if year else text
-        else:
-            year = text if stamp.form is Form.NUMBER else str(stamp.year) if stamp.year > 99 else ""
-            if stamp.fiscal is Fiscal.SPLIT or stamp.form is Form.PAIR:
-                year = f"{stamp.year}-{stamp.year + 1}"
-            yield text
+            continue
+        if stamp.form is not Form.SEASON:
+            year = text if stamp.form is Form.NUMBER else _year_of(stamp)
+        elif year.isdecimal() and (previous, stamp.season) == (1, stamp.per_year) and stamp.per_year > 2:
+            year = ""  # newest first, with each year on its last row: the year above is not this row's
+        yield f"{year} {text}" if year and stamp.form is Form.SEASON else text
+        previous = stamp.season if stamp.per_year > 1 else 0
+
+
+def _year_of(stamp: Stamp) -> str:
+    if stamp.fiscal is Fiscal.NAMED:
+        return f"FY{stamp.year:02}"
+    if stamp.fiscal or (stamp.form is Form.PAIR and (stamp.year + 1) % 100 == stamp.season):
+        return f"{stamp.year}-{stamp.year + 1}"
+    return str(stamp.year) if stamp.year > 99 and stamp.form is Form.PERIOD else ""
+
+
+def full_year(text: str) -> str:
+    """A year as it can be joined to a quarter or a month: 2011-12 would be taken for a month itself."""
+    stamp = read_stamp(text)
+    return (stamp and _year_of(stamp)) or text
 
 
 def _read_distinct(texts: list[str], source: Source, notes_in_file: Callable[[], str]) -> Axis:
@@ -91,6 +103,11 @@ def _read_distinct(texts: list[str], source: Source, notes_in_file: Callable[[],
     if numbers := found.pop(Form.NUMBER):
         axis.numeric = len(numbers) > 2 * sum(map(len, found.values()))
         axis.put(list(numbers), _best(_numeric_guesses([texts[row] for row in numbers]), source))
+        years = [row for row in numbers if not axis.per_year[row] and re.fullmatch(r"[12]\d{3}", texts[row])]
+        if len(years) > 1 and axis.per_year.max() > 1:  # a block of years among months written as 199001
+            axis.put(
+                years, _seasons(np.array([int(texts[row]) for row in years]), np.ones(len(years), int), 1)
+            )
     if pairs := found[Form.PAIR]:
         _read_pairs(axis, pairs, found[Form.PERIOD], texts, source)
     if triples := found[Form.TRIPLE]:
@@ -135,7 +152,7 @@ def _full_years(years: Integers, axis: Axis | None = None) -> Integers:
     middle = first + since[years < 100].max() // 2
     first += (datetime.date.today().year + 5 - middle) // 100 * 100
     if axis:
-        axis.notes.append(f"Two-digit years are read as {first} to {first + since[years < 100].max()}.")
+        axis.notes.append(f"Two-digit years are read as years from {first} on.")
     return np.where(years < 100, first + since, years)
 
 

@@ -22,6 +22,14 @@ class Block:
     values: Floats  # [series, periods]
     listed: Mask  # the periods that have a row in the file
 
+    def skipped(self) -> str:
+        """A sentence on the periods that have no row, other than holidays."""
+        absent = np.flatnonzero(~self.listed)
+        if self.start.frequency.per_year > 52 or not absent.size:
+            return ""
+        more = f", nor for {len(absent) - 1:,} later periods" if len(absent) > 1 else ""
+        return f"There is no row for {self.start + absent[0]}{more}."
+
     def series(self) -> list[Series]:
         self.values.flags.writeable = False  # readings are cached and shared
         return [
@@ -63,6 +71,11 @@ def make_blocks(
                 f"The date {start + offsets[repeat[0]]} appears twice{name}, in {place(first)} "
                 f"and {place(second)}."
             )
+        if len(members) == 1 and (slip := _out_of_turn(offsets)):
+            raise InputError(
+                f"The date {start + offsets[slip]} in {place(rows[slip])} stands between "
+                f"{start + offsets[slip - 1]} and {start + offsets[slip + 1]}. Is it mistyped?"
+            )
         if len(members) == 1 and len(values) == len(rows) == length and (np.diff(offsets) == 1).all():
             matrix = values.T  # already in order, and a large file is not worth copying
         else:
@@ -72,6 +85,15 @@ def make_blocks(
         listed = np.bincount(offsets) > 0
         blocks[start.frequency] = Block(start, own, matrix.reshape(-1, length), listed)
     return blocks
+
+
+def _out_of_turn(offsets: Integers) -> int:
+    """In dates that are otherwise in order, one that takes the place of a date that is nowhere; else 0."""
+    steps = np.diff(offsets)
+    odd = np.flatnonzero(np.abs(steps) != 1)
+    if len(odd) != 2 or odd[1] != odd[0] + 1 or abs(steps[odd].sum()) != 2 or len(offsets) < 5:
+        return 0
+    return 0 if (offsets[odd[0]] + offsets[odd[0] + 2]) // 2 in offsets else int(odd[1])
 
 
 def _first_repeat(keys: Integers) -> tuple[int, int] | None:

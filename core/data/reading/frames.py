@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wold.core.data.periods import Frequency
+from wold.core.data.reading import words
 from wold.core.data.reading.axis import Axis, read_axis
 from wold.core.data.reading.blocks import Block, make_blocks
 from wold.core.data.reading.headings import Heading
@@ -28,6 +29,9 @@ def read_frame(frame: "pd.DataFrame", source: Source) -> Block:
     names = [column_name(key) for key in frame.columns]
     if len(set(names)) < len(names):
         raise InputError(f"The frame has two columns named {next(n for n in names if names.count(n) > 1)}.")
+    whole = frame
+    if isinstance(frame.index, pd.RangeIndex) and names[1:] and names[0] in words.TIME:
+        frame, names = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0])), names[1:]
     plain = frame.size and all(dtype.kind in "fiub" for dtype in frame.dtypes)
     chosen = source.layout or source.time or source.missing or source.start
     if plain and not chosen and (axis := _index_axis(frame.index, source)):
@@ -37,7 +41,7 @@ def read_frame(frame: "pd.DataFrame", source: Source) -> Block:
             blocks = make_blocks(axis, groups, values, headings, source, lambda row: f"row {row + 1}")
             if len(blocks) == 1:
                 return next(iter(blocks.values()))
-    return interpret([frame_sheet(frame, source)], source).block
+    return interpret([frame_sheet(whole, source)], source).block
 
 
 def _index_axis(index: "pd.Index", source: Source) -> Axis | None:

@@ -8,11 +8,11 @@ import numpy as np
 from wold.core import settings
 from wold.core.data.periods import Frequency, Integers, Period
 from wold.core.data.reading import words
-from wold.core.data.reading.axis import Axis, read_axis
+from wold.core.data.reading.axis import Axis, full_year, read_axis
 from wold.core.data.reading.blocks import Block, joined, make_blocks
 from wold.core.data.reading.headings import Header, Heading, told_apart
 from wold.core.data.reading.rows import check_lengths, check_other_rows, dated_rows
-from wold.core.data.reading.search import Timeline, find_column, find_timelines, unambiguous_year
+from wold.core.data.reading.search import Timeline, find_column, find_timelines
 from wold.core.data.reading.sheet import EMPTY, MISSING, PLAIN, TEXT, Sheet
 from wold.core.data.reading.spacing import BY_PER_YEAR, at_own_frequency
 from wold.core.data.reading.spellings import Form, read_stamp
@@ -59,6 +59,8 @@ def read_dated(lines: list[Timeline], source: Source) -> Table:
         if own := find_timelines(part, settings.replace(source, layout="down")):
             tables.append(_DatedTable(own[0], own, source).read())
     whole = tables[0]
+    places = listing(map(best.sheet.column_name, starts), most=4)
+    whole.notes.append(f"There are {len(tables)} tables, each with its own dates, in {places}.")
     for table in tables[1:]:
         whole.notes += table.notes
         whole.areas += table.areas
@@ -74,25 +76,23 @@ def read_dated(lines: list[Timeline], source: Source) -> Table:
 
 
 def _table_starts(lines: list[Timeline]) -> list[int]:
+    """The column of dates of each table: one that has numbers on both sides and is headed like the best."""
     best = lines[0]
     sheet = best.sheet
-    starts: list[int] = []
-    alike = [
-        line
-        for line in lines
-        if line.sheet is sheet
-        and line.axis.count == np.count_nonzero(line.axis.per_year) > 1
-        and (
-            line.heading == best.heading
-            or (line.heading in words.TIME and not line.axis.numeric)
-            or (line.heading not in words.NOT_TIME and line.axis.steadiness > 0.8 and not line.axis.numeric)
-            or (sheet.turned and line.axis.steadiness == 1)
-        )
-    ]
+
+    def starts_a_table(line: Timeline) -> bool:
+        if line.sheet is not sheet or not line.axis.count == np.count_nonzero(line.axis.per_year) > 1:
+            return False
+        apart = not sheet.kinds[:, min(line.columns) - 1].any()
+        alike = line.heading.rstrip("0123456789._ ") == best.heading.rstrip("0123456789._ ")
+        return alike or (apart and (line.heading in words.TIME or line.axis.steadiness > 0.8))
+
+    alike = list(filter(starts_a_table, lines))
     timed = {
         column for line in lines if line in alike or line.heading in words.TIME for column in line.columns
     }
     numbered = [c for c in np.flatnonzero((sheet.kinds >= PLAIN).any(axis=0)).tolist() if c not in timed]
+    starts: list[int] = []
     for column in sorted({min(line.columns) for line in alike}):
         if not starts or (any(starts[-1] < c < column for c in numbered) and column < numbered[-1]):
             starts.append(column)
@@ -129,7 +129,11 @@ class _DatedTable:
             raise line.axis.doubt
         self.line, self.sheet, self.source = line, line.sheet, source
         self.rows = dated_rows(line)
-        timed = {o.columns[0] for o in others if o.sheet is line.sheet and o.heading in words.TIME}
+        timed = {
+            o.columns[0]
+            for o in others
+            if o.sheet is line.sheet and o.heading in words.TIME and o.heading.lower() != "data"
+        }
         self.valued, self.wordy, self.blank = sort_columns(self.sheet, self.rows, {*line.columns, *timed})
         if self.sheet.turned:  # what stands above the dates is notes
             self.valued = self.valued[self.valued > min(line.columns)]
@@ -159,7 +163,7 @@ class _DatedTable:
         labels = [Labels.of(names[column], sheet.texts(self.rows, column)) for column in self.wordy]
         stack = Stack(labels, axis.ordinals * 1000 + axis.per_year, long)
         if not stack.long:
-            self._note_unread(names)
+            self._note_unread(labels)
         seasons = self._seasons(names, axis)
         columns = np.array(list(seasons)) if seasons else self._with_empty_series(names, stack.long)
         own = [self._table_heading()] if seasons else self.header.headings(columns)
@@ -181,7 +185,7 @@ class _DatedTable:
         table.blocks = make_blocks(
             axis, groups, values, headings, self.source, lambda i: sheet.row_name(rows[i])
         )
-        table.notes += body.notes
+        table.notes += body.notes + [note for block in table.blocks.values() if (note := block.skipped())]
         table.found = {
             "layout": "across" if sheet.turned else "down",
             "time": ",".join(map(sheet.column_key, line.columns)),
@@ -231,6 +235,8 @@ class _DatedTable:
         elif len(chosen) != 1 or not (repeated or len(self.wordy) >= len(columns)):
             chosen = []
         codes = [c for c in columns if c not in chosen and names[c] in words.DIMENSION] if repeated else []
+        if repeated and not codes and not self.wordy and columns[1:] and columns[0] < min(self.line.columns):
+            codes = columns[:1] if (sheet.values[rows, columns[0]] % 1 == 0).all() else []  # a panel's units
         codes = [c for c in codes if len(np.unique(sheet.values[rows, c])) <= len(rows) / 2]
         self.wordy = sorted({*self.wordy, *codes} - set(chosen))
         kept = chosen or [c for c in columns if c not in codes and not self._is_date_part(c, names[c])]
@@ -250,11 +256,14 @@ class _DatedTable:
             return False
         return bool(np.isin(self.sheet.values[self.rows, column], range(1, 13)).all())
 
-    def _note_unread(self, names: list[str]) -> None:
+    def _note_unread(self, labels: list[Labels]) -> None:
         unread = [
-            names[c]
-            for c in self.wordy
-            if names[c] and names[c] not in words.FLAG and names[c] not in words.TIME
+            column.heading
+            for column in labels
+            if column.heading
+            and column.heading not in words.FLAG
+            and column.heading not in words.TIME
+            and max(map(len, column.texts)) > 2
         ]
         if unread:
             self.table.notes.append(f"Left out, as they hold text: {listing(unread, most=4)}.")
@@ -317,7 +326,7 @@ class _DatedTable:
         return Heading(name or "value", title or (lines[0][0] if lines else ""))
 
     def _unfolded(self, seasons: list[str]) -> Axis:
-        years = [unambiguous_year(self.line.texts[row]) for row in self.rows]
+        years = [full_year(self.line.texts[row]) for row in self.rows]
         axis = read_axis([f"{year} {season}" for year in years for season in seasons], self.source)
         if axis.doubt or not axis.per_year.all():
             raise axis.doubt or InputError(

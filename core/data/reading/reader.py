@@ -79,6 +79,11 @@ def _parse(content: bytes | None, source: Source, sheets: list[Sheet]) -> Readin
     return interpret(sheets, source)
 
 
+def read_bytes(path: Path) -> bytes:
+    content, _ = _content(Source(file=path.name), path.parent, needed=True)
+    return content or b""
+
+
 def _content(source: Source, folder: Path, needed: bool) -> tuple[bytes | None, bytes]:
     """The file's bytes, unless they are known not to have changed, and their digest."""
     if source.text:

@@ -96,8 +96,12 @@ def check_lengths(sheet: Sheet, lines: Integers, header: int | None) -> None:
     """In a text file, a line with too few or too many cells has its values under the wrong names."""
     if sheet.lengths is None or not lines.size:
         return
+    file = sheet.turn() if sheet.turned else sheet
+    stump = lines[-1] + 2 == file.height and sheet.lengths[-1] == 1 < sheet.lengths[lines[-1]]
+    if sheet.cut_short and stump and re.fullmatch(r"\d[\w/:.-]*", file.text(file.height - 1, 0)):
+        raise InputError(f"The file seems to be cut short in its last row, {file.height}.")
     lengths = sheet.lengths[lines]
-    filled: Mask = (sheet.kinds.T if sheet.turned else sheet.kinds)[lines] != EMPTY
+    filled: Mask = file.kinds[lines] != EMPTY
     reach = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
     usual = int(np.bincount(lengths).argmax()) if header is None else int(sheet.lengths[header])
     if (reach > usual).any():

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wold.core.data.reading import words
-from wold.core.data.reading.axis import Axis, read_axis
+from wold.core.data.reading.axis import Axis, full_year, read_axis
 from wold.core.data.reading.sheet import EMPTY, PLAIN, TEXT, Sheet
-from wold.core.data.reading.spellings import Fiscal, Form, read_stamp
+from wold.core.data.reading.spellings import Form, read_stamp
 from wold.core.data.source import Source
 from wold.core.errors import InputError, unknown
 
 _LINES_SEARCHED = 64
 _SAMPLE = 24
+_BEST_PER_DATE = 3.3  # the most merit that a date running across can earn
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,10 @@ def find_timelines(sheet: Sheet, source: Source) -> list[Timeline]:
     sides = {"down": [sheet], "across": [sheet.turn()], "undated": []}.get(source.layout or "")
     if sides is None:
         sides = [sheet] if sheet.named else [sheet, sheet.turn()]
-    found = [line for side in sides for line in _candidates(side, source) if line.merit > 0]
+    found: list[Timeline] = []
+    for side in sides:
+        if not side.turned or all(line.merit < _BEST_PER_DATE * side.height for line in found):
+            found += (line for line in _candidates(side, source) if line.merit > 0)
     return sorted(found, key=lambda line: -line.merit)
 
 
@@ -170,7 +174,10 @@ def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
         return heading in words.TIME or (steady >= 0.8 and axis.count >= max(4, 1.5 * len(written)))
     if announced:
         return line.heading.lower() != "data" or steady >= 0.6
-    frequency, rows = next(axis.blocks())
+    repeats = axis.count < len(dated)
+    if (line.heading in words.IDENTIFIER and not sheet.turned) or (repeats and axis.count < 5):
+        return False
+    frequency, rows = max(axis.blocks(), key=lambda block: len(block[1]))
     if frequency.per_year == 1:
         years = np.unique(axis.ordinals[rows])
         evenly = len(years) > 2 and np.ptp(np.diff(years)) == 0 and years[1] - years[0] in (5, 10)
@@ -189,22 +196,17 @@ def _joined(sheet: Sheet, columns: tuple[int, ...]) -> list[str]:
     if len(columns) == 2:
         families = {"Q": words.QUARTER, "M": words.MONTH, "W": words.WEEK}
         letter = next((key for key, kind in families.items() if _first_words(sheet, columns[1], kind)), "")
-    years = {text: unambiguous_year(text) for text in set(parts[0]) if _is_year(text)}
+    years = {text: full_year(text) for text in set(parts[0]) if _is_year(text)}
     joined, year = [], ""
     for own, season, *day in zip(*parts, strict=True):
         year = years.get(own, "") if own else year
         if not season or not year:
             joined.append(f"{own} {season}".strip())
+        elif not own and not day and (letter in ("Q", "M") or not season.isdecimal()):
+            joined.append(letter + season if season.isdecimal() else season)  # the axis carries the year
         else:
             joined.append(" ".join([year, letter + season if season.isdecimal() else season, *day]))
     return joined
-
-
-def unambiguous_year(year: str) -> str:
-    stamp = read_stamp(year)
-    if stamp is None or stamp.form is Form.NUMBER or stamp.fiscal is Fiscal.NAMED:
-        return year
-    return f"{stamp.year}-{stamp.year + 1}" if stamp.fiscal or stamp.form is Form.PAIR else str(stamp.year)
 
 
 def _notes_in(sheet: Sheet) -> str:

@@ -1,6 +1,8 @@
 """One cell read as a date, as far as it can be without its neighbours."""
 
+import datetime
 import re
+from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,12 +35,12 @@ class Stamp(NamedTuple):
 
 
 _CLASSES = {
-    "Q": "q t k kv qtr qr qu quarter quartal trim trimestre kwartaal kvartal vj",
+    "Q": "q t k kv kw qtr qr qu quarter quartal trim trimestre kwartaal kvartal vj",
     "H": "h s half hy hj halbjahr sem semester semestre",
     "m": "m mm month 月",
     "W": "w wk week",
     "F": "fy",
-    "": "st nd rd th er re e eme o of de del year yr y a x d p r f jj prov est 年 日 "
+    "": "st nd rd th er re e eme o of de del year yr y a x d p r f prov est 年 日 "
     "mon tue wed thu fri sat sun "
     "monday tuesday wednesday thursday friday saturday sunday",
 }
@@ -47,10 +49,11 @@ _COUNTED = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "first": 1, "second": 2, "third"
 _PER_YEAR = {"Q": 4, "H": 2, "m": 12}
 
 _ISO = re.compile(r"([12]\d{3})-(\d\d)-(\d\d)")
+_LOCAL_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)T2[123]:00:00(\.0+)?Z")  # European, written in UTC
 _NUMBER = re.compile(r"\d{4,8}([.,]\d+)?")
 _GROUPED_YEAR = re.compile(r"[12][.,' ]\d{3}")
 _CLOCK = re.compile(r"(?<=.{6}\d)[t, ]+\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?$")
-_FOOTNOTE = re.compile(r"( ?(\([a-z]{1,11}\.?\)|\[[^]]*\]|\*+)| \d[/)])+$")
+_FOOTNOTE = re.compile(r"( ?(\([a-z]{1,11}\.?\)|\[[^]]*\]|\*+)| \d[/)]|jj00)+$")
 _SPLIT_YEAR = re.compile(r"(?<![\d/-])([12]\d{3}) ?[-/–] ?(\d{4}|\d\d)(?![\d]|[-/.]\d)")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 
@@ -65,6 +68,9 @@ def read_stamp(text: str) -> Stamp | None:
         return Stamp(Form.NUMBER)
     if _GROUPED_YEAR.fullmatch(text):
         return None
+    if late := _LOCAL_MIDNIGHT.fullmatch(text):
+        with suppress(ValueError, OverflowError):
+            return read_stamp(str(datetime.date.fromisoformat(late[1]) + datetime.timedelta(1)))
     text = _FOOTNOTE.sub("", _CLOCK.sub("", plain(re.sub("[¹²³⁴]", "", text))))
     if text.startswith(("-", "+", "−")) or re.search(r"[\t;|%$€£=&<>+]", text):
         return None

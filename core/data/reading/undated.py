@@ -79,7 +79,7 @@ def _body(sheet: Sheet) -> Integers:
     while (
         first > 1
         and filled[first - 1]
-        and (texts[first - 1] <= usual or numbers[first - 1] > texts[first - 1])
+        and (texts[first - 1] <= usual or numbers[first - 1] >= texts[first - 1])
     ):
         first -= 1
     while last + 1 < sheet.height and filled[last + 1] and not texts[last + 1]:

@@ -41,7 +41,7 @@ TIME = Words(
 )
 COUNTER = Words(r"|obs|observation|row|index|no|line|unnamed 0")
 NOT_TIME = Words(r".*(update|release|vintage|realtime|publi|revis|download|start|\bend\b|base|embargo).*")
-VALUE = Words(r"(obs |observation |data ?)?(value|valeur|wert|valor|valore|waarde)|obsvalue|v4 \d")
+VALUE = Words(r"(obs |observation |data ?)?(value|valeur|wert|valor|valore|waarde)|values|obsvalue|v4 \d")
 FLAG = Words(
     r"(.* )?(flags?|status|footnotes?|notes?|comments?|remarks?|symbol|conf|confidentiality)( .*)?|"
     r"codes|obs (?!value).*|terminated|decimals|value q"
