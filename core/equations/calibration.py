@@ -29,6 +29,7 @@ class Calibration:
         self.steady: Values = {}  # what the steady_state_model block gives
         self._moments: dict[tuple[str, ...], int] = {}
         self._loaded: ModelError | None = None
+        self._settled = False
         last = {step.names[0]: step for step in model.steps if step.kind == "value"}
         self.values |= {name: given[name] for name in model.names("parameter") if name in given}
         for step in model.steps:
@@ -40,6 +41,7 @@ class Calibration:
     def run(self, step: Step) -> None:
         graph = self.graph
         if step.kind == "steady":
+            self._settled = True
             self.run_steady_block()
         elif step.kind == "reset":
             self._moments.clear()
@@ -96,8 +98,12 @@ class Calibration:
             return needed(self.values[name])
         if role == "parameter":
             raise node.error(f"The parameter '{name}' has no value. Give it one, as in {name} = 0.5;")
+        if name in self.steady:
+            return needed(self.steady[name])
+        if role and not self._settled:
+            return needed(self.initial.get(name, self.graph.zero))  # as in Dynare
         if role:
-            raise node.error(f"The {role} '{name}' has no value here; only parameters do.")
+            raise node.error(f"The {role} '{name}' has no value here, as the steady state is found later.")
         if name in _CONSTANTS:
             return self.graph.constant(_CONSTANTS[name])
         if self._loaded:

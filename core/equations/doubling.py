@@ -33,7 +33,7 @@ def first_order(program: Program, free: Array) -> tuple[int, Array, Array, Array
     if status == SOLVED and not program.trusted and not _settle(program, free, point):
         status = UNSURE
     if status == SOLVED:
-        status, rule = _decision_rule(program, dynamic_system(program, free, point))
+        status, rule = decision_rule(program, dynamic_system(program, free, point))
         for i in range(kept if status == SOLVED else 0):
             steady[i] = point[program.rests_at[i]]
             for j in range(ns):
@@ -85,7 +85,7 @@ def _miss(residuals: Array, sizes: Array) -> float:
 
 
 @kernel
-def _decision_rule(program: Program, matrix: Array) -> tuple[int, Array]:
+def decision_rule(program: Program, matrix: Array) -> tuple[int, Array]:
     states, forward, guess = program.states, program.forward, program.guess
     ns, nf = len(states), len(forward)
     if not _largest(matrix) < np.inf:
@@ -125,12 +125,13 @@ def _double(e: Array, y: Array, x: Array, f: Array) -> int:
     """Leaves the rule in `x`."""
     ns, nf = y.shape
     work, wxe, wf = np.empty((nf, 2 * nf + ns)), np.empty((nf, ns)), np.empty((nf, nf))
-    for _ in range(36):
+    for doubling in range(36):
         back, ahead = _largest(e), _largest(f)
         if back < 1e-6 and ahead < 1e-6 and back * ahead < 1e-18:
             return SOLVED
         if not max(back, ahead) < 1e40:
-            return REJECTED
+            # A slow blow-up may be rounding error in a repeated unit root.
+            return REJECTED if doubling < 20 else UNSURE
         xy, xe = x @ y, x @ e
         for i in range(nf):
             for j in range(nf):
@@ -149,7 +150,7 @@ def _double(e: Array, y: Array, x: Array, f: Array) -> int:
         _add(y, e @ (y @ wf))
         _add(x, f @ wxe)
         e, f = e @ middle, f @ wf
-    return REJECTED
+    return UNSURE
 
 
 @kernel

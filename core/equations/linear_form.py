@@ -18,10 +18,8 @@ CONSTANT = Regressor("constant", lambda first, last: np.ones(last - first + 1))
 def named_axis(solver: Solver, kind: str, names: Sequence[str]) -> Axis:
     """Titled by their long names, where the file gives any."""
     symbols = solver.model.symbols
-    titles = (
-        f"{symbols[name].title} ({name})" if name in symbols and symbols[name].title else name
-        for name in names
-    )
+    long_names = (symbols[name].title.removesuffix(f" {kind}") if name in symbols else "" for name in names)
+    titles = (f"{name}: {title}" if title and title != name else name for name, title in zip(names, long_names, strict=True))
     return Axis(kind, tuple(names), tuple(titles))
 
 

@@ -59,13 +59,13 @@ def _unexpected(error: UnexpectedToken, text: str, dialect: str) -> InputError:
         if dialect == "start":
             if error.token.type == "NAME":
                 message += " Is an operator missing? A name with spaces goes between `backticks`."
-        elif error.token.type == "POWER":
+        elif error.token in ("^", "**"):
             message += " A power of a power needs brackets."
-        elif error.token.type == "EQUALS" and before.count("(") > before.count(")"):
+        elif error.token == "=" and before.count("(") > before.count(")"):
             message += " A closing bracket is missing."
-        elif error.token.type == "EQUALS" or "\n" in before[len(before.rstrip()) :]:
+        elif error.token == "=" or "\n" in before[len(before.rstrip()) :]:
             message += " Is a semicolon missing before it?"
-        elif error.token.type in ("NAME", "NUMBER", "LPAR"):
+        elif error.token[0].isalnum() or error.token == "(":
             message += " Is an operator, such as *, missing?"
         return InputError(message, column=_column(error.token))
     if not text.strip():
@@ -154,4 +154,4 @@ class _Builder(Transformer[Token, Node]):
 @cache
 def _parser(dialect: str) -> Lark:
     grammar = files("wold.core.language").joinpath("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, start=dialect, parser="lalr", lexer="basic", transformer=_Builder())
+    return Lark(grammar, start=dialect, parser="lalr", lexer="contextual", transformer=_Builder())

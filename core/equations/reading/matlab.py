@@ -9,6 +9,8 @@ from wold.core.equations.model_file import ModelFile, Step
 from wold.core.equations.reading.blocks import ASSIGNMENT, assignment
 from wold.core.equations.source import NAME, ModelError, Snippet
 from wold.core.errors import unknown
+from wold.core.language.lowering import FUNCTIONS
+from wold.core.language.tree import Call, Name
 
 _HARMLESS = re.compile(
     r"(close|clc|clf|clear|clearvars|disp|display|fprintf|sprintf|warning|addpath|rmpath|path|cd|mkdir|delete"
@@ -80,6 +82,8 @@ class Matlab:
             raise statement.error(f"The file stops here, with {statement.text[:200]}.")
         elif word == "error" or _HARMLESS.match(word) or self._only_shows(statement):
             self._skip(statement)
+        elif _CHANGES_MODEL.search(statement.text):
+            raise needs_matlab(statement, "may change the model. Write the values as plain assignments.")
         else:
             guess = unknown("command", word, commands).partition(" Did")[2]
             advice = f"Did{guess}" if guess else "If it does not, make it a comment."
@@ -88,8 +92,14 @@ class Matlab:
             )
 
     def _only_shows(self, statement: Snippet) -> bool:
-        assigned = (step.names[0] for step in self._model.steps if step.kind == "value")
-        return statement.text in self._model.symbols or statement.text in assigned
+        """A value with nowhere to go."""
+        if not _parses(statement):
+            return False
+        known = {*self._model.symbols, *(step.names[0] for step in self._model.steps if step.kind == "value")}
+        nodes = list(statement.tree.walk())
+        return all(node.text in known for node in nodes if isinstance(node, Name)) and all(
+            node.function in FUNCTIONS for node in nodes if isinstance(node, Call)
+        )
 
     def _assign_parts(self, statement: Snippet, left: str) -> None:
         if _CHANGES_MODEL.search(left):

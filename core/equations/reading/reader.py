@@ -232,5 +232,5 @@ class _Reader:
             model.higher_order = f"The file {how} order {order}; Wold solved it to first order."
         if "loglinear" in options:
             model.notes.append(
-                "The file asks for loglinear; responses are in levels unless `relative` is chosen."
+                "The file asks for loglinear; responses are in levels unless you ask for per cent."
             )

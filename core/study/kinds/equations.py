@@ -26,7 +26,7 @@ from wold.core.study.solved import POINT, SolvedFit, check_presentation
 
 
 class Equations(ModelSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
-    """Equations (DSGE or simultaneous)"""
+    """Equations"""
 
     forecast: Annotated[ForecastSettings, about("Forecast", "", section="Forecast")] = ForecastSettings()
     tables: Annotated[

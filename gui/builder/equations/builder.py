@@ -71,7 +71,9 @@ class EquationBuilder(QWidget):
         text = panel(column(self.files, (self.editor, 1), self.proposals, mistake))
         left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
         left.setOrientation(Qt.Orientation.Vertical)
-        self.setLayout(row(splitter("equations", (left, 640), (self.preview, 520), grow=1)))
+        left.setStretchFactor(1, 1)
+        left.setSizes([3400, 2500])
+        self.setLayout(row(splitter("equations", (left, 690), (self.preview, 470), grow=1)))
         for each in (self.go_to, self.forget, self.reset):
             each.hide()
 
@@ -82,13 +84,15 @@ class EquationBuilder(QWidget):
 
     def refresh(self) -> None:
         model = self.model
-        if self._name != self.document.current:
+        if is_new := self._name != self.document.current:
             self._name, self.editor.unsent = self.document.current, False
             self.preview.view.say("")
         try:
             self.editor.show_text(model.source(self.document.folder))
         except InputError:
             self.editor.show_text("")
+        if is_new:
+            self.editor.go_to_equations()
         for table in (self.parameters, self.names, self.experiments):
             table.settings = model
         self.files.show_model(model)

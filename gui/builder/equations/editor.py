@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QRect, QRegularExpression, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QFont,
@@ -134,6 +134,15 @@ class ModelEditor(QPlainTextEdit):
     def go_to_line(self, line: int) -> None:
         self.setTextCursor(QTextCursor(self.document().findBlockByNumber(line - 1)))
         self.centerCursor()
+
+    def go_to_equations(self) -> None:
+        """Past the comments and declarations with which a file opens."""
+        found = self.document().find(QRegularExpression(r"^\s*model\s*[(;]"))
+        self.setTextCursor(QTextCursor(self.document().firstBlock() if found.isNull() else found.block()))
+        QTimer.singleShot(0, self, self._scroll_to_cursor)
+
+    def _scroll_to_cursor(self) -> None:
+        self.verticalScrollBar().setValue(self.textCursor().block().firstLineNumber())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -20,16 +20,16 @@ NAME, VALUE, SLIDER, ESTIMATE, LOWER, UPPER, PRIOR, MEAN, SD, DENSITY = range(10
 _KEYS = {LOWER: "lower", UPPER: "upper", MEAN: "mean", SD: "sd"}
 _STEPS = 200
 _COLUMNS = (
-    ("Name", 88, ""),
-    ("Value", 66, "A value set here comes before the text's own. Clear it to go back."),
+    ("Name", 78, ""),
+    ("Value", 56, "A value set here comes before the text's own. Clear it to go back."),
     ("", 0, ""),
     ("Est.", 32, "Estimate this parameter, under any method but solve."),
-    ("Min", 46, "The lower bound in estimation."),
-    ("Max", 46, "The upper bound in estimation."),
-    ("Prior", 74, "The family of the prior."),
-    ("Mean", 46, "The mean of the prior."),
-    ("S.d.", 46, "The standard deviation of the prior."),
-    ("Density", 70, "The prior, with the value marked."),
+    ("Min", 42, "The lower bound in estimation."),
+    ("Max", 42, "The upper bound in estimation."),
+    ("Prior", 68, "The family of the prior."),
+    ("Mean", 42, "The mean of the prior."),
+    ("S.d.", 42, "The standard deviation of the prior."),
+    ("Density", 62, "The prior, with the value marked."),
 )
 
 
@@ -146,7 +146,7 @@ class ParameterTable(Cells):
                 f"The text has {number_text(self._own.get(name)) or 'none'}. Clear this to go back.",
             )
         self.put(
-            at, NAME, name, editable=False, ink="ink" if value is not None else "error", tip=title or name
+            at, NAME, name, editable=False, ink="ink" if value is not None else "caution", tip=title or name
         )
         self.put(at, VALUE, number_text(value), editable=free, ink=ink, tip=tip)
         self.put(at, SLIDER, "", editable=False)
