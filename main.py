@@ -1,6 +1,7 @@
 """The `wold` command."""
 
 import argparse
+import io
 import sys
 import types
 from pathlib import Path
@@ -14,10 +15,11 @@ def mount_package() -> None:
 
 
 def _run(given: argparse.Namespace) -> None:
-    from wold.core.study.batch import run_to_folder
+    from wold.core.study.batch import run_to_folder, run_to_project
     from wold.core.study.examples import example_path
 
-    run_to_folder(given.study or example_path(given.example), given.out, given.threads)
+    write = run_to_project if given.out.suffix.lower() == ".wold" else run_to_folder
+    write(given.study or example_path(given.example), given.out, given.threads)
 
 
 def _solve(given: argparse.Namespace) -> None:
@@ -58,7 +60,13 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
     source = run.add_mutually_exclusive_group(required=True)
     source.add_argument("study", nargs="?", type=Path, metavar="STUDY")
     source.add_argument("--example", metavar="NAME", help="a bundled example, such as monetary-policy")
-    run.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets one folder for each model")
+    run.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="gets one folder for each model; or NAME.wold, to save a project",
+    )
     run.add_argument("--threads", type=int, metavar="N", help="default: all cores; the numbers are the same")
     run.set_defaults(action=_run)
 
@@ -94,6 +102,9 @@ def main(arguments: list[str] | None = None) -> int:
         from wold.gui.app import open_window
 
         return open_window(Path(arguments[0]) if arguments else None)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = parser.parse_args(arguments)
     try:
         given.action(given)

@@ -12,15 +12,17 @@ from wold.core.errors import InputError
 if TYPE_CHECKING:
     from wold.core.data.changes import update_data
     from wold.core.data.printing import read_data
-    from wold.core.study.running import compare, run
+    from wold.core.study.running import compare, open_project, run, save_project
 
-__all__ = ["InputError", "compare", "read_data", "run", "update_data"]
+__all__ = ["InputError", "compare", "open_project", "read_data", "run", "save_project", "update_data"]
 __version__ = "0.1.0"
 
 
 # Loaded on first use, so that the window can open before NumPy, pandas and numba have.
 _HOMES = {
     "run": "study.running",
+    "open_project": "study.running",
+    "save_project": "study.running",
     "compare": "study.running",
     "read_data": "data.printing",
     "update_data": "data.changes",

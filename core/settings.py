@@ -20,7 +20,7 @@ import msgspec
 from wold.core.errors import InputError, unknown, within
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Subclasses repeat `frozen=True, kw_only=True`; alternatives add `tag_field="kind"` and a `tag`."""
 
 
@@ -115,7 +115,10 @@ def display_name(kind: type[Settings]) -> str:
 
 def dump(settings: Settings) -> dict[str, Any]:
     """Plain dictionaries and lists, without the settings that are at their defaults."""
-    return _lists(msgspec.to_builtins(settings, enc_hook=lambda value: value.tolist()))
+    kind = type(settings)
+    tag = {field: tag_of(kind)} if (field := kind.__struct_config__.tag_field) else {}
+    given = {key: _plain(getattr(settings, key)) for key in fields(kind)}
+    return tag | {key: value for key, value in given.items() if value != _plain(fields(kind)[key].default)}
 
 
 def load(kind: type[S], plain: Any) -> S:
@@ -123,10 +126,14 @@ def load(kind: type[S], plain: Any) -> S:
     return _load(kind, plain, "")
 
 
-def _lists(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _lists(item) for key, item in value.items()}
-    return [_lists(item) for item in value] if isinstance(value, list | tuple) else value
+def _plain(value: Any) -> Any:
+    if isinstance(value, Settings):
+        return dump(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _unwrap(annotation: Any) -> tuple[tuple[Any, ...], msgspec.Meta]:

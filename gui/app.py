@@ -1,12 +1,16 @@
 """Start the window."""
 
+import logging
 import sys
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from wold.core import __version__
 from wold.gui.window import Window
 
 
@@ -17,6 +21,7 @@ def open_window(path: Path | None) -> int:
     sys.setswitchinterval(0.001)
     window = Window()
     window.show()
+    _log_to(window.preferences.home / "wold.log")
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         from wold.gui.jobs import unexpected
@@ -34,3 +39,11 @@ def open_window(path: Path | None) -> int:
     if jobs := sys.modules.get("wold.gui.jobs"):
         jobs.finish_jobs()
     return status
+
+
+def _log_to(path: Path) -> None:
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(path, maxBytes=10**6, backupCount=1, encoding="utf-8")
+        handler.setFormatter(logging.Formatter(f"%(asctime)s Wold {__version__} %(message)s"))
+        logging.getLogger("wold").addHandler(handler)

@@ -11,7 +11,8 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from wold.core.data.study_data import Catalogue, StudyData, load_what_works
 from wold.core.errors import InputError
 from wold.core.settings import fields, replace
-from wold.core.study.files import check_file_names, save_study
+from wold.core.study.files import check_file_names
+from wold.core.study.project import Opened, is_project
 from wold.core.study.running import Task, prepare
 from wold.core.study.study import Model, Study
 from wold.gui.jobs import Background
@@ -27,6 +28,16 @@ class State:
     current: str = ""  # the model being edited
 
 
+@dataclass(frozen=True, eq=False)
+class File:
+    """Where the document was last read or saved, and what was there."""
+
+    path: Path | None = None
+    text: str = ""  # the study, for its comments and layout
+    fingerprint: str | None = None
+    state: State | None = None
+
+
 class Document(QObject):
     """A mistaken edit of a sound model never reaches the study.
 
@@ -35,12 +46,12 @@ class Document(QObject):
 
     changed = Signal()
 
-    def __init__(self, state: State, path: Path | None = None, text: str = "") -> None:
+    def __init__(self, state: State, file: File | None = None, opened: Opened | None = None) -> None:
         super().__init__()
-        self.state, self.path = state, path
+        self.state, self.file = state, file or File()
+        self.opened = opened  # a project's results, and the life of its folder
+        self.recovered_from: Path | None = None
         self.history = QUndoStack(self)
-        self._text = text  # as last read or saved, for its comments and layout
-        self._saved = state.study if text else None
         self._drafts: dict[str, Model] = {}
         self._checked: list[tuple[Model, Catalogue, int, Task | InputError]] = []
         self._loader = Background(self)
@@ -78,7 +89,18 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return self.study != self._saved or bool(self._drafts)
+        saved, path = self.file.state, self.file.path
+        if saved is None or self._drafts or self.study != saved.study:
+            return True
+        return path is not None and is_project(path) and self.dataset is not saved.dataset
+
+    @property
+    def with_drafts(self) -> Study:
+        return self._with_models(self._drafts)
+
+    @property
+    def name(self) -> str:
+        return self.file.path.name if self.file.path else self.study.title or "Untitled study"
 
     @property
     def loading(self) -> bool:
@@ -110,6 +132,16 @@ class Document(QObject):
         """Record what `prepare` gave, for an editor that has already run it off the window's thread."""
         kept = 8 + 2 * len(self.study.models)
         self._checked = [(model, self.dataset, self.study.seed, outcome), *self._checked[:kept]]
+
+    def reread_model_files(self) -> None:
+        """Forget what was made of model files that have since been edited in another program."""
+        sound = [
+            entry
+            for entry in self._checked
+            if isinstance(entry[3], Task) and not entry[3].outdated(self.folder)
+        ]
+        self._checked = sound
+        self.changed.emit()
 
     def select(self, name: str) -> None:
         if name != self.current:
@@ -185,11 +217,6 @@ class Document(QObject):
     def redo(self) -> None:
         self._drafts.pop(self.current, None)
         self.history.redo()
-
-    def save(self, path: Path) -> None:
-        self._text = save_study(self.study, self.folder, path, self._text)
-        self.path, self._saved = path, self.study
-        self.changed.emit()
 
     def restore(self, state: State) -> None:
         self.state = state

@@ -1,22 +1,26 @@
 """The first page: open data, or start from a working example."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from wold.core.study.examples import Example, examples
-from wold.gui.widgets import Message, button, column, label, panel, row, scrolling
+from wold.gui.recovery import Abandoned
+from wold.gui.widgets import button, clear, column, label, panel, row, scrolling
 
 _COLUMNS = 3
 
 
 class Gallery(QWidget):
     example_chosen = Signal(str)
+    recovery_chosen = Signal(object)
 
     def __init__(self, open_data: Callable[[], object], open_study: Callable[[], object]) -> None:
         super().__init__()
-        name, self.message = label("Wold"), Message()
+        name, self._offers = label("Wold"), column()
+        self.recover_buttons: list[QPushButton] = []
         font = name.font()
         font.setPointSizeF(2.4 * font.pointSizeF())
         name.setFont(font)
@@ -34,7 +38,7 @@ class Gallery(QWidget):
             name,
             label("Open a spreadsheet, or drop one on this window.", "muted"),
             row(self.open_data, self.open_study, None),
-            self.message,
+            self._offers,
             label("Examples", "heading"),
             grid,
             None,
@@ -42,6 +46,21 @@ class Gallery(QWidget):
         )
         content.setSpacing(10)
         self.setLayout(row(scrolling(panel(content))))
+
+    def offer(self, abandoned: list[Abandoned]) -> None:
+        def discard(work: Abandoned) -> None:
+            work.discard()
+            self.offer([other for other in abandoned if other is not work])
+
+        clear(self._offers)
+        self.recover_buttons = [
+            button("Recover", partial(self.recovery_chosen.emit, work)) for work in abandoned
+        ]
+        for work, recover in zip(abandoned, self.recover_buttons, strict=True):
+            text = f"Wold closed with unsaved work on {work.keys['name']}, from {work.when:%d %B, %H:%M}."
+            self._offers.addLayout(
+                row(label(text, "caution"), recover, button("Discard", partial(discard, work)), None)
+            )
 
     def _card(self, key: str, example: Example) -> QPushButton:
         card = QPushButton()

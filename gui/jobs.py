@@ -19,11 +19,14 @@ _running: set["_Job"] = set()
 
 def unexpected(error: BaseException) -> InputError:
     """Log a fault in Wold itself, and word it for the user."""
-    logging.getLogger("wold").error("Unexpected error", exc_info=error)
+    log = logging.getLogger("wold")
+    log.error("Unexpected error", exc_info=error)
     if isinstance(error, MemoryError):
         return InputError("The computer ran out of memory. Try fewer draws or a shorter horizon.")
+    files = [handler.baseFilename for handler in log.handlers if isinstance(handler, logging.FileHandler)]
     return InputError(
-        f"Wold met an unexpected error, which is not your mistake: {type(error).__name__}: {error}"
+        f"Wold met an error of its own ({type(error).__name__}: {error}). Your study is unharmed."
+        + "".join(f" The details are in {file}." for file in files)
     )
 
 

@@ -1,5 +1,6 @@
 """Turn a file into a document."""
 
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,35 +9,35 @@ from PySide6.QtWidgets import QWidget
 from wold.core.data.source import Source
 from wold.core.data.study_data import load_dataset, load_what_works
 from wold.core.errors import InputError
+from wold.core.numerics.parallel import Workers
 from wold.core.settings import replace
-from wold.core.study.files import parse_study, read_study_text
+from wold.core.study.files import fingerprint
+from wold.core.study.project import Opened, is_project, open_study
 from wold.core.study.starter import starter_model, with_logs
 from wold.core.study.study import Study
+from wold.gui.autosave import read_abandoned
 from wold.gui.data.choosing import pasted
 from wold.gui.data.files import Files
 from wold.gui.data.import_dialog import ImportDialog
 from wold.gui.data.tab import DataTab
-from wold.gui.document import Document, State
-from wold.gui.jobs import Background
+from wold.gui.document import Document, File, State
+from wold.gui.jobs import Background, Report
+from wold.gui.recovery import Abandoned
 from wold.gui.workspace import Workspace
 
-Opened = Callable[[Document, str], object]
+Show = Callable[[Document, str], object]
 """Takes the document and the tab to show first."""
 
 
 class Opener(Background):
-    def __init__(self, window: QWidget, opened: Opened, failed: Callable[[InputError], object]) -> None:
+    def __init__(self, window: QWidget, opened: Show, failed: Callable[[InputError], object]) -> None:
         super().__init__(window)
         self._window, self._opened, self._failed = window, opened, failed
 
     def open(self, path: Path, *, example: bool = False) -> None:
         path = path.absolute()
-        if path.suffix.lower() == ".toml":
-            self.start(
-                lambda *_: _read_study(path),
-                lambda read: self._show(read[0], read[1], None if example else path),
-                self._failed,
-            )
+        if path.suffix.lower() == ".toml" or is_project(path):
+            self._load(lambda: _read(path, None if example else path))
         else:
             self.open_data(Source(file=path.name), path.parent)
 
@@ -71,19 +72,43 @@ class Opener(Background):
             self._failed,
         )
 
-    def _show(self, state: State, text: str, path: Path | None) -> None:
-        model = state.study.models.get(state.current)
-        tab = "Restrictions" if getattr(model, "restrictions", ()) else "Model"
-        if state.dataset.problems or model is None:
-            tab = DataTab.title
-        self._opened(Document(state, path, text), tab)
+    def recover(self, work: Abandoned) -> None:
+        self._load(lambda: read_abandoned(work), work.record)
+
+    def _load(self, read: Callable[[], tuple[Opened, File]], recovered_from: Path | None = None) -> None:
+        def load(workers: Workers, report: Report) -> tuple[State, File, Opened]:
+            """A study opens even if its data do not, so that it can be pointed at them again."""
+            opened, file = read()
+            study, folder = opened.study, opened.folder
+            return (
+                State(study, load_what_works(study, folder), folder, next(iter(study.models), "")),
+                file,
+                opened,
+            )
+
+        def show(loaded: tuple[State, File, Opened]) -> None:
+            state, file, opened = loaded
+            document = Document(
+                state, file if recovered_from else dataclasses.replace(file, state=state), opened
+            )
+            document.recovered_from = recovered_from
+            model = document.model
+            tab = (
+                "Results"
+                if opened.results
+                else "Restrictions"
+                if getattr(model, "restrictions", ())
+                else "Model"
+            )
+            self._opened(document, DataTab.title if state.dataset.problems or model is None else tab)
+
+        self.start(load, show, self._failed)
 
 
-def _read_study(path: Path) -> tuple[State, str]:
-    """A study opens even if its data do not, so that it can be pointed at them again."""
-    text = read_study_text(path)
-    study = parse_study(text)
-    return State(study, load_what_works(study, path.parent), path.parent, next(iter(study.models), "")), text
+def _read(source: Path, saved_as: Path | None) -> tuple[Opened, File]:
+    mark = fingerprint(source)  # first, so that a change made while reading counts as a later one
+    opened = open_study(source)
+    return opened, File(saved_as, opened.text, mark)
 
 
 def _new_study(source: Source, folder: Path) -> State:

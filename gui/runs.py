@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from wold.core.data.series import Dataset
 from wold.core.errors import InputError
-from wold.core.numerics.parallel import Workers
+from wold.core.numerics.parallel import Workers, available_threads
 from wold.core.study.result import Result
 from wold.core.study.running import Task
 from wold.gui.document import Document
@@ -46,6 +46,13 @@ class Runs(QObject):
         self._soon.timeout.connect(self._follow_edit)
         document.changed.connect(self._soon.start)
         self._soon.start()
+        for name, stored in document.opened.results.items() if document.opened else ():
+            if task := document.task(name):
+                status = (
+                    f"Saved result · Wold {stored.summary.get('version')} · seed {stored.summary.get('seed')}"
+                )
+                result = task.restore(stored, available_threads())
+                self._runs[name] = Run(task, document.dataset, "done", result, True, 1.0, status)
 
     @property
     def busy(self) -> bool:
@@ -61,6 +68,17 @@ class Runs(QObject):
 
     def result(self, name: str) -> Result | None:
         return self._runs[name].result if name in self._runs else None
+
+    def finished(self) -> dict[str, Result]:
+        """The complete results of the models, and of their files, as they now stand."""
+        return {
+            name: run.result
+            for name, run in self._runs.items()
+            if run.state == "done"
+            and run.result
+            and self.is_current(name)
+            and not run.task.outdated(self.document.folder)
+        }
 
     def is_current(self, name: str) -> bool:
         """Whether the model's latest run was of the model and data as they now stand."""

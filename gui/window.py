@@ -1,70 +1,53 @@
-"""The main window: menus, status bar and files. It appears before any numerical library has loaded."""
+"""The main window. It appears before any numerical library has loaded."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QApplication,
-    QFileDialog,
-    QMainWindow,
-    QMenu,
-    QMessageBox,
-    QProgressBar,
-    QSizePolicy,
-    QSplitter,
-    QStackedWidget,
-)
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
-from wold.core import InputError, __version__
+from wold.core import InputError
 from wold.core.study.examples import example_path
 from wold.gui.compiler import Compiler
 from wold.gui.gallery import Gallery
+from wold.gui.menus import Menus
+from wold.gui.preferences import Preferences
+from wold.gui.recovery import Abandoned, abandoned_work
+from wold.gui.status import Status
 from wold.gui.theme import apply_theme
-from wold.gui.widgets import Message, column, label, menu_text, panel, row
+from wold.gui.widgets import Message, column, panel
 
 if TYPE_CHECKING:
     from wold.gui.document import Document
     from wold.gui.opening import Opener
     from wold.gui.workspace import Workspace
 
-_STUDIES = "Studies (*.toml);;Model files (*.mod)"
-_DATA = "Data (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods *.dta *.mat *.gdt);;All files (*)"
-_RECENT = 8
-_Key = QKeySequence.StandardKey
+_STUDIES = "Projects, studies and model files (*.wold *.toml *.mod)"
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.preferences = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "wold", "wold")
+        self.preferences = Preferences()
         self.workspace: Workspace | None = None
         self.compiler = Compiler(self)
         self.compiler.changed.connect(self._compiler_changed)
-        self.gallery = Gallery(lambda: self._ask_to_open(_DATA), lambda: self._ask_to_open(_STUDIES))
+        self.gallery = Gallery(self.ask_for_data, self.ask_for_study)
         self.gallery.example_chosen.connect(lambda name: self.open(example_path(name), example=True))
-        self.pages, self.message = QStackedWidget(), Message()
+        self.gallery.recovery_chosen.connect(self._recover)
+        self.gallery.offer(abandoned_work(self.preferences.home))
+        self.pages, self.message, self.status = QStackedWidget(), Message(), Status()
         self.message.setMargin(8)
         self.pages.addWidget(self.gallery)
         self.setCentralWidget(panel(column(self.message, (self.pages, 1))))
-        self.progress, self.status, self.notice = (
-            QProgressBar(maximum=1000, textVisible=False),
-            label(),
-            Message("caution"),
-        )
-        self.progress.setFixedSize(130, 10)
-        self.notice.setWordWrap(False)
-        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.statusBar().addWidget(panel(row(self.progress, (self.status, 1), self.notice, margin=3)), 1)
-        self._build_menus()
+        self.statusBar().addWidget(self.status, 1)
+        self.menus = Menus(self)
         self.setAcceptDrops(True)
-        self.resize(1340, 760)
-        if isinstance(geometry := self.preferences.value("geometry"), QByteArray):
-            self.restoreGeometry(geometry)
-        self._set_theme(str(self.preferences.value("theme", "system")))
+        self.resize(1340, 720)
+        self.preferences.restore_geometry(self)
+        self.set_theme(self.preferences.theme)
         self._refresh()
 
     @cached_property
@@ -73,10 +56,17 @@ class Window(QMainWindow):
 
         return Opener(self, self.show_document, self.report)
 
+    def ask_for_study(self) -> None:
+        self._ask_to_open(_STUDIES)
+
+    def ask_for_data(self) -> None:
+        from wold.core.data.reading.formats import SUFFIXES
+
+        self._ask_to_open(f"Data ({' '.join(f'*.{suffix}' for suffix in SUFFIXES)});;All files (*)")
+
     def open(self, path: Path, *, example: bool = False) -> None:
         self.message.say("")
-        self.status.setText(f"Opening {path.name}…")
-        self.status.repaint()
+        self.status.say(f"Opening {path.name}…")
         self.opener.open(path, example=example)
 
     def report(self, error: InputError) -> None:
@@ -86,48 +76,83 @@ class Window(QMainWindow):
     def show_document(self, document: "Document", tab: str) -> None:
         from wold.gui.workspace import Workspace
 
-        if not self._close_workspace():
-            self._refresh()
-            return
-        self.workspace = workspace = Workspace(document, self.start, self.stop, self.live)
-        workspace.runs.hold(self.compiler.waiting)
-        workspace.runs.changed.connect(self._refresh)
-        # Queued, since the undo history moves on only after the document has.
-        document.changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
-        workspace.tabs.currentChanged.connect(self._restore_splitters)
-        self.pages.setCurrentIndex(self.pages.addWidget(workspace))
-        workspace.show_tab(tab)
-        self._restore_splitters()
-        self._remember(document.path)
+        if self.close_study():
+            self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
+            workspace.runs.hold(self.compiler.waiting)
+            workspace.runs.changed.connect(self._refresh)
+            workspace.autosave.failed.connect(self.report)
+            # Queued, since the undo history moves on only after the document has.
+            document.changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+            workspace.tabs.currentChanged.connect(lambda: self.preferences.restore_splitters(self))
+            self.pages.setCurrentIndex(self.pages.addWidget(workspace))
+            workspace.show_tab(tab)
+            self.preferences.restore_splitters(self)
+            if document.file.path:
+                self.preferences.remember(document.file.path, as_recent=True)
         self._refresh()
 
+    def settled(self) -> "Workspace":
+        """The open workspace, once whatever is being typed has been taken in."""
+        assert self.workspace is not None
+        if (focused := QApplication.focusWidget()) is not None:
+            focused.clearFocus()
+            if focused.isVisible():
+                focused.setFocus()
+        return self.workspace
+
     def save(self, ask: bool = False) -> bool:
-        document = self._settled().document
-        path = document.path
-        if ask or path is None:
-            start = path or Path(str(self.preferences.value("folder", Path.home()))) / "study.toml"
-            chosen, _ = QFileDialog.getSaveFileName(self, "Save the study", str(start), "Studies (*.toml)")
-            if not chosen:
-                return False
-            path = Path(chosen)
-            if path.suffix.lower() != ".toml":
-                path = path.with_name(f"{path.name}.toml")
-                if path.exists():
-                    self.report(InputError(f"{path} exists. To replace it, choose it by its full name."))
-                    return False
+        """Whether all the work is now saved."""
+        from wold.gui.saving import ask_where, save
+
+        workspace = self.settled()
+        document = workspace.document
         try:
-            document.save(path)
+            path = document.file.path
+            if (ask or path is None) and (
+                path := ask_where(self, path or self.preferences.folder / "study.wold")
+            ) is None:
+                return False
+            self.status.say("Saving…")
+            save(document, workspace.runs, path, overwrite=ask)
         except InputError as error:
             self.report(error)
             return False
-        self.message.say("Saved, without the edits that are not yet sound." if document.modified else "")
-        self._remember(path)
+        self.preferences.remember(path, as_recent=True)
+        self.report(
+            InputError("Saved, without the edits that are not yet sound." if document.modified else "")
+        )
         return not document.modified
 
+    def close_study(self) -> bool:
+        if self.workspace is None:
+            return True
+        if self.settled().document.modified:
+            choice = QMessageBox.StandardButton
+            buttons = choice.Save | choice.Discard | choice.Cancel
+            answer = QMessageBox.question(
+                self, "Wold", "Save the changes to this study?", buttons, choice.Save
+            )
+            if answer != choice.Discard and not (answer == choice.Save and self.save()):
+                return False
+        self.preferences.save_layout(self)
+        workspace, self.workspace = self.workspace, None
+        workspace.shut()
+        self.pages.removeWidget(workspace)
+        workspace.deleteLater()
+        self.gallery.offer(abandoned_work(self.preferences.home))
+        self.report(InputError(""))
+        return True
+
+    def set_theme(self, choice: str) -> None:
+        self.preferences.setValue("theme", choice)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        apply_theme(application, choice)
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self._close_workspace())
+        event.setAccepted(self.close_study())
         if event.isAccepted():
-            self.preferences.setValue("geometry", self.saveGeometry())
+            self.preferences.save_layout(self)
             self.compiler.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -137,172 +162,25 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.open(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
 
-    def _build_menus(self) -> None:
-        def add(menu: QMenu, text: str, keys: str | _Key, act: Callable[[], object]) -> QAction:
-            action = menu.addAction(text)
-            action.setShortcuts(
-                QKeySequence.keyBindings(keys) if isinstance(keys, _Key) else [QKeySequence(keys)]
-            )
-            action.triggered.connect(lambda: act())
-            return action
+    def _ask_to_open(self, kinds: str) -> None:
+        chosen, _ = QFileDialog.getOpenFileName(self, "Open", str(self.preferences.folder), kinds)
+        if chosen:
+            self.preferences.remember(Path(chosen), as_recent=False)
+            self.open(Path(chosen))
 
-        file, edit, run, view, help_ = (
-            self.menuBar().addMenu(name) for name in ("&File", "&Edit", "&Run", "&View", "&Help")
-        )
-        add(file, "Open &data…", "Ctrl+D", lambda: self._ask_to_open(_DATA))
-        add(file, "&Open study…", _Key.Open, lambda: self._ask_to_open(_STUDIES))
-        self.recent = file.addMenu("Open &recent")
-        self.recent.aboutToShow.connect(self._list_recent)
-        add(file, "&Paste data…", "Ctrl+Shift+V", lambda: self.opener.paste(self.workspace))
-        file.addSeparator()
-        self._need_a_study = [
-            add(file, "Add a data &file…", "", lambda: self.opener.files(self._settled()).add_file()),
-            add(file, "&Update data…", "Ctrl+U", lambda: self.opener.files(self._settled()).update_data()),
-            file.addSeparator(),
-            add(file, "&Save", _Key.Save, self.save),
-            add(file, "Save &as…", "Ctrl+Shift+S", lambda: self.save(ask=True)),
-            add(file, "&Close study", _Key.Close, self._close_workspace),
-        ]
-        file.addSeparator()
-        add(file, "&Quit", "Ctrl+Q", self.close)
-        self.undo = add(edit, "&Undo", _Key.Undo, lambda: self._settled().document.undo())
-        self.redo = add(edit, "&Redo", _Key.Redo, lambda: self._settled().document.redo())
-        start = add(run, "▶ Run", "F5", lambda: self._run(everything=False))
-        stop = add(run, "■ Stop", "Esc", lambda: self._settled().stop())
-        self._need_a_study += [
-            start,
-            stop,
-            add(run, "Run &all models", "Shift+F5", lambda: self._run(everything=True)),
-        ]
-        for at in range(5):
-            self._need_a_study.append(QAction(self, shortcut=QKeySequence(f"Ctrl+{at + 1}")))
-            self._need_a_study[-1].triggered.connect(
-                lambda _=False, at=at: self._settled().tabs.setCurrentIndex(at)
-            )
-            self.addAction(self._need_a_study[-1])
-        self._themes = QActionGroup(self)
-        for choice, text in (("system", "&System colours"), ("light", "&Light"), ("dark", "&Dark")):
-            action = self._themes.addAction(add(view, text, "", partial(self._set_theme, choice)))
-            action.setCheckable(True)
-            action.setData(choice)
-        about = f"Wold {__version__}\nA workbench for macroeconometrics, under the MIT licence."
-        add(help_, "&About Wold", "", lambda: QMessageBox.about(self, "About Wold", about))
-
-        self.start, self.stop, self.live = start, stop, run.addAction("&Live")
-        self.live.setToolTip("Estimate again after every edit")
-        self.live.setCheckable(True)
-        self.live.setChecked(bool(self.preferences.value("live", True, bool)))
-        self.live.toggled.connect(self._set_live)
-
-    def _settled(self) -> "Workspace":
-        """The open workspace, once whatever is being typed has been taken in."""
-        assert self.workspace is not None
-        if (focused := QApplication.focusWidget()) is not None:
-            focused.clearFocus()
-            if focused.isVisible():
-                focused.setFocus()
-        return self.workspace
-
-    def _run(self, everything: bool) -> None:
-        document = self._settled().document
-        if everything or not document.has_draft:
-            self._settled().runs.run(document.study.models if everything else [document.current])
-
-    def _set_live(self, live: bool) -> None:
-        self.preferences.setValue("live", live)
-        if self.workspace:
-            self.workspace.runs.set_live(live)
-
-    def _set_theme(self, choice: str) -> None:
-        self.preferences.setValue("theme", choice)
-        for action in self._themes.actions():
-            action.setChecked(action.data() == choice)
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        apply_theme(application, choice)
+    def _recover(self, work: Abandoned) -> None:
+        self.opener.recover(work)
 
     def _compiler_changed(self) -> None:
-        self.notice.say(
+        self.status.notice.say(
             "Compiling for this computer; this happens only once…" if self.compiler.compiling else ""
         )
         if self.workspace:
             self.workspace.runs.hold(self.compiler.waiting)
 
     def _refresh(self) -> None:
-        workspace = self.workspace
-        for action in self._need_a_study:
-            action.setEnabled(workspace is not None)
-        run = workspace.runs.shown if workspace else None
-        self.progress.setVisible(run is not None)
-        self.progress.setValue(int(1000 * run.done) if run else 0)
-        self.status.setText(run.status if run else "")
-        document = workspace.document if workspace else None
-        self.undo.setEnabled(document is not None and (document.has_draft or document.history.canUndo()))
-        self.redo.setEnabled(document is not None and document.history.canRedo())
-        if document is not None:
-            self.undo.setText(f"&Undo {'' if document.has_draft else menu_text(document.history.undoText())}")
-            self.redo.setText(f"&Redo {menu_text(document.history.redoText())}")
-        name = document and (
-            document.path.name if document.path else document.study.title or "Untitled study"
-        )
-        self.setWindowTitle(f"{name}[*] – Wold" if name else "Wold[*]")
+        document = self.workspace.document if self.workspace else None
+        self.status.show_run(self.workspace.runs.shown if self.workspace else None)
+        self.menus.refresh(document)
+        self.setWindowTitle(f"{document.name}[*] – Wold" if document else "Wold[*]")
         self.setWindowModified(document is not None and document.modified)
-
-    def _close_workspace(self) -> bool:
-        if self.workspace is None:
-            return True
-        if self._settled().document.modified:
-            choice = QMessageBox.StandardButton
-            answer = QMessageBox.question(
-                self,
-                "Wold",
-                "Save the changes to this study?",
-                choice.Save | choice.Discard | choice.Cancel,
-                choice.Save,
-            )
-            if answer != choice.Discard and not (answer == choice.Save and self.save()):
-                return False
-        workspace, self.workspace = self.workspace, None
-        for splitter in workspace.findChildren(QSplitter):
-            if splitter.objectName():
-                self.preferences.setValue(f"splitters/{splitter.objectName()}", splitter.saveState())
-        workspace.stop()
-        self.pages.removeWidget(workspace)
-        workspace.deleteLater()
-        self.message.say("")
-        self._refresh()
-        return True
-
-    def _restore_splitters(self) -> None:
-        for splitter in self.findChildren(QSplitter):
-            state = self.preferences.value(f"splitters/{splitter.objectName()}")
-            if isinstance(state, QByteArray) and not splitter.property("restored"):
-                splitter.restoreState(state)
-            splitter.setProperty("restored", True)
-
-    def _ask_to_open(self, kinds: str) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(
-            self, "Open", str(self.preferences.value("folder", "")), kinds
-        )
-        if chosen:
-            self.preferences.setValue("folder", str(Path(chosen).parent))
-            self.open(Path(chosen))
-
-    def _recent_paths(self) -> list[str]:
-        return [str(path) for path in self.preferences.value("recent", [], list)]  # type: ignore[attr-defined]
-
-    def _remember(self, path: Path | None) -> None:
-        if path is not None:
-            self.preferences.setValue(
-                "recent", list(dict.fromkeys([str(path), *self._recent_paths()]))[:_RECENT]
-            )
-            self.preferences.setValue("folder", str(path.parent))
-
-    def _list_recent(self) -> None:
-        self.recent.clear()
-        for path in self._recent_paths():
-            self.recent.addAction(menu_text(path)).triggered.connect(
-                lambda _=False, path=path: self.open(Path(path))
-            )
-        if self.recent.isEmpty():
-            self.recent.addAction("No recent studies").setEnabled(False)

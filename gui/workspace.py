@@ -1,12 +1,15 @@
 """One open study: its models beside the tabs that edit and show them."""
 
-from PySide6.QtGui import QAction
+from pathlib import Path
+
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QToolButton, QWidget
 
+from wold.gui.autosave import Autosave
 from wold.gui.builder.tab import ModelTab
 from wold.gui.data.tab import DataTab
 from wold.gui.document import Document
 from wold.gui.jobs import Background
+from wold.gui.menus import Menus
 from wold.gui.model_list import ModelList
 from wold.gui.outputs import Feed
 from wold.gui.restrictions.tab import RestrictionsTab
@@ -20,9 +23,11 @@ TABS: tuple[type[Tab], ...] = (DataTab, ModelTab, RestrictionsTab, ScenariosTab,
 
 
 class Workspace(QWidget):
-    def __init__(self, document: Document, start: QAction, stop: QAction, live: QAction) -> None:
+    def __init__(self, document: Document, menus: Menus, home: Path) -> None:
         super().__init__()
         document.setParent(self)
+        start, stop, live = menus.start, menus.stop, menus.live
+        self.autosave = Autosave(document, home)
         self.document, self.runs = document, Runs(document, live.isChecked())
         self.model_list, self.tabs = ModelList(self.runs), QTabWidget(documentMode=True)
         self.problem, self.notes = Message(), Message("caution")
@@ -35,7 +40,8 @@ class Workspace(QWidget):
         self.stop_button.setDefaultAction(stop)
         self.live_box.setToolTip(live.toolTip())
         self.live_box.setChecked(live.isChecked())
-        self.live_box.clicked.connect(lambda checked: live.setChecked(checked))
+        self.live_box.clicked.connect(live.setChecked)
+        live.toggled.connect(self.runs.set_live)
         live.toggled.connect(self.live_box.setChecked)
         self.tabs.setCornerWidget(panel(row(self.run_button, self.stop_button, self.live_box, margin=1)))
         messages = column(self.problem, self.notes)
@@ -54,6 +60,23 @@ class Workspace(QWidget):
         self.tabs.setCurrentIndex([kind.title for kind in TABS].index(title))
         self._refresh()
         return self._tab()
+
+    def run_current(self) -> None:
+        if not self.document.has_draft:
+            self._run([self.document.current])
+
+    def run_all(self) -> None:
+        self._run(list(self.document.study.models))
+
+    def _run(self, names: list[str]) -> None:
+        self.document.reread_model_files()
+        self.runs.run(names)
+
+    def shut(self) -> None:
+        self.autosave.close()
+        self.runs.stop()
+        for background in self.findChildren(Background):
+            background.stop()
 
     def stop(self) -> None:
         for feed in self.findChildren(Feed):
@@ -74,7 +97,7 @@ class Workspace(QWidget):
         if any(applying) and not applying[self.tabs.currentIndex()]:
             self.tabs.setCurrentIndex(applying.index(True))
         for at, applies in enumerate(applying):
-            self.tabs.setTabEnabled(at, applies)
+            self.tabs.setTabVisible(at, applies)
         if any(applying):
             self._tab().refresh()
             self._error = self  # so that the tab is told afresh

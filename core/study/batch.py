@@ -9,43 +9,70 @@ from tqdm import tqdm
 
 from wold.core.data.changes import update_data
 from wold.core.data.printing import print_changes
-from wold.core.data.study_data import load_dataset
-from wold.core.errors import within
+from wold.core.errors import InputError, within
+from wold.core.numerics.parallel import Workers
 from wold.core.study.comparison import can_compare, compare_models
-from wold.core.study.files import parse_study, read_study_text, save_study, write_atomically
+from wold.core.study.files import save_study, write_atomically
 from wold.core.study.plan import Progress
-from wold.core.study.running import prepare_all, workers_for
+from wold.core.study.project import is_project, open_study
+from wold.core.study.result import Result
+from wold.core.study.running import Ready, Task, make_ready, workers_for
 from wold.core.study.writing import csv_text, result_files, write_files
 
 
 def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
-    workers, study = workers_for(threads), parse_study(read_study_text(path))
-    dataset = load_dataset(study, path.parent)
-    tasks = prepare_all(study, dataset, path.parent)
-    for note in dataset.notes:
-        print(note, file=sys.stderr)
-    for name, task in tasks.items():
-        for note in task.plan.notes:
-            print(f"{name}: {note}", file=sys.stderr)
-    for name, task in tasks.items():
+    workers, ready = workers_for(threads), _announced(path)
+    for name, task in ready.tasks.items():
         with within("models", name):
-            with tqdm(total=1.0, desc=name, bar_format="{desc} {bar:20} {percentage:3.0f}%{postfix}") as bar:
-                result = task.run(workers, partial(_show, bar))
-            files, skipped = result_files(result)
+            files, skipped = result_files(_estimate(name, task, workers))
         write_files(files, out / name)
-        for note in (*result.summary.get("warnings", ()), *skipped):
-            print(f"{name}: {note}", file=sys.stderr)
-    if can_compare(study):
-        write_atomically(out / "comparison.csv", csv_text(compare_models(study, dataset, workers).frame()))
+        _tell(name, skipped)
+    if can_compare(study := ready.opened.study):
+        write_atomically(
+            out / "comparison.csv", csv_text(compare_models(study, ready.dataset, workers).frame())
+        )
+
+
+def run_to_project(path: Path, out: Path, threads: int | None) -> None:
+    workers, ready, results = workers_for(threads), _announced(path), {}
+    for name, task in ready.tasks.items():
+        with within("models", name):
+            results[name] = _estimate(name, task, workers)
+    ready.save(out, results, workers)
 
 
 def update_files(path: Path, files: Sequence[Path], apply: bool) -> None:
     """`wold update`: list what newer data files change, and perhaps point the study at them."""
-    text = read_study_text(path)
-    newer, changes = update_data(parse_study(text), path.parent, files)
+    opened = open_study(path)
+    if apply and is_project(path):
+        raise InputError(
+            "A project is the record of its round. Update it in the window, and save it under a new name."
+        )
+    newer, changes = update_data(opened.study, opened.folder, files)
     print_changes(changes, sys.stdout, sys.stderr)
     if apply:
-        save_study(newer, path.parent, path, text)
+        save_study(newer, opened.folder, path, opened.text)
+
+
+def _announced(path: Path) -> Ready:
+    ready = make_ready(path)
+    for note in ready.dataset.notes:
+        print(note, file=sys.stderr)
+    for name, task in ready.tasks.items():
+        _tell(name, task.plan.notes)
+    return ready
+
+
+def _estimate(name: str, task: Task, workers: Workers) -> Result:
+    with tqdm(total=1.0, desc=name, bar_format="{desc} {bar:20} {percentage:3.0f}%{postfix}") as bar:
+        result = task.run(workers, partial(_show, bar))
+    _tell(name, result.summary.get("warnings", ()))
+    return result
+
+
+def _tell(name: str, notes: Sequence[str]) -> None:
+    for note in notes:
+        print(f"{name}: {note}", file=sys.stderr)
 
 
 def _show(bar: "tqdm[None]", progress: Progress) -> None:

@@ -1,15 +1,21 @@
 """Read and write study files."""
 
+import errno
 import filecmp
+import hashlib
 import os
 import re
 import shutil
 import tomllib
 import uuid
 from collections.abc import Callable, Mapping, MutableMapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+import tomlkit
+from tomlkit.items import Comment, InlineTable, Table, Whitespace
 
 from wold.core.errors import InputError
 from wold.core.settings import Settings, dump, fields, load
@@ -17,6 +23,8 @@ from wold.core.study.examples import RESOURCES
 from wold.core.study.study import FORMAT, Study
 
 MAX_STUDY_BYTES = 20_000_000
+_INLINE = 100  # a depth at which nothing can be a section
+UNPACKED_PREFIX = "wold-project-"  # of the temporary folder that holds an open project's files
 _RESERVED_ON_WINDOWS = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 
@@ -71,28 +79,29 @@ def save_study(study: Study, folder: Path, path: Path, original: str = "") -> st
         source = (folder / file).resolve()
         if Path(file).is_absolute() or folder.resolve() == target:
             return file
-        if source.is_relative_to(RESOURCES):  # a study must not depend on where Wold is installed
+        # A study must not depend on where Wold is installed, nor on a folder that is about to go.
+        if source.is_relative_to(RESOURCES) or any(part.startswith(UNPACKED_PREFIX) for part in source.parts):
             source = _copy_into(target, source)
         return Path(os.path.relpath(source, target) if source.drive == target.drive else source).as_posix()
 
-    text = study_text(_with_files(study, relocated), original)
+    text = study_text(with_files(study, relocated), original)
     write_atomically(path, text)
     return text
 
 
-def _with_files(value: Any, change: Callable[[str], str]) -> Any:
+def with_files(value: Any, change: Callable[[str], str]) -> Any:
     """Apply `change` to every setting called `file`."""
     if isinstance(value, Settings):
         parts = {key: getattr(value, key) for key in fields(type(value))}
         return type(value)(
             **{
-                key: change(part) if key == "file" and part else _with_files(part, change)
+                key: change(part) if key == "file" and part else with_files(part, change)
                 for key, part in parts.items()
             }
         )
     if isinstance(value, dict):
-        return {key: _with_files(part, change) for key, part in value.items()}
-    return tuple(_with_files(part, change) for part in value) if isinstance(value, tuple) else value
+        return {key: with_files(part, change) for key, part in value.items()}
+    return tuple(with_files(part, change) for part in value) if isinstance(value, tuple) else value
 
 
 def _copy_into(folder: Path, source: Path) -> Path:
@@ -110,8 +119,6 @@ def _copy_into(folder: Path, source: Path) -> Path:
 
 def study_text(study: Study, original: str = "") -> str:
     """The study as TOML. Given the text it was read from, its comments and layout are kept."""
-    import tomlkit
-
     document = tomlkit.parse(_with_renamed_models(original, study))
     document["format"], document["seed"] = FORMAT, study.seed
     _merge(document, dump(parse_study(tomlkit.dumps(document))), dump(study) | {"seed": study.seed}, 0)
@@ -130,8 +137,6 @@ def _reads_as(text: str, study: Study) -> bool:
 
 def _with_renamed_models(text: str, study: Study) -> str:
     """Where a new name stands in the place of an old one, rename its headings, so that its comments stay."""
-    import tomlkit
-
     earlier, renamed = list(parse_study(text).models), text
     for old, new in zip(earlier, study.models, strict=False):
         if old not in study.models and new not in earlier:
@@ -144,13 +149,24 @@ def _with_renamed_models(text: str, study: Study) -> str:
     return renamed
 
 
-def write_atomically(path: Path, text: str) -> None:
+def fingerprint(path: Path) -> str | None:
+    """Changes when the file's content does; None if there is no file to read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() if path.stat().st_size < 2**32 else None
+    except OSError:
+        return None
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, so that a failure leaves the old one whole."""
     path = path.resolve()
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with temporary.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        if path.exists() and not os.access(path, os.W_OK):  # replacing it would get round that
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        with temporary.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
@@ -159,7 +175,8 @@ def write_atomically(path: Path, text: str) -> None:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def _merge(
@@ -179,21 +196,36 @@ def _merge(
         if same_kind and isinstance(table.get(key), MutableMapping):
             _merge(table[key], old[key], value, depth + 1)
         else:
-            table[key] = _item(value, depth)
+            _set(table, key, _item(value, depth if not isinstance(table, InlineTable) else _INLINE))
+
+
+def _set(table: Any, key: str, item: Any) -> None:
+    """A comment at the end of a section is about the next one, so a new key goes above it."""
+    body = table.value.body if isinstance(table, Table) else []
+    trailing: list[Any] = []
+    while key not in table and body and isinstance(body[-1][1], Comment | Whitespace):
+        trailing.insert(0, body.pop())
+    table[key] = item
+    body += trailing
+
+
+def _holds_rows(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_rows, value.values()))
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _item(value: Any, depth: int) -> Any:
-    import tomlkit
-
+    """Sections for the data, each model, and tables that hold lists of tables; any other stays on one line."""
     if isinstance(value, dict):
-        # Sections for the data and each model; within a model, a small table stays on one line.
-        table: Any = tomlkit.table() if depth < 2 else tomlkit.inline_table()
+        is_section = depth < 2 or (depth < _INLINE and _holds_rows(value))
+        table: Any = tomlkit.table() if is_section else tomlkit.inline_table()
         for key, item in value.items():
-            table[key] = _item(item, depth + 1)
+            table[key] = _item(item, depth + 1 if is_section else _INLINE)
         return table
     if isinstance(value, list):
         array = tomlkit.array()
-        array.extend(_item(item, 2) for item in value)
+        array.extend(_item(item, _INLINE) for item in value)
         return array.multiline(len(array.as_string()) > 70)
     if isinstance(value, str) and "\n" in value and "\r" not in value and not value.startswith("\n"):
         return tomlkit.string(value, multiline=True)

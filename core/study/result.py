@@ -1,13 +1,18 @@
 """A model's result: its outputs, each computed when first asked for."""
 
+import json
+import threading
+from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from wold.core import __version__
 from wold.core.errors import InputError, unknown, within
-from wold.core.numerics.parallel import Workers, single_threaded_blas
+from wold.core.numerics.parallel import Stopped, Workers, single_threaded_blas
 from wold.core.results.shapes import Shape
 from wold.core.settings import Settings, dump, load
 from wold.core.study.plan import Fit, Output, Plan
@@ -25,23 +30,48 @@ def find_output(plan: Plan, tables: Tables, name: str, options: Mapping[str, Any
     return outputs[source], load(outputs[source].options, given)
 
 
-class Result:
-    _KEPT_SHAPES = 24
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """What a project file keeps of a result: its summary, and shapes by output and options."""
 
-    def __init__(self, plan: Plan, fit: Fit, tables: Tables, seed: int, threads: int) -> None:
-        self.plan, self.fit, self.tables = plan, fit, tables
-        self.seed, self.threads = seed, threads
+    summary: Mapping[str, Any]
+    shapes: Mapping[str, Shape]
+
+
+class Result:
+    """Made from a fit, or from what a project stored, in which case it estimates only if asked for more."""
+
+    _KEPT_SHAPES = 48
+
+    def __init__(self, plan: Plan, source: Fit | Stored, tables: Tables, seed: int, threads: int) -> None:
+        self.plan, self.tables, self.seed, self.threads = plan, tables, seed, threads
+        self._fit: Fit | None = None if isinstance(source, Stored) else source
+        self._stored = source if isinstance(source, Stored) else None
         self._shapes: dict[str, Shape] = {}
+        self._estimating = threading.Lock()
+
+    @property
+    def has_fit(self) -> bool:
+        return self._fit is not None
+
+    @property
+    def fit(self) -> Fit:
+        return self.fitted(Workers(self.threads))
+
+    def fitted(self, workers: Workers) -> Fit:
+        with self._estimating, single_threaded_blas():
+            if self._fit is None:
+                final = deque(self.plan.estimate(self.seed, workers), 1)[0].fit
+                assert final is not None
+                self._fit = final()
+        return self._fit
 
     @property
     def summary(self) -> dict[str, Any]:
         """The dictionary in `summary.json`."""
-        return {
-            "version": __version__,
-            "seed": self.seed,
-            **self.fit.summary,
-            "notes": list(self.plan.notes),
-        }
+        if self._stored:
+            return dict(self._stored.summary)
+        return {"version": __version__, "seed": self.seed, **self.fit.summary, "notes": list(self.plan.notes)}
 
     @property
     def names(self) -> list[str]:
@@ -53,11 +83,27 @@ class Result:
         return self.shape(name, options).frame()
 
     def shape(self, name: str, options: Mapping[str, Any], workers: Workers | None = None) -> Shape:
+        workers = workers or Workers(self.threads)
         with within(*(("tables", name) if name in self.tables else ())):
             output, settings = find_output(self.plan, self.tables, name, options)
-            key = f"{output.name} {dump(settings)}"
-            if (shape := self._shapes.get(key)) is None:
+            key = f"{output.name} {json.dumps(dump(settings), sort_keys=True)}"
+            if (shape := self._known().get(key)) is None:
+                fit = self.fitted(workers)
                 with single_threaded_blas():
-                    shape = output.compute(self.fit, settings, workers or Workers(self.threads))
+                    shape = output.compute(fit, settings, workers)
                 self._shapes = dict([*self._shapes.items(), (key, shape)][-self._KEPT_SHAPES :])
         return shape
+
+    def to_store(self, workers: Workers) -> Stored:
+        """Every table that `wold run` writes, and any other that has been looked at."""
+        shapes = self._known()
+        if self._stored is None:
+            for name in [*(output.name for output in self.plan.outputs if output.written), *self.tables]:
+                with suppress(InputError, Stopped):
+                    workers.check()
+                    self.shape(name, {}, workers)
+                shapes |= self._shapes
+        return Stored(self.summary, shapes)
+
+    def _known(self) -> dict[str, Shape]:
+        return {**(self._stored.shapes if self._stored else {}), **self._shapes}

@@ -1,7 +1,8 @@
 """Run a study. The window, the command line and Python all come through here."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,18 +11,18 @@ from typing import Any
 import pandas as pd
 
 from wold.core.data.series import Dataset
-from wold.core.data.study_data import load_dataset
+from wold.core.data.study_data import Catalogue, load_dataset, load_what_works
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers, available_threads, single_threaded_blas
+from wold.core.study.attachments import model_files
 from wold.core.study.comparison import compare_models
-from wold.core.study.files import check_file_names, parse_study, read_study_text, study_from
+from wold.core.study.files import check_file_names
 from wold.core.study.plan import Plan, Progress
-from wold.core.study.result import Result, find_output
+from wold.core.study.project import SUFFIX, Opened, StudyLike, is_project, open_study, write_project
+from wold.core.study.result import Result, Stored, find_output
 from wold.core.study.study import Model, Study
 
 MAX_THREADS = 1024
-
-StudyLike = str | PathLike[str] | Mapping[str, Any] | Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,11 @@ class Task:
     model: Model
     plan: Plan
     seed: int
+    made: float = field(default_factory=time.time)
+
+    def outdated(self, folder: Path) -> bool:
+        """Whether a model file has been written since it was read."""
+        return any(self.made < path.stat().st_mtime < time.time() for path in model_files(self.model, folder))
 
     def steps(self, workers: Workers) -> Iterator[tuple[Progress, Callable[[], Result] | None]]:
         """Progress, with a way to get the result so far; the last is final. To cancel, stop iterating."""
@@ -48,8 +54,11 @@ class Task:
 
     def adopt(self, earlier: Result) -> Result | None:
         """An earlier result under these settings, without estimating again, if the draws would be the same."""
-        fit = self.plan.adopt(earlier.fit) if earlier.seed == self.seed else None
+        fit = self.plan.adopt(earlier.fit) if earlier.has_fit and earlier.seed == self.seed else None
         return None if fit is None else Result(self.plan, fit, self.model.tables, self.seed, earlier.threads)
+
+    def restore(self, stored: Stored, threads: int) -> Result:
+        return Result(self.plan, stored, self.model.tables, self.seed, threads)
 
     def _result(self, fit: Callable[[], Any], threads: int) -> Result:
         return Result(self.plan, fit(), self.model.tables, self.seed, threads)
@@ -84,37 +93,75 @@ def workers_for(threads: int | None) -> Workers:
     return Workers(threads or available_threads())
 
 
+@dataclass(frozen=True, eq=False)
+class Ready:
+    """A study with its data read and every model checked."""
+
+    opened: Opened
+    dataset: Catalogue
+    tasks: dict[str, Task]
+
+    def run(self, workers: Workers) -> dict[str, Result]:
+        results = {}
+        for name, task in self.tasks.items():
+            with within("models", name):
+                results[name] = task.run(workers)
+        return results
+
+    def save(self, path: Path, results: Mapping[str, Result], workers: Workers) -> None:
+        if not is_project(path):
+            raise InputError(f"A project's name ends in {SUFFIX}, which {path.name} does not.")
+        opened, stored = self.opened, {name: result.to_store(workers) for name, result in results.items()}
+        write_project(path, opened.study, self.dataset, opened.folder, stored, opened.text)
+
+
+def make_ready(study: StudyLike, data: pd.DataFrame | None = None) -> Ready:
+    opened = open_study(study)
+    dataset = load_dataset(opened.study, opened.folder, data)
+    return Ready(opened, dataset, prepare_all(opened.study, dataset, opened.folder))
+
+
 def run(
-    study: StudyLike,
-    threads: int | None = None,
-    *,
-    data: pd.DataFrame | None = None,
+    study: StudyLike, threads: int | None = None, *, data: pd.DataFrame | None = None
 ) -> dict[str, Result]:
     """Estimate every model of a study, and return the results by model name.
 
-    `study` is the path of a study file, or a dictionary with the same keys. `data` stands in for its data
-    file. Raises InputError if the input is at fault.
+    `study` is the path of a study or project file, or a dictionary with the keys of a study. `data` stands in
+    for its data file. Raises InputError if the input is at fault.
     """
-    workers, (checked, folder) = workers_for(threads), _read(study)
-    results = {}
-    for name, task in prepare_all(checked, load_dataset(checked, folder, data), folder).items():
-        with within("models", name):
-            results[name] = task.run(workers)
-    return results
+    workers = workers_for(threads)
+    return make_ready(study, data).run(workers)
 
 
 def compare(
     study: StudyLike, threads: int | None = None, *, data: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Marginal likelihoods and posterior probabilities of a study's models; the arguments are those of `run`."""
-    checked, folder = _read(study)
-    dataset = load_dataset(checked, folder, data)
-    prepare_all(checked, dataset, folder)
-    return compare_models(checked, dataset, workers_for(threads)).frame()
+    ready = make_ready(study, data)
+    return compare_models(ready.opened.study, ready.dataset, workers_for(threads)).frame()
 
 
-def _read(study: StudyLike) -> tuple[Study, Path]:
-    """The study, and the folder that its paths are relative to."""
-    if isinstance(study, Mapping | Study):
-        return study_from(study), Path()
-    return parse_study(read_study_text(Path(study))), Path(study).parent
+def save_project(
+    study: StudyLike,
+    path: str | PathLike[str],
+    threads: int | None = None,
+    *,
+    data: pd.DataFrame | None = None,
+) -> dict[str, Result]:
+    """As `run`, and then save the study with its data and results as one `.wold` file."""
+    workers, ready = workers_for(threads), make_ready(study, data)
+    results = ready.run(workers)
+    ready.save(Path(path), results, workers)
+    return results
+
+
+def open_project(path: str | PathLike[str], threads: int | None = None) -> dict[str, Result]:
+    """The results that a project holds, by model name, without estimating anything."""
+    opened = open_study(path)
+    dataset, count = load_what_works(opened.study, opened.folder), workers_for(threads).threads
+    results = {}
+    for name in (name for name in opened.study.models if name in opened.results):
+        with within("models", name):
+            task = prepare(opened.study.models[name], dataset, opened.study.seed, opened.folder)
+        results[name] = task.restore(opened.results[name], count)
+    return results

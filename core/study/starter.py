@@ -1,15 +1,14 @@
 """A first model for newly opened data, on choices that an expert would accept."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from wold.core.data.series import Dataset, Series
-from wold.core.language.tree import quoted
+from wold.core.data.edits import Recipe, grows, with_recipe
+from wold.core.data.series import Dataset
+from wold.core.data.study_data import Catalogue
 from wold.core.settings import replace
 from wold.core.study.kinds.bvar import Bvar
+from wold.core.study.kinds.var_family import VarModel
 from wold.core.study.study import Study
 
 _MOST_TAKEN = 8
@@ -28,24 +27,15 @@ def starter_model(dataset: Dataset) -> Bvar:
 
 def trending_levels(study: Study, names: Sequence[str], dataset: Dataset) -> list[str]:
     """Those of the file's own columns that grow like GDP or a price index, and so belong in logs."""
-    return [name for name in names if name in dataset and name not in study.series and _grows(dataset[name])]
+    return [name for name in names if name in dataset and name not in study.series and grows(dataset[name])]
 
 
-def with_logs(study: Study, model_name: str, dataset: Dataset) -> Study:
+def with_logs(study: Study, model_name: str, dataset: Catalogue) -> Study:
     """Give a model 100·log of its trending levels, as ordinary formulas."""
-    model, formulas, renamed = study.models[model_name], dict(study.series), {}
-    for name in trending_levels(study, model.variables, dataset):
-        formula = f"100*log({quoted(name)})"
-        short = "log_" + re.sub(r"\W+", "_", name)[:30].strip("_")
-        while formulas.get(short) != formula and (short in formulas or short in dataset):
-            short += "_"
-        formulas[short], renamed[name] = formula, short
+    model = study.models[model_name]
+    assert isinstance(model, VarModel)
+    levels = trending_levels(study, model.variables, dataset)
+    study, logs = with_recipe(study, dataset, levels, Recipe("log_{x}", "100*log({x})"))
+    renamed = dict(zip(levels, logs, strict=True))
     model = replace(model, variables=tuple(renamed.get(name, name) for name in model.variables))
-    return replace(study, series=formulas, models=study.models | {model_name: model})
-
-
-def _grows(series: Series) -> bool:
-    values = series.values[~np.isnan(series.values)]
-    if len(values) < 8 or values.min() <= 0 or values[-1] < 1.5 * values[0]:
-        return False
-    return bool(np.corrcoef(np.arange(len(values)), np.log(values))[0, 1] > 0.9)
+    return replace(study, models=study.models | {model_name: model})

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -35,7 +36,8 @@ def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
                 raise
             skipped.append(f"{name}.csv is not written. {error}")
     files |= {f"{name}.csv": csv_text(result.table(name)) for name in result.tables}
-    summary = result.summary
+    notes = {file: note for file in files if (note := result.shape(file.removesuffix(".csv"), {}).note)}
+    summary: dict[str, Any] = result.summary | {"table_notes": notes}
     summary |= {"notes": summary["notes"] + skipped, "files": list(files)}
     return files | {"summary.json": json.dumps(summary, indent=2, ensure_ascii=False) + "\n"}, skipped
 

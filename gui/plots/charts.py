@@ -1,6 +1,6 @@
 """The chart of each result shape."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,7 +31,7 @@ def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
         case Contributions():
             return _contributions(main)
         case Curves():
-            return _curves(main)
+            return _curves(_with_first_lines(main, list(shapes.items())[1:]))
         case Surface():
             return _surface(main)
         case Roots():
@@ -112,6 +112,24 @@ def _contributions(shape: Contributions) -> Chart:
     return Chart(
         shape.title, len(shape.panels), make_panel, (), keys, shape.x.caption, shape.note, wide=len(x) > 60
     )
+
+
+def _with_first_lines(main: Curves, others: Sequence[tuple[str, Shape]]) -> Curves:
+    """Add each other model's own line, which is its first, wherever its panels and x match."""
+    for name, other in others:
+        if isinstance(other, Curves):
+            added = np.full((len(main.panels), 1, len(main.x)), np.nan)
+            for panel, at in np.ndindex(added[:, 0].shape):
+                if main.panels.keys[panel] in other.panels.keys and main.x.keys[at] in other.x.keys:
+                    added[panel, 0, at] = other.values[
+                        other.panels.keys.index(main.panels.keys[panel]),
+                        0,
+                        other.x.keys.index(main.x.keys[at]),
+                    ]
+            errors = None if main.errors is None else np.hstack([main.errors, np.nan * added])
+            lines = Axis(main.lines.name, (*main.lines.labels, name))
+            main = replace(main, lines=lines, values=np.hstack([main.values, added]), errors=errors)
+    return main
 
 
 def _curves(shape: Curves) -> Chart:

@@ -126,12 +126,14 @@ class ScenariosTab(Tab):
         run = self.runs.get(self.document.current)
         if self._outlook is None or not self.isVisible() or not (run and run.result and run.state == "done"):
             return
-        fit, outlook = run.result.fit, self._outlook
+        result, outlook = run.result, self._outlook
         wanted = sorted({(row.variable, row.units) for row in self.assumptions.grid.rows})
         if self._hinted != (key := (run.result, wanted, outlook.settings.periods)):
             self._hinted = key
             self._hints.start(
-                lambda workers, report: {pair: baseline_values(fit, *pair, workers) for pair in wanted},
+                lambda workers, report: {
+                    pair: baseline_values(result.fitted(workers), *pair, workers) for pair in wanted
+                },
                 self.assumptions.show_baseline,
                 lambda error: self.assumptions.show_baseline({}),
             )

@@ -44,7 +44,7 @@ def choose(app, menu, text):
 
 @pytest.fixture
 def quiet(app):
-    app.window.live.setChecked(False)
+    app.window.menus.live.setChecked(False)
     return app
 
 

@@ -107,7 +107,7 @@ def test_a_mistaken_restriction_is_explained_and_leaves_the_study_alone(app, stu
     assert expected in tab.message.text()
     assert [selection.cursor.blockNumber() for selection in tab.text.extraSelections()] == [1]
     assert app.document.study == before
-    app.window.undo.trigger()
+    app.window.menus.undo.trigger()
     assert not tab.message.isVisible()
     assert tab.text.texts() == before.models["signs"].restrictions
 
@@ -143,7 +143,7 @@ def test_undo_and_redo_bring_back_the_same_bands(app, study):
     app.keys("Ctrl+Z")
     assert np.array_equal(tab.grid.bands.values, first)
     assert not app.window.isWindowModified()
-    app.window.redo.trigger()
+    app.window.menus.redo.trigger()
     app.settle()
     assert np.array_equal(tab.grid.bands.values, second)
 

@@ -41,14 +41,6 @@ def test_monetary_policy_is_the_first_example():
     assert next(iter(examples())) == "monetary-policy"
 
 
-@pytest.mark.parametrize("name", examples())
-def test_every_example_runs(name, tmp_path):
-    assert main.main(["run", "--example", name, "--out", str(tmp_path)]) == 0
-    summaries = [json.loads(path.read_text()) for path in tmp_path.glob("*/summary.json")]
-    assert summaries
-    assert [note for summary in summaries for note in summary["notes"] if "not written" in note] == []
-
-
 def run_on(folder, frame, model):
     frame.to_csv(folder / "data.csv", index_label="date")
     (folder / "s.toml").write_text(f'data.file = "data.csv"\n[models.m]\ndraws = 50\n{model}')

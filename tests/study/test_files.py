@@ -98,3 +98,12 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         write_atomically(tmp_path / "study.toml", "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_saving_adds_only_what_was_changed_and_above_the_next_models_comment(tmp_path):
+    example = example_path("monetary-policy")
+    study = parse_study(before := example.read_text())
+    edited = replace(study, models=study.models | {"baseline": replace(study.models["baseline"], trend=True)})
+    after = save_study(edited, tmp_path, tmp_path / "study.toml", before)
+    assert [line for line in after.splitlines() if line not in before.splitlines()] == ["trend = true"]
+    assert after.index("trend = true") < after.index("# Ordering")

@@ -1,0 +1,113 @@
+"""The menus and their shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from wold.core import __version__
+from wold.gui.widgets import menu_text
+
+if TYPE_CHECKING:
+    from wold.gui.document import Document
+    from wold.gui.window import Window
+
+_Key = QKeySequence.StandardKey
+_ABOUT = f"Wold {__version__}\nA workbench for macroeconometrics, under the MIT licence."
+_TABS = 5
+
+
+class Menus(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._need_a_study: list[QAction] = []
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        edit = bar.addMenu("&Edit")
+        self.undo = self._add(edit, "&Undo", _Key.Undo, lambda: window.settled().document.undo())
+        self.redo = self._add(edit, "&Redo", _Key.Redo, lambda: window.settled().document.redo())
+        self._run(bar.addMenu("&Run"))
+        self._view(bar.addMenu("&View"))
+        help_ = bar.addMenu("&Help")
+        self._add(help_, "&About Wold", "", lambda: QMessageBox.about(window, "About Wold", _ABOUT))
+
+    def refresh(self, document: "Document | None") -> None:
+        for action in self._need_a_study:
+            action.setEnabled(document is not None)
+        self.undo.setEnabled(document is not None and (document.has_draft or document.history.canUndo()))
+        self.redo.setEnabled(document is not None and document.history.canRedo())
+        if document is not None:
+            self.undo.setText(f"&Undo {'' if document.has_draft else menu_text(document.history.undoText())}")
+            self.redo.setText(f"&Redo {menu_text(document.history.redoText())}")
+
+    def _file(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu, for_study=True)
+        self._add(menu, "Open &data…", "Ctrl+D", window.ask_for_data)
+        self._add(menu, "&Open study…", _Key.Open, window.ask_for_study)
+        self.recent = menu.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        self._add(menu, "&Paste data…", "Ctrl+Shift+V", lambda: window.opener.paste(window.workspace))
+        menu.addSeparator()
+        add("Add a data &file…", "", lambda: window.opener.files(window.settled()).add_file())
+        add("&Update data…", "Ctrl+U", lambda: window.opener.files(window.settled()).update_data())
+        menu.addSeparator()
+        add("&Save", _Key.Save, window.save)
+        add("Save &as…", "Ctrl+Shift+S", lambda: window.save(ask=True))
+        add("&Close study", _Key.Close, window.close_study)
+        menu.addSeparator()
+        self._add(menu, "&Quit", "Ctrl+Q", window.close)
+
+    def _run(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu, for_study=True)
+        self.start = add("▶ Run", "F5", lambda: window.settled().run_current())
+        add("Run &all models", "Shift+F5", lambda: window.settled().run_all())
+        self.stop = add("■ Stop", "Esc", lambda: window.settled().stop())
+        self.live = QAction("&Live", self, checkable=True, checked=window.preferences.live)
+        self.live.setToolTip("Estimate again after every edit")
+        self.live.toggled.connect(window.preferences.set_live)
+        menu.addAction(self.live)
+
+    def _view(self, menu: QMenu) -> None:
+        window, themes = self._window, QActionGroup(self)
+        for choice, text in (("system", "&System colours"), ("light", "&Light"), ("dark", "&Dark")):
+            action = themes.addAction(self._add(menu, text, "", partial(window.set_theme, choice)))
+            action.setCheckable(True)
+            action.setChecked(choice == window.preferences.theme)
+        for at in range(_TABS):
+            self._add(window, "", f"Ctrl+{at + 1}", partial(self._go_to_tab, at), for_study=True)
+
+    def _go_to_tab(self, at: int) -> None:
+        tabs = self._window.settled().tabs
+        offered = [index for index in range(tabs.count()) if tabs.isTabVisible(index)]
+        if at < len(offered):
+            tabs.setCurrentIndex(offered[at])
+
+    def _add(
+        self,
+        owner: "QMenu | Window",
+        text: str,
+        keys: str | _Key,
+        act: Callable[[], object],
+        for_study: bool = False,
+    ) -> QAction:
+        action = QAction(text, self)
+        action.setShortcuts(
+            QKeySequence.keyBindings(keys) if isinstance(keys, _Key) else [QKeySequence(keys)]
+        )
+        action.triggered.connect(lambda: act())
+        owner.addAction(action)
+        if for_study:
+            self._need_a_study.append(action)
+        return action
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in self._window.preferences.recent:
+            self.recent.addAction(menu_text(path), partial(self._window.open, Path(path)))
+        if self.recent.isEmpty():
+            self.recent.addAction("No recent studies").setEnabled(False)

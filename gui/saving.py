@@ -1,0 +1,72 @@
+"""Save a document as a project, with its results, or as a plain study."""
+
+import threading
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from wold.core.errors import InputError
+from wold.core.numerics.parallel import Workers
+from wold.core.study.files import fingerprint, save_study
+from wold.core.study.project import SUFFIX, is_project, write_project
+from wold.gui.document import Document, File
+from wold.gui.jobs import Background, Report
+from wold.gui.runs import Runs
+
+_KINDS = {
+    "Project, with its data and results (*.wold)": SUFFIX,
+    "Study, as text beside its data (*.toml)": ".toml",
+}
+_SECONDS_FOR_RESULTS = 5.0  # results not computed by then are left to be estimated again if they are wanted
+
+
+def ask_where(parent: QWidget, start: Path) -> Path | None:
+    kinds = sorted(_KINDS, key=lambda kind: _KINDS[kind] != start.suffix)
+    chosen, kind = QFileDialog.getSaveFileName(parent, "Save", str(start), ";;".join(kinds))
+    if not chosen or Path(chosen).suffix.lower() in _KINDS.values():
+        return Path(chosen) if chosen else None
+    path = Path(chosen + _KINDS.get(kind, SUFFIX))
+    if path.exists():
+        raise InputError(f"{path} exists. To replace it, choose it by its full name.")
+    return path
+
+
+def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> None:
+    """The window goes on painting meanwhile, but takes no input, so that what is saved is what it shows."""
+    state, file, results = document.state, document.file, runs.finished()
+
+    def write(workers: Workers, report: Report) -> File:
+        stored, hurried = {}, Workers(workers.threads)
+        if is_project(path):
+            deadline = threading.Timer(_SECONDS_FOR_RESULTS, hurried.stop.set)
+            deadline.start()
+            try:
+                stored = {name: result.to_store(hurried) for name, result in results.items()}
+            finally:
+                deadline.cancel()
+        if not overwrite and path == file.path and fingerprint(path) not in (file.fingerprint, None):
+            raise InputError(
+                f"{path.name} has been changed by someone else since you opened it, so it was left as it is. "
+                "Use Save as, to keep both or to replace theirs."
+            )
+        if is_project(path):
+            text = write_project(path, state.study, state.dataset, state.folder, stored, file.text)
+        else:
+            text = save_study(state.study, state.folder, path, file.text)
+        return File(path, text, fingerprint(path), state)
+
+    loop = QEventLoop()
+    outcomes: list[File | InputError] = []
+
+    def finish(outcome: File | InputError) -> None:
+        outcomes.append(outcome)
+        loop.quit()
+
+    Background(loop).start(write, finish, finish)
+    while not outcomes:
+        loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    if isinstance(outcomes[0], InputError):
+        raise outcomes[0]
+    document.file = outcomes[0]
+    document.changed.emit()

@@ -1,0 +1,132 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QMessageBox
+
+from tests.gui.driver import Driver
+from tests.shared import ROOT
+from wold.core import open_project, run
+from wold.core.study.outputs import responses
+from wold.gui.window import Window
+
+
+@pytest.fixture
+def edited(app, tmp_path):
+    app.example("supply-and-demand")
+    app.click_chart(app.tab("Restrictions").grid, 0, 0)
+    app.choose_file(tmp_path / "round.wold")
+    return tmp_path / "round.wold"
+
+
+def test_a_saved_project_opens_on_its_results_without_estimating(app, edited):
+    shown = app.tab("Restrictions").grid.bands.values
+    app.keys("Ctrl+S")
+    assert not app.window.isWindowModified()
+    app.window.close_study()
+    app.click(app.window.gallery.open_study)
+    tab = app.tab("Results")
+    assert np.array_equal(tab.output.view.shapes["slopes"].values, shown)
+    app.click_item(tab.outputs, "Historical decomposition")
+    assert tab.output.view.shapes
+    assert (app.result.has_fit, app.window.status.text().startswith("Saved result")) == (False, True)
+
+
+def test_a_project_can_be_edited_and_saved_again_or_as_a_study(app, edited, tmp_path):
+    app.keys("Ctrl+S")
+    app.open(edited)
+    app.type(app.tab("Model").builder.settings.editors["draws"].box, "300")
+    app.keys("Ctrl+S")
+    app.choose_file(tmp_path / "plain.toml")
+    app.keys("Ctrl+Shift+S")
+    app.window.close_study()
+    assert (
+        open_project(edited)["slopes"]
+        .table("responses")
+        .equals(run(tmp_path / "plain.toml")["slopes"].table("responses"))
+    )
+
+
+def test_a_colleagues_change_is_not_overwritten(app, edited):
+    app.keys("Ctrl+S")
+    edited.write_bytes(b"theirs")
+    app.keys("Ctrl+Z")
+    app.keys("Ctrl+S")
+    assert "changed by someone else" in app.window.message.text()
+    assert (edited.read_bytes(), app.window.isWindowModified()) == (b"theirs", True)
+    app.keys("Ctrl+Shift+S")
+    assert list(open_project(edited)) == ["slopes"]
+
+
+@pytest.mark.parametrize("cause", [(28, "No space left on device"), (13, "Permission denied")])
+def test_a_save_that_fails_leaves_the_file_whole_and_the_window_open(app, edited, monkeypatch, cause):
+    def fail(descriptor):
+        raise OSError(*cause)
+
+    app.keys("Ctrl+S")
+    before = edited.read_bytes()
+    app.keys("Ctrl+Z")
+    monkeypatch.setattr(os, "fsync", fail)
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Save)
+    assert not app.window.close()
+    assert cause[1] in app.window.message.text()
+    assert (edited.read_bytes(), app.document.modified) == (before, True)
+
+
+CRASH = """
+import os, sys
+import main; main.mount_package()
+from pathlib import Path
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+from tests.gui.driver import Driver
+from wold.gui.window import Window
+QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[1])
+application = QApplication([])
+app = Driver(Window()); app.window.show(); app.open(Path(sys.argv[2]))
+tab = app.tab("Restrictions")
+tab.text.appendPlainText("response(price, suply, 0) < 0")
+app.wait(app.workspace.autosave.record.exists)
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("name", ["round.wold", "round.toml"])
+def test_work_is_recovered_after_a_crash_unsound_edits_and_all(app, edited, tmp_path, monkeypatch, name):
+    app.choose_file(tmp_path / name)
+    app.keys("Ctrl+S")
+    app.window.close_study()
+    before = (tmp_path / name).read_bytes()
+    subprocess.run(
+        [sys.executable, "-c", CRASH, tmp_path / "preferences", tmp_path / name], cwd=ROOT, check=True
+    )
+    later = Driver(Window(), monkeypatch)
+    later.window.show()
+    later.click(later.window.gallery.recover_buttons[0])
+    assert later.document.model.restrictions[-1] == "response(price, suply, 0) < 0"
+    assert (later.document.name, later.document.modified, len(later.document.dataset)) == (name, True, 2)
+    assert (tmp_path / name).read_bytes() == before
+    later.keys("Ctrl+S")
+    assert later.window.close()
+    assert later.window.gallery.recover_buttons == []
+
+
+def test_work_that_is_still_open_elsewhere_is_not_offered_for_recovery(app, edited):
+    app.wait(app.workspace.autosave.record.exists)
+    assert Window().gallery.recover_buttons == []
+
+
+def test_an_error_of_wolds_own_is_logged_and_explained_and_the_window_lives_on(
+    app, edited, monkeypatch, caplog
+):
+    tab = app.tab("Results")
+    with monkeypatch.context() as patch:
+        patch.setattr(responses, "variance_shares", lambda *_: 1 / 0)
+        app.click_item(tab.outputs, "Variance decomposition")
+    assert "ZeroDivisionError" in tab.output.view.message.text()
+    assert caplog.records[-1].exc_info[0] is ZeroDivisionError
+    caplog.clear()
+    app.click_item(tab.outputs, "Fitted values")
+    assert tab.output.view.shapes

@@ -1,0 +1,204 @@
+import getpass
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+
+import main
+from tests.shared import ROOT
+from tests.studies import simulated
+from wold.core import InputError, open_project, run, save_project
+from wold.core.study import project
+from wold.core.study.examples import example_path, examples
+from wold.core.study.study import Model
+
+KEPT = ROOT / "tests" / "study" / "kept_projects"
+STUDY = """seed = 7  # lucky
+[data]
+file = '{data}'
+[models.signs]
+variables = ["a", "b", "c"]
+draws = 200
+shocks = ["up"]
+restrictions = ["response(a, up, 0..2) > 0", "response(b, up, 0) = 0"]
+[models.solved]
+kind = "equations"
+file = "models/ar.mod"
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """A project on another machine, where nothing that it was made from exists."""
+    home = tmp_path / "home"
+    (home / "models").mkdir(parents=True)
+    with pd.ExcelWriter(home / "data.xlsx", engine="xlsxwriter") as book:
+        book.book.set_properties({"author": "A. N. Author"})
+        frame = simulated().dropna()
+        frame.set_axis(frame.index.astype(str)).to_excel(book, index_label="date")
+    (home / "models/ar.mod").write_text(
+        'var y; varexo e; parameters r;\n@#include "../values.inc"\nmodel; y = r*y(-1) + e; end;'
+    )
+    (home / "values.inc").write_text("r = 0.5;")
+    (home / "study.toml").write_text(STUDY.format(data=home / "data.xlsx"))
+    assert main.main(["run", str(home / "study.toml"), "--out", str(tmp_path / "round.wold")]) == 0
+    original = run(home / "study.toml")
+    shutil.rmtree(home)
+    return tmp_path / "round.wold", original
+
+
+def written(result):
+    return [output.name for output in result.plan.outputs if output.written]
+
+
+def test_a_project_shows_its_results_without_estimating_and_reruns_to_the_same(saved):
+    path, original = saved
+    opened, again = open_project(path), run(path)
+    for model, result in original.items():
+        for name in written(result):
+            pd.testing.assert_frame_equal(opened[model].table(name), result.table(name), check_exact=True)
+            pd.testing.assert_frame_equal(again[model].table(name), result.table(name), check_exact=True)
+        assert opened[model].summary == result.summary
+        assert not opened[model].has_fit
+    more = opened["signs"].table("responses", cumulative=True)
+    pd.testing.assert_frame_equal(
+        more, original["signs"].table("responses", cumulative=True), check_exact=True
+    )
+
+
+def test_a_project_holds_no_paths_names_or_pickles(saved, tmp_path):
+    with zipfile.ZipFile(saved[0]) as archive:
+        content = b"\n".join(
+            [*(name.encode() for name in archive.namelist()), *map(archive.read, archive.namelist())]
+        )
+        assert json.loads(archive.read("project.json"))["seed"] == 7
+    assert b"# lucky" in content
+    for private in (
+        str(tmp_path),
+        str(ROOT),
+        "A. N. Author",
+        f"/{getpass.getuser()}/",
+        "numpy._core",
+        "PK\x03\x04",
+    ):
+        assert private.encode() not in content
+
+
+def test_a_frame_from_python_goes_into_the_project(tmp_path):
+    results = save_project(
+        {"models": {"m": {"variables": ["a", "b"], "draws": 50}}}, tmp_path / "p.wold", data=simulated()
+    )
+    pd.testing.assert_frame_equal(
+        run(tmp_path / "p.wold")["m"].table("forecast"), results["m"].table("forecast")
+    )
+
+
+@pytest.mark.parametrize("name", examples())
+def test_every_example_runs_and_comes_back_whole(name, tmp_path):
+    results = save_project(example_path(name), tmp_path / "p.wold")
+    for model, opened in open_project(tmp_path / "p.wold").items():
+        result = results.pop(model)
+        for table in [*written(result), *result.tables]:
+            pd.testing.assert_frame_equal(opened.table(table), result.table(table), check_exact=True)
+            assert type(opened.shape(table, {})) is type(result.shape(table, {}))
+        assert not opened.has_fit
+    assert not results
+
+
+@pytest.mark.parametrize("path", sorted(KEPT.glob("*.wold")), ids=lambda path: path.stem)
+def test_projects_from_earlier_versions_open_whole(path):
+    opened, stored = open_project(path), project.open_study(path)
+    assert list(opened) == list(stored.study.models)
+    for model, result in opened.items():
+        for key, shape in stored.results[model].shapes.items():
+            name, options = key.split(" ", 1)
+            pd.testing.assert_frame_equal(result.table(name, **json.loads(options)), shape.frame())
+        assert not result.has_fit
+    for model, result in run(path).items():
+        name = next(name for name in ("responses", "parameters", *written(result)) if name in written(result))
+        pd.testing.assert_frame_equal(result.table(name), opened[model].table(name), rtol=1e-4, atol=1e-7)
+
+
+def test_a_project_of_each_kind_is_kept():
+    kinds = {
+        type(model)
+        for path in KEPT.glob("*.wold")
+        for model in project.open_study(path).study.models.values()
+    }
+    assert kinds == set(Model.__args__)
+
+
+def rewritten(path, member, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in (members | {member: change(members.get(member))}).items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "expected"),
+    [
+        (
+            "project.json",
+            lambda text: text.replace(b'"format": 1', b'"format": 2'),
+            "install the newer version",
+        ),
+        ("project.json", lambda text: b"[]", "damaged"),
+        ("results/1/numbers", lambda numbers: numbers[:100], "damaged"),
+        ("results/1/index.json", lambda text: text.replace(b'"Bands"', b'"Path"'), "damaged"),
+        ("study.toml", lambda text: text.replace(b"files/data-1", b"files/../.."), "points outside itself"),
+        ("files/../escape", lambda _: b"", "points outside itself"),
+        ("big.json", lambda _: bytes(project.MAX_TEXT_BYTES + 1), "too large"),
+    ],
+)
+def test_a_project_that_is_not_sound_is_refused(saved, member, change, expected):
+    with pytest.raises(InputError, match=expected):
+        open_project(rewritten(saved[0], member, change))
+
+
+def test_random_damage_is_refused_or_harmless(saved):
+    (path, original), generator = saved, random.Random(0)
+    whole, refused = path.read_bytes(), 0
+    for trial in range(40):
+        at = generator.randrange(len(whole)) if trial % 2 else len(whole) - 1 - generator.randrange(700)
+        path.write_bytes(
+            whole[:at] if trial % 5 == 0 else whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]
+        )
+        try:
+            pd.testing.assert_frame_equal(
+                open_project(path)["signs"].table("responses"), original["signs"].table("responses")
+            )
+        except InputError:
+            refused += 1
+    assert refused > 20
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="starting 100 interpreters would be slow")
+def test_killing_wold_at_100_moments_of_saving_never_leaves_an_unreadable_project(saved):
+    script = """
+import os, random, signal, sys, time
+from pathlib import Path
+import main; main.mount_package()
+from wold.core.data.study_data import load_dataset
+from wold.core.study.project import open_study, write_project
+path = Path(sys.argv[1]); opened = open_study(path); dataset = load_dataset(opened.study, opened.folder)
+def save(results): write_project(path, opened.study, dataset, opened.folder, results, opened.text)
+start = time.perf_counter(); save({}); save(opened.results); cycle = time.perf_counter() - start
+random.seed(0)
+for _ in range(100):
+    if not (child := os.fork()):
+        while True: save({}); save(opened.results)
+    time.sleep(random.uniform(0, 2 * cycle)); os.kill(child, signal.SIGKILL); os.waitpid(child, 0)
+    print(len(open_study(path).results), flush=True)
+"""
+    counts = subprocess.check_output([sys.executable, "-c", script, saved[0]], cwd=ROOT, text=True).split()
+    assert len(counts) == 100
+    assert set(counts) == {"0", "2"}
