@@ -16,8 +16,8 @@ from wold.core.identification.triangular import triangular_scheme
 
 def choose_scheme(settings: StructuralSettings, history: History, dataset: Dataset) -> Scheme:
     if settings.scheme is None:
-        return _from_restrictions(settings.shocks, settings.restrictions, history)
-    if settings.restrictions:
+        return _from_restrictions(settings, history)
+    if settings.active_restrictions:
         raise InputError("A model has either a scheme or restrictions. Remove one of the two.", "scheme")
     if settings.shocks:
         raise InputError(
@@ -33,13 +33,14 @@ def choose_scheme(settings: StructuralSettings, history: History, dataset: Datas
         return triangular_scheme(settings.scheme, history)
 
 
-def _from_restrictions(shocks: tuple[str, ...], texts: tuple[str, ...], history: History) -> Scheme:
+def _from_restrictions(settings: StructuralSettings, history: History) -> Scheme:
+    shocks, texts = settings.shocks, settings.restrictions
     for position, name in enumerate(shocks):
         if not name.strip() or name in shocks[:position]:
             raise InputError("Each shock needs a name of its own.", "shocks", position)
     if len(shocks) > (most := len(history.variables)):
         raise InputError(f"{most} variables allow at most as many shocks, not {len(shocks)}.", "shocks")
-    if texts:
+    if settings.active_restrictions:
         if not shocks:
             raise InputError("Name the shocks that the restrictions speak of.", "shocks")
         return exact_scheme(history, shocks, texts) or restricted_scheme(history, shocks, texts)

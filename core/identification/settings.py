@@ -110,3 +110,8 @@ class StructuralSettings(VarSettings, frozen=True, kw_only=True):
         NamedScheme | None,
         about("Scheme", "A standard way to identify shocks, in place of restrictions.", editor="none"),
     ] = None
+
+    @property
+    def active_restrictions(self) -> tuple[str, ...]:
+        """Those that a leading # has not switched off."""
+        return tuple(text for text in self.restrictions if not text.lstrip().startswith("#"))

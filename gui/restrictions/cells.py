@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wold.core.dynamics.terms import SIGNATURES
 from wold.core.errors import InputError
 from wold.core.language.parser import parse
 from wold.core.language.tree import Call, Comparison, Name, Node, Number, Span, quoted
+from wold.core.study.renaming import shock_mentions
 
 SYMBOLS = {">": "+", "<": "−", "=": "0"}
 _NEXT = {None: ">", ">": "<", "<": "=", "=": None}
@@ -16,7 +16,7 @@ Texts = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Cell:
-    """A sign or zero on `response(variable, shock, first..last)` or on `coefficient(shock, variable)`."""
+    """A sign or zero on a "response" from `first` to `last`, its "longrun" value, or a "coefficient"."""
 
     function: str
     variable: str
@@ -35,6 +35,8 @@ class Cell:
 
     def __str__(self) -> str:
         variable, shock = quoted(self.variable), quoted(self.shock)
+        if self.function == "longrun":
+            return f"response({variable}, {shock}, longrun) {self.relation} 0"
         arguments = (
             f"{shock}, {variable}"
             if self.function == "coefficient"
@@ -49,6 +51,8 @@ def read_cell(text: str) -> Cell | None:
             match call.function, call.arguments:
                 case "coefficient", (Name(text=shock), Name(text=variable)):
                     return Cell("coefficient", variable, shock, relation)
+                case "response" | "cumulative", (Name(text=variable), Name(text=shock), Name(text="longrun")):
+                    return Cell("longrun", variable, shock, relation)
                 case "response", (Name(text=variable), Name(text=shock), steps):
                     ends = steps.children if isinstance(steps, Span) else (steps, steps)
                     horizons = [
@@ -101,30 +105,8 @@ def spanned(texts: Texts, place: Cell, first: int, last: int) -> Texts:
     return (*texts, str(replace(place, first=first, last=last)))
 
 
-def renamed_shock(texts: Texts, old: str, new: str) -> Texts:
-    def renamed(text: str) -> str:
-        for node in sorted(_mentions(text, old), key=lambda node: -node.column):
-            start = node.column - 1
-            length = len(old) + old.count("`") + 2 if text[start] == "`" else len(old)
-            text = text[:start] + quoted(new) + text[start + length :]
-        return text
-
-    return tuple(map(renamed, texts))
-
-
 def without_shock(texts: Texts, shock: str) -> Texts:
-    return tuple(text for text in texts if not _mentions(text, shock))
-
-
-def _mentions(text: str, shock: str) -> list[Node]:
-    tree = _tree(text)
-    calls = [node for node in (tree.walk() if tree else ()) if isinstance(node, Call)]
-    pairs = (
-        pair
-        for call in calls
-        for pair in zip(SIGNATURES.get(call.function, ()), call.arguments, strict=False)
-    )
-    return [node for role, node in pairs if role == "shock" and node == Name(shock)]
+    return tuple(text for text in texts if Name(shock) not in shock_mentions(text))
 
 
 def _nearest(texts: Texts, place: Cell, horizon: int) -> int | None:

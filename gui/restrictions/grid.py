@@ -80,7 +80,9 @@ class ResponseGrid(ChartView):
         else:
             panel = Panel(title, [Rule(y=0)], x_ticks=whole_numbers)
         panel.layers[:0] = shades([(cell.first, cell.last) for cell in cells])
-        panel.badge = "  ".join(cell.badge for cell in sorted(cells, key=lambda cell: cell.first))
+        lasting = cells_at(self._texts, replace(place, function="longrun")).values()
+        badges = [cell.badge for cell in sorted(cells, key=lambda cell: cell.first)]
+        panel.badge = "  ".join([*badges, *(f"{cell.badge} long run" for cell in lasting)])
         panel.x_range = (-0.5, self._horizon + 0.5)
         return panel
 

@@ -1,4 +1,4 @@
-"""Signs on the structural matrix, as a table to click on."""
+"""Signs on the structural matrix or the long-run effects, as a table to click on."""
 
 from collections.abc import Sequence
 
@@ -12,9 +12,10 @@ from wold.gui.restrictions.cells import Cell, Texts, cycled, read_cell
 class MatrixTable(QTableWidget):
     edited = Signal(object)
 
-    def __init__(self) -> None:
+    def __init__(self, function: str, title: str, row_kind: str) -> None:
         super().__init__()
-        self.setAccessibleName("Signs on the structural matrix")
+        self._function, self._row_kind = function, row_kind
+        self.setAccessibleName(title)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.setTabKeyNavigation(False)
@@ -30,16 +31,18 @@ class MatrixTable(QTableWidget):
         self.clearContents()
         self.setRowCount(len(shocks))
         self.setColumnCount(len(variables))
-        self.setVerticalHeaderLabels([f"{shock} equation" for shock in shocks])
+        self.setVerticalHeaderLabels([f"{shock} {self._row_kind}" for shock in shocks])
         self.setHorizontalHeaderLabels(list(variables))
         for cell in filter(None, map(read_cell, texts)):
-            if cell.function == "coefficient" and cell.shock in shocks and cell.variable in variables:
+            if cell.function == self._function and cell.shock in shocks and cell.variable in variables:
                 item = QTableWidgetItem(cell.badge)
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 self.setItem(shocks.index(cell.shock), variables.index(cell.variable), item)
 
     def _cycle(self, row: int, column: int) -> None:
-        self.edited.emit(cycled(self._texts, Cell("coefficient", self._variables[column], self._shocks[row])))
+        self.edited.emit(
+            cycled(self._texts, Cell(self._function, self._variables[column], self._shocks[row]))
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.currentRow() >= 0:

@@ -13,10 +13,11 @@ from wold.core.identification.settings import (
     LongRun,
     NamedScheme,
     Recursive,
-    StructuralSettings,
     restricted_to,
 )
 from wold.core.settings import replace
+from wold.core.study.kinds.var_family import VarModel
+from wold.core.study.renaming import with_shocks_renamed
 from wold.core.study.study import Model
 from wold.gui.document import Document
 from wold.gui.restrictions.scheme_editors import ABEditor, InstrumentEditor, OrderEditor, SchemeEditor
@@ -62,9 +63,9 @@ class SchemePanel(QWidget):
         self._refresh()
 
     @property
-    def _model(self) -> StructuralSettings | None:
+    def _model(self) -> VarModel | None:
         model = self.document.model
-        return model if isinstance(model, StructuralSettings) else None
+        return model if isinstance(model, VarModel) else None
 
     def _refresh(self) -> None:
         model, error = self._model, self.document.error
@@ -109,15 +110,27 @@ class SchemePanel(QWidget):
         keys = self._set_aside.get((name, position), {"scheme": kind() if kind else None})
         if kind:
             keys = {"scheme": restricted_to(keys["scheme"], model.variables)}
-        self._edit(_NO_RESTRICTIONS | keys, "Change identification")
+        self._edit(replace(model, **_NO_RESTRICTIONS | keys), "Change identification")
 
     def _edit_scheme(self, changes: dict[str, Any], action: str) -> None:
-        if (model := self._model) and model.scheme:
-            self._edit({"scheme": replace(restricted_to(model.scheme, model.variables), **changes)}, action)
+        if not ((model := self._model) and model.scheme):
+            return
+        old, new = model.scheme.names, changes.get("names", model.scheme.names)
+        scheme = replace(restricted_to(model.scheme, model.variables), **changes)
+        if changes.keys() == {"names"}:
+            renamed = {
+                old.get(name, name): new.get(name, name)
+                for name in model.variables
+                if old.get(name) != new.get(name)
+            }
+            if len({new.get(name, name) for name in model.variables}) < len(model.variables):
+                self._refuse("Each shock needs a name of its own.")
+                return
+            model = with_shocks_renamed(model, renamed)
+        self._edit(replace(model, scheme=scheme), action)
 
-    def _edit(self, keys: dict[str, Any], action: str) -> None:
-        if model := self._model:
-            self.document.edit_model(cast(Model, replace(model, **keys)), action)
+    def _edit(self, model: VarModel, action: str) -> None:
+        self.document.edit_model(cast(Model, model), action)
 
     def _follow_variables(self) -> None:
         """A variable that leaves the model leaves the scheme too."""

@@ -6,15 +6,19 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget
 
 from wold.core.errors import InputError
+from wold.core.identification.diagnosis import Conflict
 from wold.core.identification.settings import LongRun, StructuralSettings
 from wold.core.results.axes import Axis
 from wold.core.settings import replace
+from wold.core.study.kinds.var_family import VarPlan
+from wold.core.study.renaming import with_shocks_renamed
 from wold.core.study.study import Model
 from wold.gui.outputs import OutputView
-from wold.gui.restrictions.cells import Texts, renamed_shock, without_shock
+from wold.gui.restrictions.cells import Texts, without_shock
 from wold.gui.restrictions.events import Events
 from wold.gui.restrictions.grid import ResponseGrid
 from wold.gui.restrictions.matrix import MatrixTable
+from wold.gui.restrictions.readback import Readback
 from wold.gui.restrictions.scheme_panel import SchemePanel
 from wold.gui.restrictions.shock_bar import ShockBar
 from wold.gui.restrictions.text import RestrictionText
@@ -24,6 +28,10 @@ from wold.gui.widgets import Message, column, label, panel, row, scrolling, spli
 
 _MATRIX_HINT = (
     "Entries of B in B·y = … + u, one row for each shock's equation. Click a cell for +, −, 0 or free."
+)
+_LONG_RUN_HINT = (
+    "The sum of each response over all horizons: for a growth rate, the lasting effect on its level. "
+    "Click a cell for +, −, 0 or free."
 )
 
 
@@ -36,9 +44,14 @@ class RestrictionsTab(Tab):
         self.grid, self.events, self.matrix, self.text = (
             ResponseGrid(runs),
             Events(runs),
-            MatrixTable(),
+            MatrixTable("coefficient", "Signs on the structural matrix", "equation"),
             RestrictionText(),
         )
+        self.long_run, self.readback = (
+            MatrixTable("longrun", "Signs on long-run effects", "shock"),
+            Readback(runs),
+        )
+        self.long_run.edited.connect(self._restrict)
         self.shock_bar.added.connect(self._add_shock)
         self.shock_bar.renamed.connect(self._rename_shock)
         self.shock_bar.removed.connect(self._remove_shock)
@@ -53,11 +66,21 @@ class RestrictionsTab(Tab):
         self.pages.addTab(
             panel(column(label(_MATRIX_HINT, "muted", wrap=True), self.matrix, margin=6)), "Structural matrix"
         )
+        self.pages.addTab(
+            panel(column(label(_LONG_RUN_HINT, "muted", wrap=True), self.long_run, margin=6)), "Long run"
+        )
         self.pages.currentChanged.connect(lambda: self.refresh())
         self.scheme, self.responses = SchemePanel(self.document, runs), OutputView(runs)
         self._editors = (
             panel(column(self.shock_bar, (self.pages, 1))),
-            panel(column(label("As text", "heading"), (self.text, 1), self.message)),
+            panel(
+                column(
+                    row(label("As text", "heading"), None, label("# switches a line off", "muted")),
+                    (self.text, 2),
+                    self.message,
+                    (self.readback, 3),
+                )
+            ),
         )
         left = panel(column(self._editors[0], self.responses))
         right = scrolling(panel(column(self.scheme, (self._editors[1], 1), margin=4)))
@@ -86,6 +109,9 @@ class RestrictionsTab(Tab):
             return
         self.shock_bar.show_shocks(shocks, len(shocks) < len(model.variables))
         self.text.show_texts(model.restrictions)
+        task = None if self.document.has_draft else self.document.task(self.document.current)
+        scheme = task.plan.scheme if task and isinstance(task.plan, VarPlan) else None
+        self.readback.show_sentences(getattr(scheme, "sentences", ()))
         if self.pages.currentWidget() is self.grid:
             titles = tuple(dataset[name].label if name in dataset else name for name in model.variables)
             self.grid.show_model(
@@ -95,6 +121,7 @@ class RestrictionsTab(Tab):
             self.events.show_model(model.variables, shocks, self.document.choices.get("period", ()))
         else:
             self.matrix.show_model(model.variables, shocks, model.restrictions)
+            self.long_run.show_model(model.variables, shocks, model.restrictions)
 
     def show_error(self, error: InputError | None) -> bool:
         if self._model.scheme:
@@ -105,7 +132,15 @@ class RestrictionsTab(Tab):
             if mine
             else []
         )
+        if isinstance(mine, Conflict):
+            active = [
+                at
+                for at, text in enumerate(self._model.restrictions)
+                if text in self._model.active_restrictions
+            ]
+            positions = [at for number, at in enumerate(active) if number in mine.positions]
         self.text.mark(positions)
+        self.readback.show_error(mine)
         self.message.say(mine.message if mine else "")
         return mine is not None
 
@@ -128,8 +163,8 @@ class RestrictionsTab(Tab):
         if new in self._shocks:
             self.message.say(f"There is already a shock called '{new}'.")
         else:
-            shocks = tuple(new if shock == old else shock for shock in self._shocks)
-            self._edit("Rename a shock", shocks, renamed_shock(self._model.restrictions, old, new))
+            model = with_shocks_renamed(replace(self._model, shocks=self._shocks), {old: new})
+            self.document.edit_model(model, "Rename a shock")
 
     def _remove_shock(self, name: str) -> None:
         shocks = tuple(shock for shock in self._model.shocks if shock != name)

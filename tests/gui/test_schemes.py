@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.schemes.test_instrument import economy
+from wold.core.dynamics.scenarios.settings import Scenario
 from wold.core.identification.settings import AB, Instrument, Recursive
 from wold.core.settings import replace
 
@@ -101,3 +102,42 @@ def test_instrument(app, panel):
     app.pick(editor.series.boxes[1], "x1")
     app.pick(editor.series.boxes[0], "(remove)")
     assert app.document.model.scheme == Instrument(series=("x1",), variables=("a",))
+
+
+def test_long_run_zeros_are_clicked_and_read_back(app, panel):
+    tab = app.tab("Restrictions")
+    assert tab.readback.topLevelItemCount() == 2
+    app.click(tab.pages.tabBar(), tab.pages.tabBar().tabRect(3).center())
+    table = tab.long_run
+    assert table.item(0, 1).text() == "0"
+    app.click(table.viewport(), table.visualRect(table.model().index(0, 2)).center())
+    assert app.document.model.restrictions[-1] == "response(c, s, longrun) > 0"
+    assert app.result.table("long_run")["q05"][2] > 0
+    assert "long run" in tab.readback.topLevelItem(2).text(0)
+
+
+def test_a_new_name_reaches_scenarios_tables_and_lines_that_are_off(app, panel):
+    model = app.document.model
+    scenario = Scenario(shocks=("s",))
+    tables = {"cf": {"of": "counterfactual", "without": ["s"]}, "one": {"of": "responses", "shock": "s"}}
+    restrictions = (*model.restrictions, "# response(a, s, 1) > 0")
+    forecast = replace(model.forecast, scenarios={"tight": scenario})
+    app.document.edit_model(
+        replace(model, forecast=forecast, tables=tables, restrictions=restrictions), "Edit"
+    )
+    app.settle()
+    app.type(app.tab("Restrictions").shock_bar.names["s"], "policy")
+    model = app.document.study.models["m"]
+    assert model.restrictions[1:] == ("response(b, policy, longrun) = 0", "# response(a, policy, 1) > 0")
+    assert model.forecast.scenarios["tight"].shocks == ("policy",)
+    assert (model.tables["cf"]["without"], model.tables["one"]["shock"]) == (["policy"], "policy")
+    assert app.result.summary["identification"] == "point"
+
+
+def test_conflicting_lines_are_tinted(app, panel):
+    tab = app.tab("Restrictions")
+    lines = ["# a remark", "response(b, s, 0) > 0", "response(a, s, 0) > 0.5", "response(a, s, 0) < 0.4"]
+    tab.text.setPlainText("\n".join(lines))
+    tab.text.flush()
+    app.settle()
+    assert [selection.cursor.selectedText() for selection in tab.text.extraSelections()] == lines[2:]

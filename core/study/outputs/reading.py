@@ -124,7 +124,7 @@ def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers)
     undated = tuple(restriction.text for restriction in stated if not restriction.dated)
     before = settings.replace(fit.settings, restrictions=undated, horizon=horizon)
     scheme = choose_scheme(before, history, fit.dataset)
-    if scheme.shocks != fit.scheme.shocks or (fit.settings.restrictions and not undated):
+    if scheme.shocks != fit.scheme.shocks or (stated and not undated):
         raise InputError("A shock with only narrative restrictions has no meaning before the data are seen.")
     prior = fit.estimator.prior_form(fit.reduced, workers)
     *_, sample = scheme.sample(prior, min(before.draws, _PRIOR_DRAWS), fit.seed, workers)
@@ -134,7 +134,7 @@ def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers)
         for name, model in models.items()
     }
     note = "Where the two agree, the data added little to the prior and the restrictions."
-    if undated != fit.settings.restrictions:
+    if len(undated) < len(stated):
         note += " Narrative restrictions are data, so only the posterior has them."
     return Overlay("Prior and posterior responses", "distribution", layers, note)
 
