@@ -176,3 +176,9 @@ def test_a_sign_on_an_implied_zero_is_refused():
 def test_mistakes_are_named(model, message):
     with pytest.raises(InputError, match=message):
         estimate(simulated(), **model)
+
+
+def test_with_every_restriction_switched_off_the_model_is_recursive_and_says_so():
+    result = estimate(simulated(), draws=10, shocks=["s"], restrictions=["# response(a, s, 0) > 0"])
+    assert result.fit.model.shocks.names == ("a", "b", "c")
+    assert any("With no restrictions" in note for note in result.plan.notes)

@@ -58,7 +58,10 @@ def counterfactual(fit: LinearFit, options: CounterfactualOptions, workers: Work
             data, form = history.y[shown.start :, variables[panel], None], forms.get(variables[panel])
             paths = data - np.pad(effect, ((first - shown.start, 0), (0, 0)))
             if form:
-                data, paths = (form.restore(path, history.first + shown.start) for path in (data, paths))
+                data, paths = (
+                    form.restore(np.asarray(path, float), history.first + shown.start)
+                    for path in (data, paths)
+                )
             if options.difference:
                 paths = 100 * (paths / data - 1) if form and form.log else paths - data
             values[panel], actual[panel, :, :1] = model.weights.statistics(paths, workers), data
