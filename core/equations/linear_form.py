@@ -19,7 +19,10 @@ def named_axis(solver: Solver, kind: str, names: Sequence[str]) -> Axis:
     """Titled by their long names, where the file gives any."""
     symbols = solver.model.symbols
     long_names = (symbols[name].title.removesuffix(f" {kind}") if name in symbols else "" for name in names)
-    titles = (f"{name}: {title}" if title and title != name else name for name, title in zip(names, long_names, strict=True))
+    titles = (
+        f"{name}: {title}" if title and title != name else name
+        for name, title in zip(names, long_names, strict=True)
+    )
     return Axis(kind, tuple(names), tuple(titles))
 
 

@@ -82,7 +82,7 @@ class ResponseGrid(ChartView):
         panel.layers[:0] = shades([(cell.first, cell.last) for cell in cells])
         lasting = cells_at(self._texts, replace(place, function="longrun")).values()
         badges = [cell.badge for cell in sorted(cells, key=lambda cell: cell.first)]
-        panel.badge = "  ".join([*badges, *(f"{cell.badge} long run" for cell in lasting)])
+        panel.badge = ",  ".join([*badges, *(f"{cell.badge} long run" for cell in lasting)])
         panel.x_range = (-0.5, self._horizon + 0.5)
         return panel
 

@@ -94,7 +94,8 @@ def response_variables(fit: LinearFit, levels: bool) -> Axis:
     variables = fit.model.variables
     titles, units = list(variables.labels), list(variables.units or [""] * len(variables))
     for i, form in differenced(fit, levels).items():
-        titles[i], units[i] = f"{form.source.label}, level", "per cent" if form.log else form.source.units
+        source = fit.dataset.get(form.source.name, form.source)  # which has the study's labels
+        titles[i], units[i] = f"{source.label}, level", "per cent" if form.log else source.units
     return replace(variables, titles=tuple(titles), units=tuple(units))
 
 
