@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.schemes.test_instrument import economy
+from wold.core import run
 from wold.core.dynamics.scenarios.settings import Scenario
 from wold.core.identification.settings import AB, Instrument, Recursive
 from wold.core.settings import replace
@@ -141,3 +142,11 @@ def test_conflicting_lines_are_tinted(app, panel):
     tab.text.flush()
     app.settle()
     assert [selection.cursor.selectedText() for selection in tab.text.extraSelections()] == lines[2:]
+
+
+def test_a_scheme_is_saved_and_runs_from_the_file(app, panel, tmp_path):
+    app.pick(panel.kind, "A and B matrices")
+    click_cell(app, panel.editors[AB].b, 0, 2)
+    app.keys("Ctrl+S")
+    assert run(tmp_path / "study.toml")["m"].table("responses").equals(app.result.table("responses"))
+    assert app.result.fit.model.impact[0, 0, 2] != 0
