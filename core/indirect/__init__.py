@@ -1,0 +1,1 @@
+"""Inference by simulation: auxiliary models, tests, estimators and Monte Carlo experiments."""
