@@ -1,0 +1,69 @@
+"""The manual inside the program."""
+
+import re
+
+import pytest
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtWidgets import QWidget
+
+from wold.gui.help import pages
+from wold.gui.help.manual import show_manual
+
+
+@pytest.fixture
+def parent(qtbot):
+    widget = QWidget()
+    qtbot.addWidget(widget)
+    return widget
+
+
+@pytest.fixture
+def small_manual(tmp_path, monkeypatch):
+    filler = "Words.\n\n" * 80
+    (tmp_path / "window.md").write_text(f"# The window\n\nSee [lags](var.md#lag-order).\n\n{filler}")
+    (tmp_path / "var.md").write_text(
+        f"# VARs\n\nThe Akaike order.\n\n```toml\n# no heading\n```\n\n{filler}"
+        f"## Lag order\n\nAkaike's criterion, for <b> and `a_b`.\n\n{filler}"
+    )
+    monkeypatch.setattr(pages, "DOCS", tmp_path)
+
+
+def test_every_page_shows_all_its_words_and_every_heading_can_be_reached(parent):
+    manual = show_manual(parent)
+    assert set(manual.pages) == {path.stem for path in pages.DOCS.glob("*.md")}
+    for name, page in manual.pages.items():
+        assert show_manual(parent, name) is manual
+        shown = set(re.findall("[A-Za-z]+", manual.view.toPlainText()))
+        prose = re.sub(r"!\[[^\]]*\]|\]\([^)]*\)|```\w+", " ", page.markdown)
+        assert set(re.findall("[A-Za-z]+", prose)) - shown == set(), name
+        for section in page.sections[1:]:
+            manual.view.scroll_to(pages.anchor(section.heading))
+            assert manual.view.textCursor().block().text() == section.heading
+
+
+def test_searching(parent, qtbot, small_manual):
+    manual = show_manual(parent, "no-such-page")
+    assert manual.page == "window"
+    assert [section.heading for section in manual.pages["var"].sections] == ["VARs", "Lag order"]
+    qtbot.keyClicks(manual.search, "akaike ORDER")
+    assert manual.contents.topLevelItemCount() == 2
+    qtbot.keyClick(manual.search, Qt.Key.Key_Return)
+    assert manual.view.textCursor().block().text() == "Lag order"
+    assert manual.view.verticalScrollBar().value() > 500
+    assert len(manual.view.extraSelections()) == 4
+    assert "for <b> and a_b" in manual.view.toPlainText()
+    qtbot.keyClicks(manual.search, " (zebra")
+    assert "No section" in manual.message.text()
+
+
+def test_links_and_going_back(parent, qtbot, small_manual):
+    manual = show_manual(parent, "window")
+    assert not manual.back.isEnabled()
+    qtbot.keyClick(manual.view, Qt.Key.Key_Tab)
+    qtbot.keyClick(manual.view, Qt.Key.Key_Return)
+    assert (manual.page, manual.contents.currentItem().text(0)) == ("var", "VARs")
+    assert manual.view.verticalScrollBar().value() > 500
+    qtbot.mouseClick(manual.back, Qt.MouseButton.LeftButton)
+    assert manual.page == "window"
+    manual.view.anchorClicked.emit(QUrl("../README.md"))
+    assert "outside the manual" in manual.message.text()
