@@ -23,8 +23,8 @@ def shock_effects(
 
     def fill(block: slice) -> None:
         coefficients = model.coefficients[block]
-        residuals = history.residuals(coefficients, slice(rows.start, rows.stop))
-        inputs = model.impact[block][:, :, shocks] @ (model.structural_matrix(block)[:, shocks] @ residuals)
+        sizes = model.past_shocks(block, slice(rows.start, rows.stop))
+        inputs = model.impact[block][:, :, shocks] @ sizes[:, shocks]
         paths = propagate(coefficients, model.lags, inputs.T, periods, Workers())
         for position, variable in enumerate(variables):
             effects[position, :, block] = paths[:, variable]

@@ -37,8 +37,7 @@ def coefficient_name(term: str, equation: str, series: str = "", number: int | N
 class History:
     """Observed variables. `values` is [lags + T, n]; its first `lags` rows start the model off.
 
-    Analyses ask it for each draw's states and residuals, so that a model with unobserved variables can
-    answer from a smoother instead.
+    A model with unobserved variables has a SmoothedHistory instead, with states and shocks for each draw.
     """
 
     variables: Axis
@@ -97,3 +96,16 @@ class History:
     @staticmethod
     def _for_each_draw(state: Array, coefficients: Array) -> Array:
         return np.broadcast_to(state[..., None], (*state.shape, len(coefficients)))
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothedHistory(History):
+    """`values` are the data where there are any, and elsewhere what a smoother expects."""
+
+    paths: Array  # [lags + T, n, draws], free of measurement error
+    shocks: Array  # [draws, shock, T]
+    last_states: Array  # [lags, n, draws]; a point estimate may have one for each forecast path
+    measurement_errors: Array | None  # [T, n]: `values` less the central path, if they differ
+
+    def final_state(self, coefficients: Array) -> Array:
+        return self.last_states

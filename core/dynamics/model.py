@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.data.periods import Period
-from wold.core.dynamics.history import History
+from wold.core.dynamics.history import History, SmoothedHistory
 from wold.core.numerics.arrays import Array
 from wold.core.results.axes import Axis
 from wold.core.results.draws import Weights
@@ -49,3 +49,15 @@ class LinearModel:
     def structural_matrix(self, block: slice = slice(None)) -> Array:
         """`B = L⁻¹` as [draws, shock, variable]."""
         return np.linalg.inv(self.impact[block])
+
+    def initial_state(self, block: slice) -> Array:
+        """[lags, variable, draw], oldest first."""
+        if isinstance(self.history, SmoothedHistory):
+            return self.history.paths[: self.lags, :, block]
+        return self.history.initial_state(self.coefficients[block])
+
+    def past_shocks(self, block: slice, rows: slice = slice(None)) -> Array:
+        """[draw, shock, date]: every shock, times its date's scale."""
+        if isinstance(self.history, SmoothedHistory):
+            return self.history.shocks[block, :, rows]
+        return self.structural_matrix(block) @ self.history.residuals(self.coefficients[block], rows)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wold.core.dynamics.history import SmoothedHistory
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.recursion import propagate
 from wold.core.numerics.arrays import Array
@@ -20,6 +21,8 @@ def fitted_values(model: LinearModel, variable: int) -> Array:
 def structural_shocks(model: LinearModel, shock: int, workers: Workers, rows: slice = slice(None)) -> Array:
     """[date, draw], in standard deviations of that date."""
     history = model.history
+    if isinstance(history, SmoothedHistory):
+        return history.shocks[:, shock, rows].T.copy()
     y, x = history.y[rows], history.x[rows]
     out = np.empty((len(y), model.draws))
 
@@ -35,7 +38,8 @@ def decomposition_parts(model: LinearModel) -> Axis:
     """The parts that add up to the data. Brackets keep them apart from any shock's name."""
     exogenous = ["(exogenous)"] if any(regressor.series for regressor in model.history.regressors) else []
     others = ["(other shocks)"] if len(model.shocks) < model.impact.shape[2] else []
-    keys = ("(baseline)", *exogenous, *model.shocks.names, *others)
+    errors = [] if _measurement_errors(model) is None else ["(measurement error)"]
+    keys = ("(baseline)", *exogenous, *model.shocks.names, *others, *errors)
     return Axis("component", keys, tuple(key.strip("()") for key in keys))
 
 
@@ -53,7 +57,7 @@ def contribution(model: LinearModel, part: int, block: slice, shocks: Array) -> 
         columns = coefficients.shape[1] * model.lags + np.flatnonzero(exogenous == (part > 0))
         inputs = np.tensordot(history.x[:, columns], coefficients[:, :, columns].T, 1)
         if part == 0:
-            inputs, given = np.concatenate([history.initial_state(coefficients), inputs]), model.lags
+            inputs, given = np.concatenate([model.initial_state(block), inputs]), model.lags
     else:
         chosen = slice(shock, shock + 1 if shock < len(model.shocks) else None)
         inputs = np.einsum(
@@ -64,20 +68,25 @@ def contribution(model: LinearModel, part: int, block: slice, shocks: Array) -> 
 
 def block_shocks(model: LinearModel, block: slice) -> Array:
     """Every shock times its date's scale, as [date, shock, draw]."""
-    shocks = model.structural_matrix(block) @ model.history.residuals(model.coefficients[block])
-    return np.ascontiguousarray(shocks.T)
+    return np.ascontiguousarray(model.past_shocks(block).T)
 
 
 def historical_decomposition(model: LinearModel, workers: Workers) -> Array:
     """[variable, part, date]: means over draws, which add up as medians would not, or the point estimate."""
-    shares, parts = model.weights.central, range(len(decomposition_parts(model)))
+    errors = _measurement_errors(model)
+    shares, parts = model.weights.central, range(len(decomposition_parts(model)) - (errors is not None))
 
     def weighted_sum(block: slice) -> Array:
         shocks = block_shocks(model, block)
         return np.array([contribution(model, part, block, shocks) @ shares[block] for part in parts])
 
     chunks = [slice(0, 1)] if model.weights.has_point else _draw_blocks(model)
-    return np.transpose(sum(workers.map(weighted_sum, chunks)), (2, 0, 1))
+    sums = np.asarray(sum(workers.map(weighted_sum, chunks)))
+    return np.transpose(sums if errors is None else np.concatenate([sums, errors[None]]), (2, 0, 1))
+
+
+def _measurement_errors(model: LinearModel) -> Array | None:
+    return model.history.measurement_errors if isinstance(model.history, SmoothedHistory) else None
 
 
 def _draw_blocks(model: LinearModel) -> list[slice]:

@@ -105,15 +105,37 @@ class Density:
     grid: Array
     density: Array
     statistics: Array
-    prior: Array | None = None
+    prior: Array | None = None  # NaN in a panel that has none
     note: str = ""
+    likeliest: Array | None = None  # each panel's maximum-likelihood value
 
     def frame(self) -> pd.DataFrame:
         points = Axis("point", tuple(range(self.grid.shape[1])))
         columns = {"value": self.grid, "density": self.density}
         if self.prior is not None:
             columns["prior"] = self.prior
+        if self.likeliest is not None:
+            columns["maximum_likelihood"] = np.broadcast_to(self.likeliest[:, None], self.grid.shape)
         return long_frame((self.panels, points), columns).drop(columns="point")
+
+
+@dataclass(frozen=True, eq=False)
+class PairDensity:
+    """The joint density of two quantities in each panel. `x` and `y` are [panel, point]; `density` is [panel, x, y]."""
+
+    title: str
+    pairs: tuple[tuple[str, str], ...]
+    x: Array
+    y: Array
+    density: Array
+    likeliest: Array | None = None  # [panel, 2]: the maximum-likelihood point
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        names = np.repeat(np.array(self.pairs, object), self.density[0].size, axis=0)
+        x, y = np.broadcast_arrays(self.x[:, :, None], self.y[:, None])
+        values = {"first_value": x.ravel(), "second_value": y.ravel(), "density": self.density.ravel()}
+        return pd.DataFrame({"first": names[:, 0], "second": names[:, 1], **values})
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from wold.gui.forms.editors import (
     compact_combo,
     words_of,
 )
+from wold.gui.forms.lines import Definitions, Lines
 from wold.gui.forms.name_list import NameList, NameMenu, OrderedNames
 from wold.gui.forms.quantities import Quantities
 from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, tooltip
@@ -210,7 +211,12 @@ class Nested(Editor):
         self._edited_inside(carried_over(self._value, kind) if kind else None)
 
 
-_BY_NAME: dict[str, type[Editor]] = {"ordered": OrderedNames, "quantities": Quantities}
+_BY_NAME: dict[str, type[Editor]] = {
+    "ordered": OrderedNames,
+    "quantities": Quantities,
+    "lines": Lines,
+    "definitions": Definitions,
+}
 
 
 def editor_for(field: Field) -> type[Editor] | None:

@@ -7,11 +7,23 @@ import numpy as np
 
 from wold.core.data.periods import Period
 from wold.core.results.axes import Axis
-from wold.core.results.shapes import Bands, Contributions, Curves, Density, Overlay, Roots, Shape, Surface
+from wold.core.results.shapes import (
+    Bands,
+    Contributions,
+    Curves,
+    Density,
+    Overlay,
+    PairDensity,
+    Roots,
+    Shape,
+    Surface,
+)
 from wold.gui.plots.bands import bands_chart, key_text, nearest
 from wold.gui.plots.chart import Chart, Key, Panel
 from wold.gui.plots.layers import Area, Bars, Ink, Layer, Line, Points, Rule, Tiles
 from wold.gui.plots.ticks import labelled, number, ticker_for
+
+_LIKELIEST = "Maximum likelihood"
 
 
 def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
@@ -28,6 +40,8 @@ def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
             )
         case Density():
             return _densities({name: shape for name, shape in shapes.items() if isinstance(shape, Density)})
+        case PairDensity():
+            return _pair_densities(main)
         case Contributions():
             return _contributions(main)
         case Curves():
@@ -61,8 +75,14 @@ def _densities(shapes: Mapping[str, Density]) -> Chart:
             layers += [Line(grid[::2], height[::2], ink), Rule(x=estimate, ink=ink, dashed=True)]
             lines += [f"{name if len(shapes) > 1 else 'Estimate'}: {number(estimate)}"]
             lines += [f"  68%: {number(q16)} to {number(q84)}", f"  90%: {number(q05)} to {number(q95)}"]
-        if main.prior is not None:
+        if main.prior is not None and np.isfinite(main.prior[index]).all():
             layers.append(Line(main.grid[index], main.prior[index], "muted", 1.4, dashed=True))
+        if main.likeliest is not None and np.isfinite(likeliest := main.likeliest[index]):
+            # A mark far from the posterior is left off the chart, so that the density keeps its room.
+            if abs(likeliest - main.grid[index].mean()) < np.ptp(main.grid[index]):
+                top = main.density[index].max()
+                layers.append(Line(np.full(2, likeliest), np.array([0, top]), "ink", 1.4))
+            lines.append(f"{_LIKELIEST}: {number(likeliest)}")
         return Panel(main.panels.labels[index], layers, readout=lambda x, y: "\n".join([number(x), *lines]))
 
     keys = [Key(name, ink) for ink, name in enumerate(shapes)]
@@ -70,7 +90,35 @@ def _densities(shapes: Mapping[str, Density]) -> Chart:
         keys = [Key("Estimate", 0, dashed=True), Key("68%", 0, 0.39), Key("90%", 0, 0.15)]
     if main.prior is not None:
         keys.append(Key("Prior", "muted", dashed=True))
+    if main.likeliest is not None:
+        keys.append(Key(_LIKELIEST, "ink"))
     return Chart(main.title, len(main.panels), make_panel, legend=keys, note=main.note)
+
+
+def _pair_densities(shape: PairDensity) -> Chart:
+    def make_panel(index: int) -> Panel:
+        x, y, density = shape.x[index], shape.y[index], shape.density[index]
+        ranked = np.sort(density, axis=None)[::-1]
+        layers: list[Layer] = []
+        for share, opacity in ((0.9, 0.15), (0.68, 0.24)):
+            inside = density >= ranked[np.searchsorted(ranked.cumsum(), share * ranked.sum())]
+            # Each run of cells up a column is one bar.
+            columns, ends = np.nonzero(np.diff(inside, axis=1, prepend=False, append=False))
+            edges = y[0] + (ends - 0.5) * (y[1] - y[0])
+            layers.append(Bars(x[columns[::2]], edges[::2], edges[1::2], x[1] - x[0], 0, opacity))
+        if shape.likeliest is not None:
+            layers.append(Points(shape.likeliest[index, :1], shape.likeliest[index, 1:], "ink", 4))
+        first, second = shape.pairs[index]
+        return Panel(
+            f"{second} against {first}",
+            layers,
+            readout=lambda x, y: f"{first}: {number(x)}\n{second}: {number(y)}",
+        )
+
+    keys = [Key("68%", 0, 0.39), Key("90%", 0, 0.15)]
+    if shape.likeliest is not None:
+        keys.append(Key(_LIKELIEST, "ink", 1.0))
+    return Chart(shape.title, len(shape.pairs), make_panel, legend=keys, note=shape.note)
 
 
 def _contributions(shape: Contributions) -> Chart:

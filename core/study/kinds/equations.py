@@ -9,15 +9,17 @@ import numpy as np
 
 from wold.core.data.series import Dataset
 from wold.core.dynamics.scenarios.settings import ForecastSettings
+from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.linear_form import history_without_data
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.equations.residuals import counted
-from wold.core.equations.settings import ModelSettings
 from wold.core.equations.solver import Solver
 from wold.core.errors import within
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
+from wold.core.study.methods.registry import METHODS
+from wold.core.study.outputs.experiments import experiment_outputs
 from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.solution import CALIBRATION_OUTPUT, SOLUTION_OUTPUTS
 from wold.core.study.outputs.solved_responses import only_shown, response_outputs
@@ -25,17 +27,21 @@ from wold.core.study.plan import Fit, Output, Plan, Progress
 from wold.core.study.solved import POINT, SolvedFit, check_presentation
 
 
-class Equations(ModelSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
+class Equations(EstimationSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
     """Equations"""
 
-    forecast: Annotated[ForecastSettings, about("Forecast", "", section="Forecast")] = ForecastSettings()
     tables: Annotated[
         dict[str, dict[str, Any]],
         about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
     ] = {}  # noqa: RUF012
 
     def prepare(self, dataset: Dataset, folder: Path) -> Plan:
-        return self.as_calibrated(self.read(folder, dataset))
+        model = self.read(folder, dataset)
+        return (
+            self.as_calibrated(model)
+            if self.method == "solve"
+            else METHODS[self.method](self, model, dataset)
+        )
 
     def as_calibrated(self, model: ModelFile) -> "SolvePlan":
         with within(self.place):
@@ -66,12 +72,15 @@ class SolvePlan:
             if output.name not in ("forecast_headline", "forecast_years")
         ]
         responses = response_outputs(bool(self.settings.experiments))
-        return (*responses, *SOLUTION_OUTPUTS, *forecasts, CALIBRATION_OUTPUT)
+        paths = experiment_outputs(lambda fit, workers: fit.model, written=False)
+        return (*responses, *paths, *SOLUTION_OUTPUTS, *forecasts, CALIBRATION_OUTPUT)
 
     @property
     def choices(self) -> Mapping[str, Sequence[str]]:
         return {
             "variable": self.solver.model.names("variable"),
+            "policy": self.solver.model.names("variable"),
+            "observable": self.solver.model.names("variable"),
             "shock": self.solver.shocks,
             "scenario": tuple(self.settings.forecast.scenarios),
         }

@@ -1,0 +1,1 @@
+"""Models written as equations meet data: likelihoods, priors and classical estimators."""

@@ -1,0 +1,60 @@
+"""What the data can say about each parameter: the information matrix, and its rank."""
+
+import numpy as np
+
+from wold.core.equations.estimation.form import Form
+from wold.core.errors import listing
+from wold.core.inference.differences import dependent_columns, jacobian
+from wold.core.inference.region import sizes
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+
+_COVARIANCES = 40  # dates whose covariances are told apart; a filter has settled by then, or nearly
+_NO_EFFECT = 1e-6
+
+
+def sensitivity(form: Form, free: Array, workers: Workers) -> Array | None:
+    """J, with J'J the information: how the one-step means and covariances move with each parameter, standardised."""
+    if (centre := form.surprises(free)) is None:
+        return None
+    dates, count = len(centre[0]), min(len(centre[1]), _COVARIANCES)
+    white = np.linalg.inv(np.linalg.cholesky(centre[1]))
+    repeats = np.sqrt(np.append(np.ones(count - 1), dates - count + 1) / 2)[:, None, None]
+
+    def features(point: Array) -> Array:
+        workers.check()
+        if (found := form.surprises(point)) is None:
+            return np.full(centre[0].size + white[:count].size, np.nan)
+        spreads = repeats * (white[:count] @ found[1][:count] @ white[:count].mT)
+        return np.concatenate([(white @ np.nan_to_num(found[0])[..., None]).ravel(), spreads.ravel()])
+
+    found = jacobian(features, free)
+    return found if np.isfinite(found).all() else None
+
+
+def unidentified(form: Form, start: Array, workers: Workers) -> list[list[int]]:
+    """Groups of parameters that can move together, or one alone, with no effect on the likelihood.
+
+    The check is made at two points near the start, so that a special value such as zero does not mislead.
+    """
+    random, groups, checked = np.random.default_rng(0), list[list[int]](), 0
+    for spread in 0.1 * 0.7 ** np.arange(20):
+        point = start - spread * random.uniform(0.3, 1, len(start)) * np.where(start, start, -1)
+        if (matrix := sensitivity(form, point, workers)) is not None:
+            groups, checked = dependent_columns(matrix * sizes(point), _NO_EFFECT), checked + 1
+            if checked == 2 or not groups:
+                break
+    return groups
+
+
+def describe(groups: list[list[int]], names: tuple[str, ...]) -> str:
+    alone = [names[group[0]] for group in groups if len(group) == 1]
+    parts = [f"{listing(alone)} {'has' if len(alone) == 1 else 'have'} no effect on the likelihood"] * bool(
+        alone
+    )
+    parts += [
+        f"{listing(names[i] for i in group)} affect it only in combination"
+        for group in groups
+        if len(group) > 1
+    ]
+    return "; ".join(parts).replace("affect it", "affect the likelihood", not alone)

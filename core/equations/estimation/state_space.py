@@ -1,0 +1,333 @@
+"""The likelihood of a solved model, by the Kalman filter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wold.core.data.periods import Period
+from wold.core.data.series import Series
+from wold.core.dynamics.history import History
+from wold.core.equations.doubling import SOLVED, UNSURE, first_order
+from wold.core.equations.estimation import kalman
+from wold.core.equations.estimation.form import Past
+from wold.core.equations.estimation.observations import sample_of, too_many_observed, variable_axis
+from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.equations.model_file import stderr_name
+from wold.core.equations.parameters import current_values
+from wold.core.equations.solver import Solution, Solver
+from wold.core.equations.system import Program
+from wold.core.errors import InputError, listing
+from wold.core.language.tape import Tape, run_tape
+from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.jit import kernel
+from wold.core.var.sample import polynomial_terms
+
+_WIDE = 10.0
+_DAMPING = 1 - 1e-7  # gives a unit root a starting variance of millions, and leaves other roots as they are
+_DIFFUSE = 1e4  # a forecast variance this many times its later size has yet to leave that start behind
+
+
+class Setup(NamedTuple):
+    """All that the filter needs besides a solution."""
+
+    data: Array  # [date, observed]
+    rows: Indices  # the observed variables, then the states
+    errors: Indices  # each observed variable's place among the measurement errors, or −1
+    means: Array  # if not empty, they stand in for the observed variables' steady state
+    slopes: Tape  # free parameters → the observed variables' trends
+    origin: float  # the trend's value at the first date
+    presample: int
+    damping: float
+    wide: bool
+    complete: bool
+
+
+@kernel
+def _matrices(
+    setup: Setup, free: Array, steady: Array, transition: Array, impact: Array, factor: Array, sds: Array
+) -> tuple[Array, Array, Array, Array, Array]:
+    """G, E, the joint noise, the starting state's covariance, and the data as deviations."""
+    (dates, p), size, ns, m = setup.data.shape, len(setup.rows), max(transition.shape[1], 1), len(factor)
+    # A model with no states is given one that stays at zero.
+    loading, loaded = np.zeros((p + ns, ns)), np.zeros((p + ns, m))
+    for i in range(size):
+        for j in range(transition.shape[1]):
+            loading[i, j] = transition[setup.rows[i], j]
+        for j in range(m):
+            for k in range(j, m):
+                loaded[i, j] += impact[setup.rows[i], k] * factor[k, j]
+    noise, deviations = loaded @ loaded.T, np.empty((dates, p))
+    slopes = run_tape(setup.slopes, free.reshape(-1, 1))
+    for j in range(p):
+        noise[j, j] += sds[setup.errors[j]] ** 2 if setup.errors[j] >= 0 else 0.0
+        level = setup.means[j] if len(setup.means) else steady[setup.rows[j]]
+        for t in range(dates):
+            deviations[t, j] = setup.data[t, j] - level - slopes[j, 0] * (setup.origin + t)
+    own, added = np.empty((ns, ns)), np.empty((ns, ns))
+    for i in range(ns):
+        for j in range(ns):
+            own[i, j] = 0.0 if setup.wide else setup.damping * loading[p + i, j]
+            added[i, j] = _WIDE * (i == j) if setup.wide else noise[p + i, p + j]
+    return loading, loaded, noise, kalman.stationary_covariance(own, added), deviations
+
+
+@kernel
+def _log_likelihood(
+    setup: Setup, free: Array, steady: Array, transition: Array, impact: Array, factor: Array, sds: Array
+) -> float:
+    loading, _, noise, spread, data = _matrices(setup, free, steady, transition, impact, factor, sds)
+    first, total = kalman.joint_covariance(loading, spread, noise), np.nan
+    if setup.wide:
+        for i in range(len(setup.rows)):
+            for j in range(len(setup.rows)):
+                first[i, j] = _WIDE * (setup.rows[i] == setup.rows[j])
+            if i < len(setup.errors) and setup.errors[i] >= 0:
+                first[i, i] += sds[setup.errors[i]] ** 2
+    elif setup.complete and setup.damping == 1:
+        total = kalman.filter_by_chandrasekhar(loading, noise, first, data, setup.presample)
+    if np.isnan(total):
+        unwanted = kalman.new_record(0, 0, 0)
+        total = kalman.filter_by_riccati(loading, noise, first, data, setup.presample, unwanted)
+    return total if total < np.inf else -np.inf
+
+
+@kernel
+def _add_log_likelihood(program: Program, setup: Setup, points: Array, totals: Array, unsure: Indices) -> int:
+    """Returns how many points, listed in `unsure`, are left for the careful solver."""
+    count = 0
+    for row in range(len(points)):
+        if totals[row] > -np.inf:
+            status, steady, transition, impact, factor, sds, _ = first_order(program, points[row])
+            if status == SOLVED:
+                totals[row] += _log_likelihood(setup, points[row], steady, transition, impact, factor, sds)
+            elif status == UNSURE:
+                unsure[count], count = row, count + 1
+            else:
+                totals[row] = -np.inf
+    return count
+
+
+@kernel
+def _run_forward(transition: Array, states: Indices, paths: Array) -> None:
+    """Turn inputs into values, in place, from the first row."""
+    for t in range(1, len(paths)):
+        for i in range(len(transition)):
+            for j in range(len(states)):
+                paths[t, i] += transition[i, j] * paths[t - 1, states[j]]
+
+
+class StateSpace:
+    """A Form for any model that has a stable solution."""
+
+    def __init__(self, solver: Solver, settings: EstimationSettings, observed: dict[str, Series]) -> None:
+        self.solver, self.shocks, self.notes = solver, solver.shocks, list[str]()
+        model, names = solver.model, list(observed)
+        self._check_count(names)
+        first, last, skipped = self._dates(settings, observed)
+        self.explained = tuple(map(solver.variables.index, names))
+        values = np.full((last - first + 2, len(solver.variables)), np.nan)
+        data = np.column_stack([series.window(first, last) for series in observed.values()])
+        values[1:, self.explained] = data
+        _check_data(names, data, first)
+        demeaned = self._option("prefilter") == 1
+        self._origin = (1 - len(data)) / 2 if demeaned else 1.0 + skipped
+        terms = polynomial_terms(True, bool(model.trends), first)
+        self.history = History(
+            variable_axis(model, solver.variables, observed), 1, first, values, tuple(terms)
+        )
+
+        self.presample = self._option("presample") if settings.presample is None else settings.presample
+        if self.presample >= len(data):
+            raise InputError(f"The sample has only {len(data)} dates.", "presample")
+        wide = settings.initial == "wide" or (settings.initial is None and self._option("lik_init") == 2)
+        graph, calibration = solver.system.residuals.graph, solver.system.residuals.calibration
+        slopes = [calibration.evaluate(model.trends[n]) if n in model.trends else graph.zero for n in names]
+        inputs = {graph.leaf(name, varies=False): i for i, name in enumerate(solver.free)}
+        self.setup = Setup(
+            data,
+            np.array([*self.explained, *solver.system.program.states], np.int64),
+            np.array([solver.measured.index(n) if n in solver.measured else -1 for n in names], np.int64),
+            np.nanmean(data, axis=0) if demeaned else np.empty(0),
+            graph.tape(slopes, inputs, len(inputs)),
+            self._origin,
+            self.presample,
+            1.0,
+            wide,
+            not np.isnan(data).any(),
+        )
+        if missing := int(np.isnan(data).sum()):
+            self.notes.append(f"The filter passes over {missing:,} missing value{'s' * (missing > 1)}.")
+        if demeaned:
+            self.notes.append(
+                "As the file says prefilter=1, each series' mean stands in for its steady state."
+            )
+
+    def _option(self, name: str) -> int:
+        command = self.solver.model.commands.get("estimation")
+        text = command.options.get(name, "0") if command else "0"
+        if not text.isdecimal() and text:
+            raise InputError(f"In the estimation command, {name} must be a whole number, not {text}.")
+        return int(text or 1)
+
+    def _dates(self, settings: EstimationSettings, observed: dict[str, Series]) -> tuple[Period, Period, int]:
+        """The first and last, and how many rows the file's first_obs passes over."""
+        if self._option("loglinear"):
+            raise InputError(
+                "The estimation command says loglinear. Observe variables defined as logs instead."
+            )
+        first, last = sample_of(settings, observed)
+        if settings.sample is not None or not (self._option("first_obs") > 1 or self._option("nobs")):
+            return first, last, 0
+        skipped, rows = max(self._option("first_obs") - 1, 0), last - first + 1
+        count = self._option("nobs") or rows - skipped
+        if not 0 < count <= rows - skipped:
+            raise InputError(
+                f"The file's first_obs and nobs go beyond the {rows} dates of the data.", "sample"
+            )
+        first, last = first + skipped, first + (skipped + count - 1)
+        self.notes.append(f"The file's first_obs and nobs make the sample {first} to {last}.")
+        return first, last, skipped
+
+    def _check_count(self, observed: list[str]) -> None:
+        solver = self.solver
+        values = current_values(solver.model, solver.fixed)
+        shocks = sum(stderr_name(n) in solver.free or bool(values.get(stderr_name(n))) for n in solver.shocks)
+        errors = sum(name in solver.measured for name in observed)
+        if len(observed) > shocks + errors:
+            raise too_many_observed(observed, shocks, errors)
+
+    def begin(self, free: Array) -> list[str]:
+        solution = self.solver.solve(free)
+        largest = np.abs(np.linalg.eigvals(solution.transition[solution.states])).max(initial=0)
+        notes = [] if self.setup.wide or largest < 1 - 1e-6 else self._allow_unit_roots(free, solution)
+        self._require_likelihood(free, solution)
+        return notes
+
+    def _allow_unit_roots(self, free: Array, solution: Solution) -> list[str]:
+        self.setup = self.setup._replace(damping=_DAMPING)
+        variances = self._filter(free, solution)[0].variances
+        seen = np.where(np.isfinite(variances), variances, 0)
+        diffuse = np.flatnonzero((seen > _DIFFUSE * variances.min(axis=0)).any(axis=1))
+        if not diffuse.size:
+            return []
+        self.presample = max(self.presample, int(diffuse[-1]) + 1)
+        self.setup = self.setup._replace(presample=self.presample)
+        start = self.history.first + self.presample
+        return [f"A unit root gives the filter a diffuse start, so the likelihood begins in {start}."]
+
+    def add_log_likelihood(self, points: Array, totals: Array) -> None:
+        unsure = np.empty(len(points), np.int64)
+        for row in unsure[: _add_log_likelihood(self.solver.program, self.setup, points, totals, unsure)]:
+            solution = self.solver.attempt(points[row])
+            totals[row] += _log_likelihood(self.setup, points[row], *solution[:5]) if solution else -np.inf
+
+    def _require_likelihood(self, free: Array, solution: Solution) -> None:
+        if np.isfinite(_log_likelihood(self.setup, free, *solution[:5])):
+            return
+        record, _, _, spread, data = self._filter(free, solution)
+        if np.isnan(spread).any():
+            raise InputError(
+                "The solution is not stationary, so the filter has no distribution to start from. "
+                'Set initial = "wide", with a presample.'
+            )
+        names = [self.solver.variables[i] for i in self.explained]
+        unseen = np.argwhere(np.isinf(record.variances) & ~np.isnan(data))
+        culprit = names[unseen[0, 1]] if unseen.size else listing(names, "or")
+        raise InputError(
+            f"In the model, {culprit} is an exact function of the other observed series and the past, so the data "
+            "have no likelihood. Leave it out, or give it a shock or a measurement error of its own.",
+            "observed",
+        )
+
+    def _levels(self, free: Array, solution: Solution) -> tuple[Array, Array]:
+        """Where each variable rests at the date before the first, and its trend."""
+        level, slope = solution.steady.copy(), np.zeros(len(solution.steady))
+        slope[list(self.explained)] = run_tape(self.setup.slopes, free.reshape(-1, 1))[:, 0]
+        if len(self.setup.means):
+            level[list(self.explained)] = self.setup.means
+        return level + slope * (self._origin - 1), slope
+
+    def linear(self, free: Array) -> tuple[Array, Array] | None:
+        if (solution := self.solver.attempt(free)) is None:
+            return None
+        level, slope = self._levels(free, solution)
+        lagged = np.zeros((len(level), len(level)))
+        lagged[:, solution.states] = solution.transition
+        terms = [level - lagged @ (level - slope), slope - lagged @ slope][: len(self.history.regressors)]
+        return np.column_stack([lagged, *terms]), solution.impact @ solution.factor
+
+    def _filter(self, free: Array, solution: Solution) -> tuple[kalman.Record, Array, Array, Array, Array]:
+        loading, loaded, noise, spread, data = _matrices(self.setup, free, *solution[:5])
+        return self._record(loading, noise, spread, data), loading, loaded, spread, data
+
+    @staticmethod
+    def _record(loading: Array, noise: Array, spread: Array, data: Array) -> kalman.Record:
+        record = kalman.new_record(len(data), data.shape[1], len(spread))
+        kalman.filter_by_riccati(
+            loading, noise, kalman.joint_covariance(loading, spread, noise), data, 0, record
+        )
+        return record
+
+    def surprises(self, free: Array) -> tuple[Array, Array] | None:
+        if (solution := self.solver.attempt(free)) is None:
+            return None
+        record, p = self._filter(free, solution)[0], len(self.explained)
+        missing = np.isnan(self.setup.data)
+        if np.isinf(record.variances[~missing]).any():
+            return None
+        upper = np.where(missing[:, None] | missing[..., None], np.eye(p), record.gains[..., :p])
+        errors = np.where(missing, np.nan, np.einsum("tj,tji->ti", record.errors, upper))
+        covariances = (upper.mT * np.where(missing, 1.0, record.variances)[:, None]) @ upper
+        return errors[self.presample :], covariances[self.presample :]
+
+    def past(self, free: Array, random: np.random.Generator | None = None) -> Past:
+        """A draw is a simulated history, moved by what the data say beyond it (Durbin and Koopman, 2002)."""
+        solution, (dates, p) = self.solver.attempt(free), self.setup.data.shape
+        assert solution is not None
+        loading, loaded, noise, spread, data = _matrices(self.setup, free, *solution[:5])
+        states, impact = solution.states, solution.impact @ solution.factor
+
+        def deviations(shocks: Array, start: Array) -> Array:
+            paths = np.vstack([np.zeros(len(impact)), shocks @ impact.T])
+            paths[0, states] = start[: len(states)]
+            _run_forward(solution.transition, states, paths)
+            return paths
+
+        record = self._record(loading, noise, spread, data)
+        shocks, start, rest = np.zeros((dates, impact.shape[1])), np.zeros(len(spread)), record
+        if random is not None:
+            shocks, start = (
+                random.standard_normal(shocks.shape),
+                _root(spread) @ random.standard_normal(len(spread)),
+            )
+            errors = np.append(solution.measurement, 0.0)[self.setup.errors] * random.standard_normal(
+                (dates, p)
+            )
+            rest = self._record(
+                loading, noise, spread, data - deviations(shocks, start)[1:, self.explained] - errors
+            )
+        more_shocks, more_start = kalman.smooth(loading, loaded, spread, rest)
+        level, slope = self._levels(free, solution)
+        resting = level + np.arange(dates + 1)[:, None] * slope
+        before = np.vstack([np.zeros(len(spread)), record.states[:-1]])[:, : len(states)]
+        uncertainty = np.zeros((len(level), len(spread)))
+        uncertainty[states] = _root(record.last)[: len(states)]
+        return Past(
+            resting + deviations(shocks + more_shocks, start + more_start),
+            shocks + more_shocks,
+            resting[1:] + before @ solution.transition.T,
+            uncertainty,
+        )
+
+
+def _root(covariance: Array) -> Array:
+    variances, axes = np.linalg.eigh(covariance)
+    return axes * np.sqrt(np.maximum(variances, 0))
+
+
+def _check_data(names: list[str], data: Array, first: Period) -> None:
+    for name, column in zip(names, data.T, strict=True):
+        if np.isnan(column).all():
+            raise InputError(f"{name} has no value from {first} to {first + (len(data) - 1)}.", "sample")
+        if np.isinf(column).any():
+            raise InputError(f"{name} is infinite in {first + int(np.isinf(column).argmax())}.", "observed")

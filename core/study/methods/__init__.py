@@ -1,0 +1,1 @@
+"""The ways of estimating a model written as equations, one to a module."""

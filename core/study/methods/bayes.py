@@ -1,0 +1,189 @@
+"""The posterior by Markov chains, and the marginal likelihood."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wold.core.equations.estimation.information import describe, unidentified
+from wold.core.equations.estimation.posterior import Posterior
+from wold.core.equations.estimation.problem import Demands, Problem
+from wold.core.errors import InputError, listing
+from wold.core.inference.bridge import log_integral
+from wold.core.inference.chains import GOOD_R_HAT, Chains, run_chains
+from wold.core.inference.maximum import Maximum
+from wold.core.inference.metropolis import Bell
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, stream
+from wold.core.study.methods.fit import Estimate
+from wold.core.study.methods.steps import (
+    Step,
+    best_of,
+    boundary_report,
+    checked_starts,
+    log_likelihood,
+    shared_out,
+)
+from wold.core.study.outputs.posterior import POSTERIOR_OUTPUTS
+from wold.core.study.plan import Output
+
+_MOST_VALUES = 60_000_000
+_FEWEST_EFFECTIVE = 100
+_NEGLIGIBLE = 15.0  # a likelihood so many log points below its peak leaves no trace in any feasible run
+_SAMPLING = (0.1, 0.9)  # its part of the progress bar
+
+
+class Bayes:
+    demands: ClassVar = Demands()
+    outputs: Sequence[Output] = POSTERIOR_OUTPUTS
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.posterior = problem, Posterior(problem)
+        if not problem.names:
+            raise InputError(
+                "No parameter is marked as estimated. Mark some in the table, or in estimated_params.",
+                "estimated",
+            )
+        if problem.settings.draws > (most := _MOST_VALUES // len(problem.names)):
+            raise InputError(
+                f"With {len(problem.names)} parameters there is room for {most:,} draws.", "draws"
+            )
+        improper = listing(self.posterior.improper, most=4)
+        self.notes = [f"With flat priors for {improper}, there is no marginal likelihood."] * bool(improper)
+
+    def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
+        problem, posterior, settings = self.problem, self.posterior, self.problem.settings
+        starts, warnings = checked_starts(problem, posterior.region)
+        groups = unidentified(problem.form, starts[0], workers)
+        warnings += self._identification(groups)
+        target = shared_out(partial(posterior.coordinate_density, constrained=False), workers)
+        starts = [posterior.coordinates(start) for start in starts]
+        peak, _ = yield from best_of(
+            target, posterior.coordinate_region, starts, "Log posterior", (0, _SAMPLING[0])
+        )
+        centre = posterior.scale.bounded(peak.point[None])[0][0]
+        self._require_proper(centre)
+
+        def estimate(chains: Chains, more: dict[str, Any], point: Array, likeliest: Array | None) -> Estimate:
+            points = posterior.scale.bounded(chains.points.reshape(-1, len(point)))[0]
+            natural = replace(chains, points=points.reshape(chains.points.shape))
+            return Estimate(point, _summary(chains) | more, chains=natural, likeliest=likeliest)
+
+        for chains in run_chains(
+            posterior.coordinate_density, _bell(peak), settings.chains, settings.draws, seed, workers
+        ):
+            so_far = partial(estimate, replace(chains, done=min(chains.done, 0.99)), {}, centre, None)
+            done = _SAMPLING[0] + chains.done * (_SAMPLING[1] - _SAMPLING[0])
+            yield Step(done, _status(chains), so_far if chains.heights.size >= 200 else None)
+
+        density = shared_out(posterior.density, workers)
+        mode, _ = yield from best_of(density, posterior.inner_region, [centre], "Posterior mode", (0.9, 0.92))
+        likeliest = None if groups else (yield from self._likeliest(mode.point, workers))
+        more = self._at_mode(mode) | {"warnings": warnings + self._doubts(chains)}
+        if likeliest:
+            more["maximum_log_likelihood"] = likeliest.height
+            more["on_boundary"], cautions = boundary_report(
+                problem, likeliest, "The maximum of the likelihood"
+            )
+            more["maximum_likelihood_notes"] = cautions
+        if not posterior.improper:
+            yield Step(0.98, "Marginal likelihood")
+            more |= self._evidence(chains, mode, seed, workers)
+        point = likeliest.point if likeliest and likeliest.converged else None
+        yield Step(1.0, _status(chains), partial(estimate, chains, more, mode.point, point))
+
+    def _identification(self, groups: list[list[int]]) -> list[str]:
+        names, priors = self.problem.names, self.problem.priors
+        if hopeless := [group for group in groups if not any(priors[i].proper for i in group)]:
+            raise InputError(
+                f"Not identified: {describe(hopeless, names)}. Under flat priors there is then no posterior. Give "
+                "a prior or a fixed value.",
+                "estimated",
+            )
+        return [f"Identified by the prior alone: {describe(groups, names)}."] * bool(groups)
+
+    def _require_proper(self, centre: Array) -> None:
+        """A prior flat in the log has infinite mass near zero, which the likelihood must rule out."""
+        function = log_likelihood(self.problem)
+        for i, prior in enumerate(self.problem.priors):
+            if prior.flat_in_log and prior.lower == 0:
+                peak, without = function(
+                    np.array([centre, np.where(np.arange(len(centre)) == i, 0.0, centre)])
+                )
+                if without > peak - _NEGLIGIBLE:
+                    raise InputError(
+                        f"The data allow {self.problem.names[i]} to be zero, so with a prior flat in its log there "
+                        "is no posterior. Give it a prior, or a lower bound above zero.",
+                        "estimated",
+                    )
+
+    def _likeliest(self, start: Array, workers: Workers) -> Generator[Step, None, Maximum]:
+        function = shared_out(log_likelihood(self.problem), workers)
+        return (yield from best_of(function, self.problem.region, [start], "Log likelihood", (0.92, 0.98)))[0]
+
+    def _at_mode(self, mode: Maximum) -> dict[str, Any]:
+        height = float(log_likelihood(self.problem)(mode.point[None])[0])
+        return {"log_likelihood": height, "log_prior": mode.height - height, "log_posterior": mode.height}
+
+    def _evidence(self, chains: Chains, mode: Maximum, seed: int, workers: Workers) -> dict[str, Any]:
+        target = shared_out(self.posterior.coordinate_density, workers)
+        total, error = log_integral(target, chains, stream(seed, "bridge"))
+        mass, mass_error = self.posterior.log_prior_mass(stream(seed, "prior"), workers)
+        if not np.isfinite(total - mass):
+            return {}
+        found = {
+            "log_marginal_likelihood": total - mass,
+            "log_marginal_likelihood_error": float(np.hypot(error, mass_error)),
+            "log_prior_mass": mass,
+        }
+        if mode.covariance is not None and not (mode.at_bound or mode.binding or mode.at_cliff):
+            volume = np.linalg.slogdet(2 * np.pi * mode.covariance)[1] / 2
+            found["laplace_log_marginal_likelihood"] = float(mode.height + volume - mass)
+        return found
+
+    def _doubts(self, chains: Chains) -> list[str]:
+        found, names = chains.convergence, np.array(self.problem.names)
+        assert found is not None
+        apart = found.r_hat > GOOD_R_HAT + 0.03 + 4 / chains.points.shape[1]
+        few = found.effective < min(_FEWEST_EFFECTIVE, chains.heights.size / 5)
+        if not (apart | few).any():
+            return []
+        return [
+            f"The chains have not converged for {listing(names[apart | few], most=5)}, so do not rely on these "
+            "results. Look at the traces: the posterior may have several peaks, or flat priors may leave it improper."
+        ]
+
+
+def _bell(peak: Maximum) -> Bell:
+    """The curvature at a peak says nothing about moves off a limit that holds it."""
+    spread = np.eye(len(peak.point))
+    if peak.covariance is not None:
+        held = bool(peak.at_bound or peak.binding or peak.at_cliff)
+        spread = peak.covariance / np.outer(peak.scales, peak.scales) + (0.5 if held else 1e-9) * spread
+    return Bell(peak.point, peak.scales[:, None] * np.linalg.cholesky(spread))
+
+
+def _summary(chains: Chains) -> dict[str, Any]:
+    found = chains.convergence
+    summary: dict[str, Any] = {
+        "draws": chains.heights.size,
+        "chains": len(chains.heights),
+        "steps": chains.steps,
+    }
+    if found is not None:
+        worst = float(found.r_hat.max())
+        summary |= {"effective_draws": round(float(found.effective.min()), 1)}
+        summary |= {"r_hat": worst} if np.isfinite(worst) else {}
+    return summary | {"acceptance": float(chains.acceptance)}
+
+
+def _status(chains: Chains) -> str:
+    if not chains.steps:
+        return "Tuning the chains"
+    parts = [f"{chains.heights.size:,} draws" if chains.done == 1 else f"{chains.steps:,} steps a chain"]
+    parts.append(f"{chains.acceptance:.0%} accepted")
+    if found := chains.convergence:
+        parts += [f"{found.effective.min():,.0f} effective", f"R-hat {found.r_hat.max():.3f}"]
+    return " · ".join(parts)

@@ -1,0 +1,175 @@
+"""An estimated model written as equations. All but its parameters is worked out when first asked for."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from wold.core.data.series import Dataset
+from wold.core.dynamics.history import SmoothedHistory
+from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.scenarios.paths import POINT_PATHS
+from wold.core.equations.estimation.problem import Problem
+from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.equations.linear_form import named_axis
+from wold.core.equations.solver import Solver
+from wold.core.inference.chains import Chains
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, blocks, stream
+from wold.core.results.draws import Weights
+from wold.core.study.solved import POINT, SolvedFit
+
+T = TypeVar("T")
+
+_LIVE_DRAWS = 200
+_MOST_VALUES = 40_000_000  # in the draws' coefficients and smoothed paths
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """What a method finds: a `point`, with a covariance if it can; or `chains`, in the parameters' own units."""
+
+    point: Array
+    summary: Mapping[str, Any]
+    covariance: Array | None = None
+    unreliable: tuple[int, ...] = ()  # parameters that have no standard error
+    note: str = ""
+    chains: Chains | None = None
+    likeliest: Array | None = None  # the maximum-likelihood point beside a posterior
+
+
+@dataclass(frozen=True)
+class _Unrestricted:
+    marks: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatedFit:
+    """Serves as a LinearFit for the outputs of the past and the future."""
+
+    problem: Problem
+    estimate: Estimate
+    settings: EstimationSettings
+    dataset: Dataset
+    seed: int
+    reduced: None = None
+    scheme: _Unrestricted = field(default_factory=_Unrestricted)
+    _kept: dict[str, Any] = field(default_factory=dict)
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    @property
+    def summary(self) -> Mapping[str, Any]:
+        history, skipped = self.problem.form.history, self.problem.form.presample
+        return {
+            "method": self.settings.method,
+            "observations": self.problem.dates,
+            "estimation_sample": [str(history.first + skipped), str(history.last)],
+            "observed": [history.variables.names[i] for i in self.problem.form.explained],
+            **self.estimate.summary,
+        }
+
+    @property
+    def solver(self) -> Solver:
+        return self.problem.solver
+
+    @property
+    def shown(self) -> list[int]:
+        """The rows of the variables to report, those with data first."""
+        observed = [self.solver.variables[row] for row in self.problem.form.explained]
+        names = self.settings.show or dict.fromkeys([*observed, *self.solver.model.names("variable")])
+        return [self.solver.variables.index(name) for name in names]
+
+    @cached_property
+    def draws(self) -> Array:
+        """[draw, parameter]: the whole posterior, or the point alone."""
+        chains = self.estimate.chains
+        return self.estimate.point[None] if chains is None else np.concatenate(chains.points)
+
+    def weights(self, count: int) -> Weights:
+        return POINT if self.estimate.chains is None else Weights(np.ones(count))
+
+    @cached_property
+    def sample(self) -> Array:
+        """Evenly spaced draws, as many as responses and the smoother can afford."""
+        history, chains = self.problem.form.history, self.estimate.chains
+        size = len(history.variables) * (len(history.variables) * history.lags + history.periods)
+        count = min(int(np.clip(2_000_000 // size, 1000, 4000)), max(100, _MOST_VALUES // size))
+        count = min(len(self.draws), count if chains is None or chains.done == 1 else _LIVE_DRAWS)
+        return self.draws[np.linspace(0, len(self.draws) - 1, count).round().astype(int)]
+
+    def once(self, key: str, make: Callable[[], T]) -> T:
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = make()
+            return cast(T, self._kept[key])
+
+    def solved(self, workers: Workers) -> SolvedFit:
+        def solve(draw: int) -> Any:
+            return self.solver.attempt(self.sample[draw]) or self.solver.solve(self.sample[draw])
+
+        solutions = self.once("solutions", lambda: self._each(solve, workers))
+        weights = self.weights(len(solutions))
+        return SolvedFit(self.solver, self.sample, solutions, weights, self.settings, self.summary, self.seed)
+
+    def linear(self, workers: Workers) -> LinearModel:
+        """In the common form, with the data as they are: enough for anything that needs no states."""
+
+        def make() -> LinearModel:
+            form, shocks = self.problem.form, named_axis(self.solver, "shock", self.solver.shocks)
+            parts = self._each(lambda draw: form.linear(self.sample[draw]), workers)
+            coefficients, impact = (np.array(arrays) for arrays in zip(*parts, strict=True))
+            return LinearModel(form.history, coefficients, impact, shocks, self.weights(len(parts)))
+
+        return self.once("linear", make)
+
+    def smoothed(self, workers: Workers) -> tuple[LinearModel, Array]:
+        """With each draw's states and shocks; and the one-step predictions [explained, date, draw]."""
+        return self.once("smoothed", lambda: self._smooth(workers))
+
+    @property
+    def model(self) -> LinearModel:
+        return self.smoothed(Workers())[0]
+
+    def _each(self, work: Callable[[int], T], workers: Workers) -> list[T]:
+        parts = workers.map(
+            lambda block: list(map(work, range(block.start, block.stop))), blocks(len(self.sample), 20)
+        )
+        return [each for part in parts for each in part]
+
+    def _smooth(self, workers: Workers) -> tuple[LinearModel, Array]:
+        model, form = self.linear(workers), self.problem.form
+        data, lags, point = form.history, form.history.lags, model.weights.has_point
+        paths = np.empty((*data.values.shape, model.draws))
+        shocks = np.empty((model.draws, len(model.shocks), data.periods))
+        predicted = np.empty((len(form.explained), data.periods, model.draws))
+
+        def fill(draw: int) -> Array:
+            past = form.past(self.sample[draw], None if point else stream(self.seed, "smoother", draw))
+            paths[..., draw], shocks[draw] = past.values, past.shocks.T
+            predicted[..., draw] = past.predicted[:, form.explained].T
+            return past.uncertainty
+
+        uncertainty, last = self._each(fill, workers)[0], paths[-lags:]
+        if point:
+            noise = stream(self.seed, "last state").standard_normal((uncertainty.shape[1], 1 + POINT_PATHS))
+            noise[:, 0] = 0
+            last = last + uncertainty @ noise
+        central = paths @ model.weights.central
+        values = np.where(np.isnan(data.values), central, data.values)
+        errors = (values - central)[lags:]
+        differs = (np.abs(errors) > 1e-7 * np.abs(values).max(axis=0)).any()
+        history = SmoothedHistory(
+            data.variables,
+            lags,
+            data.first,
+            values,
+            data.regressors,
+            paths,
+            shocks,
+            last,
+            errors if differs else None,
+        )
+        return replace(model, history=history), predicted

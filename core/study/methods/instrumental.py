@@ -1,0 +1,84 @@
+"""OLS, 2SLS, LIML and 3SLS."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wold.core.equations.estimation.conditions import require_identified
+from wold.core.equations.estimation.problem import Demands, Problem
+from wold.core.equations.estimation.regressions import Regression
+from wold.core.errors import within
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.study.methods.fit import Estimate
+from wold.core.study.methods.steps import Step, best_of, boundary_report
+from wold.core.study.plan import Output
+from wold.core.var.inference import Statistic
+
+_DIVISORS = {
+    "ols": "Standard errors divide by each equation's degrees of freedom.",
+    "2sls": "Standard errors divide by each equation's degrees of freedom.",
+}
+
+
+class Instrumental:
+    demands: ClassVar = Demands(classical=True)
+    outputs: Sequence[Output] = ()
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.name = problem, problem.settings.method
+        self.notes = ["OLS is biased in an equation that has another current variable."] * (
+            self.name == "ols"
+        )
+        with within(problem.settings.place):
+            self.regressions = problem.regressions
+            if self.name != "ols":
+                require_identified(self.regressions)
+
+    def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
+        problem, regressions, fitted = self.problem, self.regressions, self._fit()
+        point, rows = regressions.with_shocks(fitted.free), regressions.coefficients
+        covariance = np.zeros((len(point), len(point)))
+        covariance[np.ix_(rows, rows)] = fitted.covariance
+        unreliable, summary = set(range(len(point))) - set(rows.tolist()), self._statistics(fitted)
+        note = _DIVISORS.get(self.name, "Standard errors divide by the number of observations.")
+        if not problem.region.holds(point):
+
+            def criterion(points: Array) -> Array:
+                workers.check()
+                return np.array([regressions.criterion(fitted, self.name != "ols", each) for each in points])
+
+            starts = problem.starts(problem.region)[:1]
+            found, _ = yield from best_of(criterion, problem.region, starts, "Criterion", (0.0, 0.95))
+            limits, warnings = boundary_report(problem, found, "The estimate")
+            point, summary = (
+                regressions.with_shocks(found.point),
+                {"on_boundary": limits, "warnings": warnings},
+            )
+            unreliable, note = set(range(len(point))), "At a boundary there are no valid standard errors."
+        with within(problem.settings.place):
+            problem.form.begin(point)
+        estimate = Estimate(point, summary, covariance, tuple(sorted(unreliable)), note)
+        yield Step(
+            1.0, f"{self.name.upper().replace('_', ' ')} · {problem.dates:,} observations", lambda: estimate
+        )
+
+    def _fit(self) -> Regression:
+        regressions, start = self.regressions, self.problem.solver.values
+        if self.name == "liml":
+            return regressions.limited_information(start)
+        if self.name in ("ols", "2sls"):
+            return regressions.least_squares(start, self.name == "2sls")
+        return regressions.three_stage(start, self.name == "iterated_3sls")
+
+    def _statistics(self, fitted: Regression) -> dict[str, Any]:
+        regressions = self.regressions
+        if fitted.kappa is not None:
+            names = map(regressions.structure.name, regressions.rows)
+            return {"kappa": dict(zip(names, fitted.kappa.tolist(), strict=True))}
+        surplus = regressions.instruments * len(regressions.rows) - len(regressions.coefficients)
+        if "3sls" not in self.name or not surplus:
+            return {}
+        test = Statistic(-2 * regressions.criterion(fitted, True, fitted.free), surplus)
+        return {"hansen_sargan": {"statistic": test.value, "df": test.df, "p_value": test.p_value}}

@@ -1,0 +1,117 @@
+"""The parts that methods are made of: checked starts, functions of the parameters, and searches."""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wold.core.equations.estimation.problem import Problem
+from wold.core.errors import InputError, listing, within
+from wold.core.inference.maximum import Maximum, examine, search
+from wold.core.inference.newton import Batched
+from wold.core.inference.region import Region
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, blocks
+from wold.core.study.methods.fit import Estimate
+
+_CHUNK_SECONDS = 0.005
+
+
+class Step(NamedTuple):
+    """The last step has the final estimate."""
+
+    done: float
+    text: str
+    estimate: Callable[[], Estimate] | None = None
+
+
+def checked_starts(problem: Problem, region: Region) -> tuple[list[Array], list[str]]:
+    """Allowed points with a likelihood, and any warnings; raises InputError with the reason if there is none."""
+    starts = problem.starts(region) if problem.names else [problem.solver.values]
+    heights = log_likelihood(problem)(np.array(starts))
+    usable = [start for start, height in zip(starts, heights, strict=True) if height > -np.inf]
+    try:
+        return usable or starts[:1], problem.form.begin((usable or starts)[0])
+    except InputError as error:
+        if not error.place:
+            with within(problem.settings.place):
+                raise
+        raise
+
+
+def log_likelihood(problem: Problem) -> Batched:
+    def function(points: Array) -> Array:
+        problem.form.add_log_likelihood(np.ascontiguousarray(points), totals := np.zeros(len(points)))
+        return totals
+
+    return function
+
+
+def shared_out(function: Batched, workers: Workers) -> Batched:
+    """Over the workers, in chunks short enough to stop between. A point's value does not depend on its chunk."""
+    seconds = np.inf
+
+    def spread(points: Array) -> Array:
+        nonlocal seconds
+        workers.check()
+        if len(points) == 1:
+            started, values = time.perf_counter(), function(points)
+            if values[0] > -np.inf:
+                seconds = min(seconds, time.perf_counter() - started)
+            return values
+        if len(parts := blocks(len(points), 1 + int(_CHUNK_SECONDS / max(seconds, 1e-6)))) <= 1:
+            return function(points)
+        return np.concatenate(list(workers.map(lambda block: function(points[block]), parts)))
+
+    return spread
+
+
+def best_of(
+    function: Batched, region: Region, starts: Sequence[Array], what: str, span: tuple[float, float]
+) -> Generator[Step, None, tuple[Maximum, list[float]]]:
+    """The highest maximum, examined, and the height that each search reached. Progress crosses `span`."""
+    found: list[Maximum] = []
+    for number, start in enumerate(starts):
+        climbing, iteration = search(function, region, start), 0
+        label = f"Search {number + 1} of {len(starts)} · " * (len(starts) > 1) + what
+        try:
+            while True:
+                height, iteration = next(climbing), iteration + 1
+                share = (number + iteration / (iteration + 2 * len(start))) / len(starts)
+                yield Step(span[0] + share * (span[1] - span[0]), f"{label} {height:,.3f}")
+        except StopIteration as end:
+            found.append(end.value)
+    heights = [each.height for each in found]
+    # Of searches that end level, the earliest is kept, as it began where the user did.
+    best = next(each for each in found if each.height > max(heights) - 1e-6)
+    return examine(function, region, best), heights
+
+
+def boundary_report(problem: Problem, found: Maximum, what: str) -> tuple[list[str], list[str]]:
+    """The limits at which a maximum lies, and warnings about it."""
+    names, region = problem.names, problem.region
+    limits = [
+        f"{names[i]} = {found.point[i]:.6g}, its {'lower' if _nearer_lower(region, found.point, i) else 'upper'} bound"
+        for i in found.at_bound
+    ]
+    limits += [f"{problem.constraints[0][c]} binds" for c in found.binding]
+    if found.at_cliff:
+        edge = "a likelihood" if problem.simultaneous else "a unique stable solution"
+        limits.append(
+            f"a tiny change in {listing((names[i] for i in found.at_cliff), 'or')} leaves no {edge[2:]}"
+        )
+    warnings = [f"{what} lies on a boundary: {'; '.join(limits)}."] * bool(limits)
+    if not found.converged:
+        warnings.append(f"{what} was still rising when the search stopped; there may be none without bounds.")
+    return limits, warnings
+
+
+def _nearer_lower(region: Region, point: Array, i: int) -> bool:
+    return bool(point[i] - region.lower[i] < region.upper[i] - point[i])
+
+
+def held_by(problem: Problem, found: Maximum) -> tuple[int, ...]:
+    """The parameters whose estimates are not asymptotically normal, as a limit holds them."""
+    normals = problem.region.normals(found.point, found.scales)[list(found.binding)]
+    return tuple(sorted({*found.at_bound, *found.at_cliff, *np.flatnonzero(normals.any(axis=0)).tolist()}))
