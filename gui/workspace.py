@@ -40,7 +40,7 @@ class Workspace(QWidget):
         self.stop_button.setDefaultAction(stop)
         self.live_box.setToolTip(live.toolTip())
         self.live_box.setChecked(live.isChecked())
-        self.live_box.clicked.connect(live.setChecked)
+        self.live_box.toggled.connect(live.setChecked)
         live.toggled.connect(self.runs.set_live)
         live.toggled.connect(self.live_box.setChecked)
         self.tabs.setCornerWidget(panel(row(self.run_button, self.stop_button, self.live_box, margin=1)))

@@ -48,7 +48,8 @@ def legend(layers: Mapping[str, Bands]) -> list[Key]:
     uncertain = not np.isnan(main.values[..., 1]).all()
     if len(layers) > 1:
         keys += [Key(name, ink) for ink, name in enumerate(layers)]
-        return [*keys, Key("68%", 0, _INNER), Key("68%", "muted", dashed=True)] if uncertain else keys
+        others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
+        return keys + [Key("68%", 0, _INNER)] * uncertain + [Key("68%", "muted", dashed=True)] * others
     is_median = np.array_equal(main.values[..., 0], main.values[..., 4], equal_nan=True)
     keys.append(Key("Median" if is_median else "Estimate", 0))
     return [*keys, Key("68%", 0, _OUTER + _INNER), Key("90%", 0, _OUTER)] if uncertain else keys

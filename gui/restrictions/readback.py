@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from wold.core.errors import InputError
@@ -27,7 +27,7 @@ class Readback(QTreeWidget):
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.header().sectionResized.connect(self.scheduleDelayedItemsLayout)
+        self.header().sectionResized.connect(self._fit_rows)
         self._sentences: Sequence[str] = ()
         self._rates: dict[str, float] = {}
         self._conflict: Conflict | None = None
@@ -56,7 +56,15 @@ class Readback(QTreeWidget):
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             if self._conflict and position in self._conflict.positions:
                 item.setForeground(0, theme().colour("error"))
+        self._fit_rows()
         self.verticalScrollBar().setValue(scrolled)
+
+    def _fit_rows(self) -> None:
+        """A tree wraps its text, but does not make its rows taller to match."""
+        width = self.columnWidth(0) - 28  # margins, and a scroll bar that may yet appear
+        for item in filter(None, map(self.topLevelItem, range(self.topLevelItemCount()))):
+            box = self.fontMetrics().boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, item.text(0))
+            item.setSizeHint(0, QSize(width, box.height() + 6))
 
 
 def _rates(table: Shape) -> dict[str, float]:
