@@ -126,7 +126,7 @@ def _double(e: Array, y: Array, x: Array, f: Array) -> int:
     ns, nf = y.shape
     work, wxe, wf = np.empty((nf, 2 * nf + ns)), np.empty((nf, ns)), np.empty((nf, nf))
     for doubling in range(36):
-        back, ahead = _largest(e), _largest(f)
+        back, ahead = _flush(e), _flush(f)
         if back < 1e-6 and ahead < 1e-6 and back * ahead < 1e-18:
             return SOLVED
         if not max(back, ahead) < 1e40:
@@ -215,6 +215,15 @@ def _add(total: Array, part: Array) -> None:
     for i in range(total.shape[0]):
         for j in range(total.shape[1]):
             total[i, j] += part[i, j]
+
+
+@kernel
+def _flush(matrix: Array) -> float:
+    """`_largest`, after zeroing entries whose products would be subnormal, and so a hundred times slower."""
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            matrix[i, j] = 0.0 if abs(matrix[i, j]) < 1e-70 else matrix[i, j]
+    return _largest(matrix)
 
 
 @kernel

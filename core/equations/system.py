@@ -16,7 +16,7 @@ from wold.core.language.graph import Graph
 from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array, Indices
 
-MAX_VARIABLES = 3000
+MAX_VARIABLES = 2000
 
 
 class Program(NamedTuple):

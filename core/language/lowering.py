@@ -94,6 +94,11 @@ FUNCTIONS: dict[str, tuple[tuple[int, ...], Callable[..., int]]] = {
 """For each function, the numbers of arguments that it takes, and how to build it."""
 
 
+def _logged(node: Node) -> Node | None:
+    is_log = isinstance(node, Call) and node.function == "log" and len(node.arguments) == 1
+    return node.children[0] if is_log else None
+
+
 def lower(graph: Graph, node: Node, resolve: Callable[[Name | Call], int | None]) -> int:
     """`resolve` gives the value of each name and call, or None for a call that is one of FUNCTIONS."""
     match node:
@@ -103,7 +108,12 @@ def lower(graph: Graph, node: Node, resolve: Callable[[Name | Call], int | None]
             return graph.negate(lower(graph, node.operand, resolve))
         case Binary():
             first, links = node.chain()
-            value = lower(graph, first, resolve)
+            if links[0].operator == "-" and (a := _logged(first)) and (b := _logged(links[0].right)):
+                # MATLAB's logs of two negative numbers have a real difference, and model files rely on it.
+                ratio = graph.divide(lower(graph, a, resolve), lower(graph, b, resolve))
+                value, links = graph.apply(op.LOG, ratio), links[1:]
+            else:
+                value = lower(graph, first, resolve)
             for link in links:
                 value = _OPERATORS[link.operator](graph, value, lower(graph, link.right, resolve))
             return value

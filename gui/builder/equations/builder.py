@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from wold.core.equations.settings import ModelSettings
 from wold.core.equations.source import ModelError
 from wold.core.errors import InputError, listing
-from wold.core.settings import replace
+from wold.core.settings import Field, replace
 from wold.core.study.kinds.equations import Equations
 from wold.core.study.running import Task, prepare
 from wold.gui.builder.equations.editor import ModelEditor
@@ -17,20 +18,34 @@ from wold.gui.builder.equations.preview import Preview, Reading
 from wold.gui.forms.form import Form
 from wold.gui.jobs import Background
 from wold.gui.runs import Runs
-from wold.gui.widgets import Message, button, column, label, panel, row, scrolling, splitter
+from wold.gui.widgets import Message, button, clear, column, label, panel, row, scrolling, splitter
+
+SECTIONS = {
+    "Indirect inference": ("wald", "indirect", "power", "bias"),
+    "Wald test": ("wald", "power"),
+    "Laboratory": ("power", "bias"),
+}
+"""The sections of the form that are shown only under some methods."""
 
 _EDIT = "Edit the equations"
 
 
 class EquationBuilder(QWidget):
-    kind = Equations
+    kind: type[ModelSettings] = Equations
+    preview_kind: type[Preview] = Preview
+    sample = SAMPLE
 
     def __init__(self, runs: Runs) -> None:
         super().__init__()
         self.runs, self.document = runs, runs.document
-        self.files, self.editor, self.preview = FileBar(self.document), ModelEditor(), Preview(runs)
+        self.files, self.editor, self.preview = (
+            FileBar(self.document, self.sample),
+            ModelEditor(),
+            self.preview_kind(runs),
+        )
         self.parameters, self.names, self.experiments = ParameterTable(), NameTable(), ExperimentTable()
-        self.settings = Form(Equations, keep=lambda field: field.name != "show")
+        self._form_page, self._sections = column(), frozenset[str]()
+        self.settings = self._make_form()
         self.message, self.proposals, self.overrides = Message(), Message("muted"), Message("muted")
         self.go_to = button(
             "Show", lambda: self.editor.go_to_line(self.editor.marked_line), "Go to the line."
@@ -41,9 +56,9 @@ class EquationBuilder(QWidget):
         self.remove_experiment = button("Remove", self.experiments.remove)
         self._checker, self._name = Background(self), ""
         self._error: InputError | None = None
-        self._reading = Reading(Equations())
+        self._reading = Reading(self.kind())
         self._lay_out()
-        self.editor.setPlaceholderText(SAMPLE)
+        self.editor.setPlaceholderText(self.sample)
         self.editor.paused.connect(self._check_text)
         self.editor.left.connect(self._send_text)
         for source in (self.files, self.parameters, self.names, self.experiments):
@@ -51,11 +66,19 @@ class EquationBuilder(QWidget):
             source.failed.connect(self._refuse)
         self.parameters.dragged.connect(self.preview.try_value)
         self.parameters.slid.connect(lambda model, title: self.document.edit_model(model, title, merge=True))
-        self.settings.edited.connect(
-            lambda model, title: self.document.edit_model(model, f"Change {title.lower()}")
-        )
         self.files.changed_on_disk.connect(self._reload)
         self.preview.read.connect(self._show_reading)
+
+    def _make_form(self) -> Form:
+        def applies(field: Field) -> bool:
+            section = field.hint("section")
+            return field.name != "show" and (section not in SECTIONS or section in self._sections)
+
+        form = Form(self.kind, keep=applies)
+        form.edited.connect(lambda model, title: self.document.edit_model(model, f"Change {title.lower()}"))
+        clear(self._form_page)
+        self._form_page.addWidget(form)
+        return form
 
     def _lay_out(self) -> None:
         self.pages = QTabWidget(documentMode=True)
@@ -66,7 +89,9 @@ class EquationBuilder(QWidget):
         hint = label("Each experiment is drawn over the model as it stands.", "muted")
         buttons = row((hint, 1), self.add_experiment, self.remove_experiment)
         self.pages.addTab(panel(column((self.experiments, 1), buttons)), "Experiments")
-        self.pages.addTab(scrolling(panel(column(self.settings, None, margin=6))), "Estimation and settings")
+        self.pages.addTab(
+            scrolling(panel(column(self._form_page, None, margin=6))), "Estimation and settings"
+        )
         mistake = row((self.message, 1), self.go_to, self.forget)
         text = panel(column(self.files, (self.editor, 1), self.proposals, mistake))
         left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
@@ -78,8 +103,8 @@ class EquationBuilder(QWidget):
             each.hide()
 
     @property
-    def model(self) -> Equations:
-        assert isinstance(self.document.model, Equations)
+    def model(self) -> ModelSettings:
+        assert isinstance(self.document.model, self.kind)
         return self.document.model
 
     def refresh(self) -> None:
@@ -96,6 +121,11 @@ class EquationBuilder(QWidget):
         for table in (self.parameters, self.names, self.experiments):
             table.settings = model
         self.files.show_model(model)
+        method = getattr(model, "method", "")
+        sections = frozenset(section for section, methods in SECTIONS.items() if method in methods)
+        if sections != self._sections:
+            self._sections = sections
+            self.settings = self._make_form()
         self.settings.show_settings(model, self.document.choices)
         self.preview.show_model(model)
 
@@ -125,7 +155,7 @@ class EquationBuilder(QWidget):
             self.message.say(f"Line {line}: {error.message}" if line else str(error))
 
     def _show_reading(self, reading: Reading) -> None:
-        if not isinstance(self.document.model, Equations):
+        if not isinstance(self.document.model, self.kind):
             return
         self._reading, settings, model = reading, reading.settings, reading.model
         self.forget.setVisible(bool(model and leftovers(settings, model)))
@@ -152,7 +182,7 @@ class EquationBuilder(QWidget):
         self._show_reading(self._reading)
         self.message.say(reason)
 
-    def _typed(self) -> Equations:
+    def _typed(self) -> ModelSettings:
         return replace(
             self.model, text=self.editor.toPlainText() or "\n"
         )  # an empty text would mean the file
@@ -161,7 +191,7 @@ class EquationBuilder(QWidget):
         return (
             self.editor.unsent
             and self._name == self.document.current
-            and isinstance(self.document.model, Equations)
+            and isinstance(self.document.model, self.kind)
         )
 
     def _check_text(self) -> None:
@@ -188,7 +218,7 @@ class EquationBuilder(QWidget):
     def _reload(self) -> None:
         """Another program has changed the file."""
         document = self.document
-        if not isinstance(document.model, Equations) or self.model.text:
+        if not isinstance(document.model, self.kind) or self.model.text:
             return
         try:
             document.remember(

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
-from wold.core.study.kinds.equations import Equations
 from wold.gui.theme import theme
 from wold.gui.widgets import tooltip
 
@@ -52,7 +52,7 @@ class Cells(QTableWidget):
 
     def __init__(self, name: str, columns: Sequence[Column]) -> None:
         super().__init__(0, len(columns))
-        self.settings, self._filling = Equations(), False
+        self.settings, self._filling = ModelSettings(), False
         self.setAccessibleName(name)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
@@ -93,7 +93,7 @@ class Cells(QTableWidget):
         item.setToolTip(tooltip(tip))
         self._filling = False
 
-    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[Equations, str]:
+    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         """The model after this edit of a cell, and a name for the step."""
         raise NotImplementedError
 

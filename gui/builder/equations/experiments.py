@@ -7,10 +7,9 @@ from typing import NamedTuple
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import computed
 from wold.core.equations.replacing import equation_keys
-from wold.core.equations.settings import Experiment
+from wold.core.equations.settings import Experiment, ModelSettings
 from wold.core.errors import InputError
 from wold.core.settings import replace
-from wold.core.study.kinds.equations import Equations
 from wold.core.study.solved import BASELINE
 from wold.gui.builder.equations.cells import Cells, Chooser, number_text, typed_number
 
@@ -40,7 +39,7 @@ class ExperimentTable(Cells):
         self._targets: dict[str, tuple[str, str | float]] = {}
         self.setItemDelegateForColumn(TARGET, Chooser(self, lambda: list(self._targets)))
 
-    def show_model(self, settings: Equations, model: ModelFile, values: Mapping[str, float]) -> None:
+    def show_model(self, settings: ModelSettings, model: ModelFile, values: Mapping[str, float]) -> None:
         self.settings, derived = settings, computed(model)
         self._targets = {
             _EQUATION + key: (key, " ".join(equation.text.text.split()))
@@ -73,7 +72,7 @@ class ExperimentTable(Cells):
             self._with_rows([r for i, r in enumerate(self._rows) if i != at]), "Remove an experiment"
         )
 
-    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[Equations, str]:
+    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         rows, old = list(self._rows), self._rows[row]
         if not text:
             raise InputError("This cell cannot be empty. Remove the row instead.")
@@ -87,7 +86,7 @@ class ExperimentTable(Cells):
             raise InputError(f"{rows[row].experiment} already replaces {rows[row].key}.")
         return self._with_rows(rows), "Change an experiment"
 
-    def _with_rows(self, rows: list[_Row]) -> Equations:
+    def _with_rows(self, rows: list[_Row]) -> ModelSettings:
         experiments: dict[str, Experiment] = {}
         for name, key, value in rows:
             experiment = experiments.setdefault(name, Experiment(replace={}, parameters={}))

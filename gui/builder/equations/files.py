@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QFileDialog, QSizePolicy, QWidget
 
 from wold.core.data.study_data import load_what_works
 from wold.core.equations.reading.reader import read_text
+from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
 from wold.core.settings import replace
 from wold.core.study.files import write_atomically
-from wold.core.study.kinds.equations import Equations
 from wold.core.study.study import Study
 from wold.gui.document import Document, State
 from wold.gui.widgets import button, label, row
@@ -32,7 +32,7 @@ def model_file_state(path: Path) -> State:
     """A new study of one model file, with no data."""
     read_text(path)
     name = re.sub(r"[^\w-]+", "-", path.stem).strip("-")[:40] or "model"
-    study = Study(models={name: Equations(file=path.name)})
+    study = Study(models={name: ModelSettings(file=path.name)})
     return State(study, load_what_works(study, path.parent), path.parent, name)
 
 
@@ -41,12 +41,12 @@ class FileBar(QWidget):
     failed = Signal(str)
     changed_on_disk = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, sample: str) -> None:
         super().__init__()
-        self._document, self._model = document, Equations()
+        self._document, self._model, self._sample = document, ModelSettings(), sample
         self.caption = label(role="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.sample = button("Example", self._use_sample, "Start from a small New Keynesian model.")
+        self.sample = button("Example", self._use_sample, "Start from a small model.")
         self.revert = button("Revert", self._revert, "Drop the edits, and read the file again.")
         self.open = button("Open…", self._open, "Use a model file in Dynare's language.")
         self.save = button("Save as…", self._save, "Write this text to a model file.")
@@ -54,7 +54,7 @@ class FileBar(QWidget):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self.changed_on_disk)
 
-    def show_model(self, model: Equations) -> None:
+    def show_model(self, model: ModelSettings) -> None:
         self._model, name = model, Path(model.file).name
         if not model.file:
             self.caption.setText("The text is kept in the study.")
@@ -70,7 +70,7 @@ class FileBar(QWidget):
             self._watcher.addPath(str(path))
 
     def _use_sample(self) -> None:
-        self.edited.emit(replace(self._model, text=SAMPLE), "Start from an example")
+        self.edited.emit(replace(self._model, text=self._sample), "Start from an example")
 
     def _revert(self) -> None:
         self.edited.emit(replace(self._model, text=""), "Revert to the model file")
@@ -78,7 +78,7 @@ class FileBar(QWidget):
     def _open(self) -> None:
         chosen, _ = QFileDialog.getOpenFileName(self, "Open a model file", str(self._document.folder), _KINDS)
         if chosen:
-            self.edited.emit(Equations(file=self._relative(Path(chosen))), "Open a model file")
+            self.edited.emit(type(self._model)(file=self._relative(Path(chosen))), "Open a model file")
 
     def _save(self) -> None:
         folder = self._document.folder

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import cast, get_args
 
 from wold.core.equations.model_file import ModelFile, Role
+from wold.core.equations.settings import ModelSettings
 from wold.core.settings import replace
-from wold.core.study.kinds.equations import Equations
 from wold.gui.builder.equations.cells import Cells, Chooser, number_text
 
 NAME, ROLE, TITLE, STEADY, SHOW, SHOWN_AS = range(6)
@@ -26,7 +26,7 @@ class NameTable(Cells):
         self._variables: tuple[str, ...] = ()
         self.setItemDelegateForColumn(ROLE, Chooser(self, lambda: get_args(Role)))
 
-    def show_model(self, settings: Equations, model: ModelFile, steady: Mapping[str, float]) -> None:
+    def show_model(self, settings: ModelSettings, model: ModelFile, steady: Mapping[str, float]) -> None:
         self.settings, self._variables = settings, model.names("variable")
         proposed = [name for name in model.names("parameter") if model.symbols[name].proposed]
         names = [*self._variables, *model.names("shock"), *model.names("exogenous"), *proposed]
@@ -53,7 +53,7 @@ class NameTable(Cells):
                 at, SHOWN_AS, settings.shown_as.get(name, ""), editable=symbol.role in ("variable", "shock")
             )
 
-    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[Equations, str]:
+    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         name, settings = self.names[row], self.settings
         if column == ROLE:
             return replace(
@@ -67,7 +67,7 @@ class NameTable(Cells):
         return replace(settings, shown_as=shown_as), f"Rename {name}"
 
 
-def leftovers(settings: Equations, model: ModelFile) -> list[str]:
+def leftovers(settings: ModelSettings, model: ModelFile) -> list[str]:
     """The names that the study still speaks of, though the text no longer has them."""
     keys = [
         *settings.parameters,
@@ -86,7 +86,7 @@ def leftovers(settings: Equations, model: ModelFile) -> list[str]:
     return [key for key in dict.fromkeys(keys) if not exists(key)]
 
 
-def without(settings: Equations, names: list[str]) -> Equations:
+def without(settings: ModelSettings, names: list[str]) -> ModelSettings:
     tables = {
         key: {name: value for name, value in getattr(settings, key).items() if name not in names}
         for key in ("parameters", "estimated", "shown_as", "roles")

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QSlider, QStyledItemDelegate, QStyleOptionViewItem
 
 from wold.core.equations.model_file import Estimated, Family, ModelFile
 from wold.core.equations.parameters import computed
+from wold.core.equations.settings import ModelSettings
 from wold.core.numerics.arrays import Array
 from wold.core.settings import replace
-from wold.core.study.kinds.equations import Equations
 from wold.gui.builder.equations.cells import Cells, Chooser, Index, number_text, typed_number
 from wold.gui.theme import theme
 
@@ -103,7 +103,7 @@ class ParameterTable(Cells):
         self.verticalScrollBar().valueChanged.connect(self._place_sliders)
 
     def show_model(
-        self, settings: Equations, model: ModelFile, values: Mapping[str, float], own: Mapping[str, float]
+        self, settings: ModelSettings, model: ModelFile, values: Mapping[str, float], own: Mapping[str, float]
     ) -> None:
         """`own` are the values as the text has them, and `values` those in force."""
         self.settings, self.values, self._own = settings, dict(values), own
@@ -201,13 +201,13 @@ class ParameterTable(Cells):
         else:
             self.slid.emit(self._with_value(name, slider.number), f"Change {name}")
 
-    def _with_value(self, name: str, value: float | None) -> Equations:
+    def _with_value(self, name: str, value: float | None) -> ModelSettings:
         parameters = {**self.settings.parameters, name: value}
         return replace(
             self.settings, parameters={key: kept for key, kept in parameters.items() if kept is not None}
         )
 
-    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[Equations, str]:
+    def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         name, settings = self.names[row], self.settings
         del self._shown[row]
         if column == VALUE:

@@ -6,8 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
+from wold.core.data.series import Dataset
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import current_values, missing_values
+from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.results.shapes import Shape
@@ -31,7 +33,7 @@ CALIBRATED, ESTIMATED = "at the table's values", "as estimated"
 class Reading:
     """As much as could be made of a model."""
 
-    settings: Equations
+    settings: ModelSettings
     model: ModelFile | None = None
     values: dict[str, float] = field(default_factory=dict)
     own: dict[str, float] = field(default_factory=dict)  # the values as the text has them
@@ -47,24 +49,24 @@ class Preview(QWidget):
     def __init__(self, runs: Runs) -> None:
         super().__init__()
         self._document = runs.document
-        self.shock, self.source = QComboBox(), QComboBox()
+        self.caption, self.shock, self.source = label("Responses to"), QComboBox(), QComboBox()
         self.shock.setAccessibleName("Shock")
         self.shock.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.source.addItems([CALIBRATED, ESTIMATED])
         self.view, self.estimated, self._pages = ShapeView(), OutputView(runs), QStackedWidget()
         self._pages.addWidget(self.view)
         self._pages.addWidget(self.estimated)
-        self.setLayout(column(row(label("Responses to"), self.shock, self.source, None), (self._pages, 1)))
+        self.setLayout(column(row(self.caption, self.shock, self.source, None), (self._pages, 1)))
         self.source.currentIndexChanged.connect(self._pages.setCurrentIndex)
         self._background = Background(self)
-        self._settings, self._method = Equations(), ""
+        self._settings, self._method = ModelSettings(), ""
         self._asked: object = None
         self._rest: Shape | None = None  # the responses before a drag
         self._waiting: tuple[str, float] | None = None
         self._dragging = False
         self.shock.activated.connect(lambda: self.show_model(self._settings, again=True))
 
-    def show_model(self, settings: Equations, again: bool = False) -> None:
+    def show_model(self, settings: ModelSettings, again: bool = False) -> None:
         self._settings, self._waiting = settings, None
         if (method := getattr(settings, "method", "solve")) != self._method:
             self._method = method
@@ -85,11 +87,11 @@ class Preview(QWidget):
         settings = replace(self._settings, parameters={**self._settings.parameters, name: value})
         self._start(settings, f"{name} = {value:g}")
 
-    def _start(self, settings: Equations, trial: str) -> None:
-        folder, series, shock = self._document.folder, list(self._document.dataset), self.shock.currentText()
+    def _start(self, settings: ModelSettings, trial: str) -> None:
+        folder, dataset, shock = self._document.folder, self._document.dataset, self.shock.currentText()
 
         self._background.start(
-            lambda workers, _: _read(settings, folder, series, shock, workers),
+            lambda workers, _: self.reading(settings, dataset, folder, shock, workers),
             lambda reading: self._show(reading, trial),
             lambda error: self.view.say(error.message),
         )
@@ -117,24 +119,27 @@ class Preview(QWidget):
         if self._waiting:
             self.try_value(*self._waiting)
 
-
-def _read(settings: Equations, folder: Path, series: list[str], shock: str, workers: Workers) -> Reading:
-    reading = Reading(settings)
-    try:
-        with single_threaded_blas():
-            reading.model = written = settings.written(folder, series)
-            with within(settings.place):
-                reading.own = current_values(written, missing_values(written))
-                reading.values = current_values(written, missing_values(written) | settings.parameters)
-            plan = settings.as_calibrated(settings.changed(written))
-            workers.check()
-            fit = plan.solve()
-            solution, shocks = fit.solutions[0], fit.solver.shocks
-            reading.steady = dict(zip(fit.solver.variables, solution.steady.tolist(), strict=True))
-            moving = [name for name, row in zip(shocks, solution.factor, strict=True) if row.any()]
-            reading.shock = shock if shock in shocks else next(iter(moving or shocks), None)
-            compute = experiment_responses if settings.experiments else solved_responses
-            reading.shape = compute(fit, SolvedResponseOptions(shock=reading.shock), workers)
-    except InputError as error:
-        reading.error = error.with_traceback(None)
-    return reading
+    @staticmethod
+    def reading(
+        settings: ModelSettings, dataset: Dataset, folder: Path, shock: str, workers: Workers
+    ) -> Reading:
+        assert isinstance(settings, Equations)
+        reading = Reading(settings)
+        try:
+            with single_threaded_blas():
+                reading.model = written = settings.written(folder, dataset)
+                with within(settings.place):
+                    reading.own = current_values(written, missing_values(written))
+                    reading.values = current_values(written, missing_values(written) | settings.parameters)
+                plan = settings.as_calibrated(settings.changed(written))
+                workers.check()
+                fit = plan.solve()
+                solution, shocks = fit.solutions[0], fit.solver.shocks
+                reading.steady = dict(zip(fit.solver.variables, solution.steady.tolist(), strict=True))
+                moving = [name for name, row in zip(shocks, solution.factor, strict=True) if row.any()]
+                reading.shock = shock if shock in shocks else next(iter(moving or shocks), None)
+                compute = experiment_responses if settings.experiments else solved_responses
+                reading.shape = compute(fit, SolvedResponseOptions(shock=reading.shock), workers)
+        except InputError as error:
+            reading.error = error.with_traceback(None)
+        return reading
