@@ -1,5 +1,7 @@
 """The editor, its tables and its responses, kept in step with the document."""
 
+from typing import Any, cast
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -9,6 +11,7 @@ from wold.core.errors import InputError, listing
 from wold.core.settings import Field, replace
 from wold.core.study.kinds.equations import Equations
 from wold.core.study.running import Task, prepare
+from wold.core.study.study import Model
 from wold.gui.builder.equations.editor import ModelEditor
 from wold.gui.builder.equations.experiments import ExperimentTable
 from wold.gui.builder.equations.files import SAMPLE, FileBar
@@ -103,7 +106,8 @@ class EquationBuilder(QWidget):
             each.hide()
 
     @property
-    def model(self) -> ModelSettings:
+    def model(self) -> Any:
+        """Of `kind`, which is both a ModelSettings and one of a study's kinds of model."""
         assert isinstance(self.document.model, self.kind)
         return self.document.model
 
@@ -182,7 +186,7 @@ class EquationBuilder(QWidget):
         self._show_reading(self._reading)
         self.message.say(reason)
 
-    def _typed(self) -> ModelSettings:
+    def _typed(self) -> Model:
         return replace(
             self.model, text=self.editor.toPlainText() or "\n"
         )  # an empty text would mean the file
@@ -236,4 +240,6 @@ class EquationBuilder(QWidget):
     def _forget(self) -> None:
         if self._reading.model:
             names = leftovers(self.model, self._reading.model)
-            self.document.edit_model(without(self.model, names), f"Forget {listing(names, most=3)}")
+            self.document.edit_model(
+                cast(Model, without(self.model, names)), f"Forget {listing(names, most=3)}"
+            )

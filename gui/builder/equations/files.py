@@ -12,6 +12,7 @@ from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
 from wold.core.settings import replace
 from wold.core.study.files import write_atomically
+from wold.core.study.kinds.equations import Equations
 from wold.core.study.study import Study
 from wold.gui.document import Document, State
 from wold.gui.widgets import button, label, row
@@ -32,7 +33,7 @@ def model_file_state(path: Path) -> State:
     """A new study of one model file, with no data."""
     read_text(path)
     name = re.sub(r"[^\w-]+", "-", path.stem).strip("-")[:40] or "model"
-    study = Study(models={name: ModelSettings(file=path.name)})
+    study = Study(models={name: Equations(file=path.name)})
     return State(study, load_what_works(study, path.parent), path.parent, name)
 
 

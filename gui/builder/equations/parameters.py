@@ -8,9 +8,11 @@ from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSlider, QStyledItemDelegate, QStyleOptionViewItem
 
+from wold.core.equations.estimation.priors import prior_of
 from wold.core.equations.model_file import Estimated, Family, ModelFile
 from wold.core.equations.parameters import computed
 from wold.core.equations.settings import ModelSettings
+from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.settings import replace
 from wold.gui.builder.equations.cells import Cells, Chooser, Index, number_text, typed_number
@@ -82,7 +84,10 @@ class _Density(QStyledItemDelegate):
 @lru_cache(maxsize=1024)
 def _curve(name: str, row: Estimated) -> tuple[Array, Array] | str:
     """Or what is wrong with the prior."""
-    return f"The prior of {name} is not drawn."
+    try:
+        return prior_of(name, row).curve(60)
+    except InputError as error:
+        return error.message
 
 
 class ParameterTable(Cells):
