@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
-from wold.core.numerics.kernel_cache import marker
+from wold.core.numerics.kernel_cache import can_keep_kernels, is_compiled, remove_old_kernels
 
 _MAIN = Path(__file__).resolve().parent.parent / "main.py"
 
@@ -31,9 +31,10 @@ class Compiler(QObject):
         return self.waiting or self._depth > 0
 
     def start(self) -> None:
-        self.waiting = not marker("main").exists()
-        if not marker("all").exists():
-            self._process.start(sys.executable, [str(_MAIN), "compile"])
+        if not is_compiled("all") and can_keep_kernels():
+            self.waiting = not is_compiled("main")
+            isolated = ["-I"] * sys.flags.isolated  # an installed Wold ignores the user's own Python packages
+            self._process.start(sys.executable, [*isolated, str(_MAIN), "compile"])
         self._poll.start()
         self.changed.emit()
         threading.Thread(target=self._load, daemon=True).start()
@@ -43,7 +44,7 @@ class Compiler(QObject):
         self._process.waitForFinished(1000)
 
     def _check(self) -> None:
-        if marker("main").exists() or self._process.state() == QProcess.ProcessState.NotRunning:
+        if is_compiled("main") or self._process.state() == QProcess.ProcessState.NotRunning:
             self._poll.stop()
             self.waiting = False
             self.changed.emit()
@@ -64,6 +65,7 @@ class Compiler(QObject):
         warm_up = import_module("wold.core.study.warm_up")
         if not self.waiting:
             warm_up.run_main_kernels()
+        remove_old_kernels()
 
     def _count(self, step: int) -> None:
         self._depth += step

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from wold.core.numerics.kernel_cache import cache_folder
+from wold.core.numerics.kernel_store import KernelStore, use_shipped_processor
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -13,18 +13,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 # well, LLVM would fold numba's isfinite to true.)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
+use_shipped_processor()
+
 
 def kernel(function: F) -> F:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
-    # Numba reads the folder as it decorates; the setting is put back for the host program's own functions.
-    previous, numba.config.CACHE_DIR = (
-        numba.config.CACHE_DIR,
-        str(cache_folder(function.__code__.co_filename)),
-    )
-    try:
-        return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = previous
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelStore(function)
+    return cast(F, dispatcher)
 
 
 def step(function: F) -> F:

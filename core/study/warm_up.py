@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wold.core.errors import InputError
-from wold.core.numerics.kernel_cache import marker
+from wold.core.numerics.kernel_cache import mark_compiled, remove_old_kernels
 from wold.core.study.examples import examples
 from wold.core.study.running import run
 
@@ -28,11 +28,11 @@ def run_main_kernels() -> None:
 def compile_kernels() -> None:
     """The main job's kernels first, since the window waits for those; then all that the examples reach."""
     run_main_kernels()
-    marker("main").parent.mkdir(parents=True, exist_ok=True)
-    marker("main").touch()
+    mark_compiled("main")
     for example in examples().values():
         for result in run(example.path, 1).values():
             for output in (output for output in result.plan.outputs if output.written):
                 with suppress(InputError):
                     result.shape(output.name, {})
-    marker("all").touch()
+    mark_compiled("all")
+    remove_old_kernels()
