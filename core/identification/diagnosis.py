@@ -1,7 +1,8 @@
 """How often each restriction holds, and which of them conflict when nothing satisfies them all."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -81,15 +82,13 @@ def check_zeros(assumptions: Assumptions, reduced: ReducedForm) -> None:
     shares = typical(structure, [a / b for a, b in zip(structure.lengths.values(), norms, strict=True)])
     for (shock, cell), share in zip(structure.lengths, shares, strict=True):
         if not share > _NOISE:
-            position = next(
-                i
-                for i, r in enumerate(restrictions)
-                if r.sign == 0 and r.shocks == {shock} and cell in cells(*r.terms)
+            zero = next(
+                r for r in restrictions if r.sign == 0 and r.shocks == {shock} and cell in cells(*r.terms)
             )
             raise InputError(
-                f"'{restrictions[position].text}' already follows from the other zeros. Remove it.",
+                f"'{zero.text}' already follows from the other zeros. Remove it.",
                 "restrictions",
-                position,
+                zero.position,
             )
 
     tests = [i for i, restriction in enumerate(restrictions) if restriction.sign != 0]
@@ -101,44 +100,76 @@ def check_zeros(assumptions: Assumptions, reduced: ReducedForm) -> None:
             f"'{restrictions[position].text}' cannot be tested: the zeros make it compare zero with zero, or divide "
             "by zero, in every draw. Remove it or one of them.",
             "restrictions",
-            int(position),
+            restrictions[position].position,
         )
 
 
-def check_feasible(
-    assumptions: Assumptions, reduced: ReducedForm, table: tuple[Any, int], seed: int, workers: Workers
-) -> Generator[str, None, None]:
-    """Raise a Conflict if a quick search finds no draw and a longer one confirms the cause. Yields its stages."""
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Quick searches, with small populations, for a draw that satisfies some of the restrictions."""
 
-    def search(positions: Sequence[int], effort: Effort = _SCOUT) -> Population | None:
-        """The population where it stuck, or None if it found admissible draws."""
-        subset = assumptions.only(positions)
-        if all(restriction.sign == 0 for restriction in subset.restrictions):
-            return None
-        structure = Structure(subset, form_of(subset.history, reduced), turned=True)
-        population = Population(
-            Walk(structure, *table, stream(seed, "spreads")), effort, seed, "search", workers
+    assumptions: Assumptions
+    reduced: ReducedForm
+    source: Any
+    rows: int
+    seed: int
+    workers: Workers
+
+    def scout(self, positions: Sequence[int] | None = None, effort: Effort = _SCOUT) -> Population:
+        """A population, as soon as one of its draws has arrived or where it stuck."""
+        subset = self.assumptions if positions is None else self.assumptions.only(positions)
+        structure = Structure(subset, form_of(subset.history, self.reduced), turned=True)
+        walk = Walk(structure, self.source, self.rows, stream(self.seed, "spreads"))
+        population = Population(walk, effort, self.seed, "search", self.workers)
+        if not population.arrived:
+            any(population.arrived for _ in population.descend())
+        return population
+
+    def raise_conflict(self, stuck: Population) -> None:
+        """Find a small set that no draw satisfies. Returns only if a longer search satisfies it after all."""
+        deadline, suspects, size = time.monotonic() + _SECONDS, _suspects(stuck), 1
+        restrictions = self.assumptions.restrictions
+        zeros = [i for i, restriction in enumerate(restrictions) if restriction.sign == 0]
+        while size < len(suspects) and not self._fails(zeros + suspects[:size]):
+            size = size + 1 if size < 4 else 2 * size
+        conflict = suspects[:size] + zeros
+        for position in conflict[::-1]:
+            if time.monotonic() < deadline and self._fails(fewer := [i for i in conflict if i != position]):
+                conflict = fewer
+        if not self._fails(conflict, _THOROUGH):
+            return
+        table = restriction_table(self.assumptions, self.reduced, self.seed, self.workers)
+        named = _named(self.assumptions, sorted(conflict))
+        raise Conflict(
+            f"No draw satisfies {named}, even on its own. Loosen or remove it."
+            if len(conflict) == 1
+            else f"No draw satisfies these restrictions together: {named}. Loosen or remove one of them.",
+            table,
+            tuple(sorted(conflict)),
         )
-        found = any((population.violation == 0).any() for _ in population.descend())
-        return None if found else population
 
-    yield "Few draws pass: checking that some can"
-    if (stuck := search(range(len(assumptions.restrictions)))) is None:
-        return
-    yield "No draw passes: looking for the restrictions that conflict"
-    deadline, suspects, size = time.monotonic() + _SECONDS, suspects_of(stuck), 1
-    zeros = [i for i, restriction in enumerate(assumptions.restrictions) if restriction.sign == 0]
-    while size < len(suspects) and not search(zeros + suspects[:size]):
-        size = size + 1 if size < 4 else 2 * size
-    conflict = suspects[:size] + zeros
-    for position in conflict[::-1]:
-        if time.monotonic() < deadline and search(fewer := [i for i in conflict if i != position]):
-            conflict = fewer
-    if search(conflict, _THOROUGH):
-        refuse(assumptions, conflict, reduced, seed, workers)
+    def _fails(self, positions: Sequence[int], effort: Effort = _SCOUT) -> bool:
+        tests = any(self.assumptions.restrictions[i].sign != 0 for i in positions)
+        return tests and not self.scout(positions, effort).arrived
 
 
-def suspects_of(stuck: Population) -> list[int]:
+def give_up(stuck: Population, reduced: ReducedForm, seed: int, workers: Workers) -> NoReturn:
+    """For a search that failed although no smaller set of the restrictions was found to conflict."""
+    assumptions, positions = stuck.walk.structure.assumptions, sorted(_suspects(stuck)[:5])
+    raise Conflict(
+        "The restrictions together are too unlikely to sample. The hardest to meet are "
+        f"{_named(assumptions, positions)}. Loosen or remove one of them.",
+        restriction_table(assumptions, reduced, seed, workers),
+        tuple(positions),
+    )
+
+
+def _named(assumptions: Assumptions, positions: Sequence[int]) -> str:
+    named = (assumptions.restrictions[i] for i in positions)
+    return listing(f"'{restriction.text}' (item {restriction.position + 1})" for restriction in named)
+
+
+def _suspects(stuck: Population) -> list[int]:
     """The inequalities, from those that a stuck population misses by most to those it meets with ease."""
     walk = stuck.walk
     columns = np.searchsorted(walk.formula.positions, walk.margins.positions)
@@ -147,24 +178,3 @@ def suspects_of(stuck: Population) -> list[int]:
     parts = np.split(np.nan_to_num(margins, nan=-np.inf), np.cumsum(lengths)[:-1], axis=1)
     closeness = {i: np.sort(part.min(axis=1))[len(part) // 2] for i, part in enumerate(parts) if part.size}
     return sorted(closeness, key=closeness.__getitem__)
-
-
-def refuse(
-    assumptions: Assumptions, positions: Sequence[int], reduced: ReducedForm, seed: int, workers: Workers
-) -> NoReturn:
-    positions, table = sorted(positions), restriction_table(assumptions, reduced, seed, workers)
-    rates = table.data["pass_rate"]
-    items = [f"'{assumptions.restrictions[i].text}' (item {i + 1}" for i in positions]
-    if len(positions) == 1:
-        message = f"No draw satisfies {items[0]}), even on its own. Loosen or remove it."
-    else:
-        alone = [
-            f"{item})"
-            if assumptions.restrictions[i].sign == 0
-            else f"{item}, {100 * rates[i]:.3g}% pass alone)"
-            for i, item in zip(positions, items, strict=True)
-        ]
-        message = (
-            f"No draw satisfies these restrictions together: {listing(alone)}. Loosen or remove one of them."
-        )
-    raise Conflict(message, table, tuple(positions))

@@ -69,6 +69,9 @@ class Effort:
     mixing: float  # how far each block of the noise moves in a stage; 1 renews about two thirds of it
     most_moves: int  # of one block in one stage, unless they are cheap
 
+    def raised(self) -> "Effort":
+        return Effort(2 * self.size, self.keep, 1.3 * self.mixing, int(1.3 * self.most_moves))
+
 
 class Population:
     def __init__(self, walk: Walk, effort: Effort, seed: int, purpose: str, workers: Workers) -> None:
@@ -95,6 +98,11 @@ class Population:
     @property
     def inside(self) -> bool:
         return self.bound <= LEAST_SHORTFALL
+
+    @property
+    def arrived(self) -> bool:
+        """Whether any draw satisfies the restrictions."""
+        return bool((self.violation == 0).any())
 
     def new_stream(self) -> np.random.Generator:
         return stream(self._seed, self._purpose, next(self._streams))

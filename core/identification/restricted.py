@@ -17,7 +17,7 @@ from wold.core.identification.point import centre
 from wold.core.identification.rejection import Batch, choose_proposer, failure_formula, is_plain
 from wold.core.identification.sample import Gatherer, Sample, StructuralDraws
 from wold.core.identification.structure import Structure
-from wold.core.identification.tight import tight_samples
+from wold.core.identification.tight import TightSampler
 from wold.core.identification.weights import Weigher
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.shapes import Mark
@@ -78,7 +78,7 @@ class Restricted:
             )
             if gatherer.done == 1:
                 return
-        yield from tight_samples(assumptions, reduced, draws, point, summary, seed, workers)
+        yield from TightSampler(assumptions, reduced, summary, seed, workers).samples(draws, point)
 
     def _point(self, reduced: ReducedForm) -> StructuralDraws | None:
         """The point estimate, if the zeros pin one down and it satisfies the other restrictions."""

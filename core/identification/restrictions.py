@@ -1,7 +1,7 @@
 """Read restrictions, and refuse those that contradict one another before any search starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ class Restriction:
     margin: Node  # positive where an inequality holds
     calls: dict[Call, Term]
     sign: int | None = None  # of its only term, if it is a plain sign or a zero
+    position: int = 0  # in the user's list, which may hold lines that are switched off
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -64,24 +65,26 @@ def cells(term: Term) -> list[Cell]:
 
 
 def read_restrictions(texts: Sequence[str], history: History, shocks: tuple[str, ...]) -> list[Restriction]:
+    """All but those switched off by a leading #."""
     restrictions = []
     for position, text in enumerate(texts):
-        with within("restrictions", position):
-            restrictions.append(read_restriction(text, history, shocks))
+        if not text.lstrip().startswith("#"):
+            with within("restrictions", position):
+                restrictions.append(replace(read_restriction(text, history, shocks), position=position))
     return restrictions
 
 
 def read_signs(restrictions: Sequence[Restriction], shocks: int) -> list[Pattern]:
     patterns: list[Pattern] = [{} for _ in range(shocks)]
     sources: dict[tuple[int, Cell], str] = {}
-    for position, restriction in enumerate(restrictions):
+    for restriction in restrictions:
         if restriction.sign is not None:
             (term,) = restriction.terms
             for cell in cells(term):
                 source = sources.setdefault((term.shock, cell), restriction.text)
                 if patterns[term.shock].setdefault(cell, restriction.sign) != restriction.sign:
                     raise InputError(
-                        f"'{restriction.text}' contradicts '{source}'.", "restrictions", position
+                        f"'{restriction.text}' contradicts '{source}'.", "restrictions", restriction.position
                     )
     return patterns
 

@@ -1,6 +1,6 @@
 """Sample a set that is too small for rejection, with independent populations until their draws are worth enough."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from wold.core.dynamics.recursion import propagate
 from wold.core.errors import InputError
 from wold.core.identification.assumptions import Assumptions
 from wold.core.identification.convergence import effective_draws, r_hat, rank_scores
-from wold.core.identification.diagnosis import check_feasible, refuse, suspects_of
+from wold.core.identification.diagnosis import Search, give_up
 from wold.core.identification.forms import Drawn, form_of
 from wold.core.identification.population import Effort, Population, Walk
 from wold.core.identification.sample import Gatherer, Sample, StructuralDraws, chunk_size, most_draws
@@ -31,95 +31,97 @@ _SETTLING = 14  # times a stage's mixing, before each draw that is kept
 _WATCHED_HORIZONS = [0, 4, 12]
 
 
-def tight_samples(
-    assumptions: Assumptions,
-    reduced: ReducedForm,
-    draws: int,
-    point: StructuralDraws | None,
-    summary: dict[str, Any],
-    seed: int,
-    workers: Workers,
-) -> Iterator[Sample]:
-    history, draws = assumptions.history, max(draws, FEWEST_DRAWS)
-    gatherer, weigher = Gatherer(history, draws, point), Weigher(assumptions, reduced)
-    structure = Structure(assumptions, form_of(history, reduced), turned=True)
-    if isinstance(structure.form, Drawn):
-        drawn: list[ReducedDraws] = []
-        for part in _drawn_table(reduced, assumptions, draws, seed, workers):
-            drawn.append(part)
-            yield gatherer.waiting("Few draws pass: drawing reduced forms")
-        parts = zip(*((d.coefficients, d.root, d.component) for d in drawn), strict=True)
-        source: Any = ReducedDraws(*map(np.concatenate, parts))
-        rows = len(source.root)
-    else:
-        source, rows = structure.form.source(stream(seed, "table"), 1)
-    for status in check_feasible(assumptions, reduced, (source, rows), seed, workers):
-        yield gatherer.waiting(status)
-    walk = Walk(structure, source, rows, stream(seed, "spreads"))
-    assert structure.outputs  # written now, as threads may only read the tape
+class TightSampler:
+    """`summary` holds what is already known of the identification."""
 
-    each = -(-draws // (2 * _LARGEST_POPULATION))
-    effort = Effort(LANES * -(-draws // (2 * each * LANES)), keep=0.4, mixing=0.15, most_moves=100)
-    labels: list[Indices] = []
-    probabilities, sizes = list[float](), list[int]()
-    summary = summary | {"sampler": "tight"}
-    for number in range(_MOST_POPULATIONS):
-        population = Population(walk, effort, seed, f"population {number}", workers)
-        for _ in population.descend():
-            odds = np.exp(population.log_probability) / 2**structure.flips
-            yield gatherer.waiting(f"Tight restrictions: population {number + 1}, odds {odds:.0e}", **summary)
-        if not population.inside:
-            refuse(assumptions, suspects_of(population)[:12], reduced, seed, workers)
-        for _ in range(each):
-            population.move(_SETTLING * effort.mixing)
-            before = gatherer.count
-            gatherer.add(_complete(population, weigher, workers))
-            label = [np.full(effort.size, number), sum(sizes) + population.ancestor, population.row]
-            labels.append(np.array(label)[:, : gatherer.count - before])
-        probabilities.append(np.exp(population.log_probability) / 2**structure.flips)
-        sizes.append(effort.size)
-        gatherer.ceiling, agreement = _assess(
-            gatherer.sample().draws.take(slice(int(point is not None), None)),
-            np.hstack(labels),
-            walk,
-            workers,
-        )
-        summary |= {
-            "acceptance": float(np.average(probabilities, weights=sizes)),
-            "populations": number + 1,
-            "r_hat": round(agreement, 4),
-        }
-        if number:
-            if gatherer.done == 1 and agreement < MOST_R_HAT:
-                yield gatherer.sample(**summary)
-                return
-            effort = replace(
-                effort,
-                size=2 * effort.size,
-                mixing=1.3 * effort.mixing,
-                most_moves=int(1.3 * effort.most_moves),
+    def __init__(
+        self,
+        assumptions: Assumptions,
+        reduced: ReducedForm,
+        summary: dict[str, Any],
+        seed: int,
+        workers: Workers,
+    ) -> None:
+        self.assumptions, self.reduced, self.seed, self.workers = assumptions, reduced, seed, workers
+        self.summary = summary | {"sampler": "tight"}
+
+    def samples(self, draws: int, point: StructuralDraws | None) -> Iterator[Sample]:
+        assumptions, seed, workers = self.assumptions, self.seed, self.workers
+        draws = max(draws, min(FEWEST_DRAWS, most_draws(assumptions.history)))
+        gatherer, weigher = Gatherer(assumptions.history, draws, point), Weigher(assumptions, self.reduced)
+        walk, depth = yield from self._prepare(gatherer, draws)
+        each = -(-draws // (2 * _LARGEST_POPULATION))
+        effort = Effort(LANES * -(-draws // (2 * each * LANES)), keep=0.4, mixing=0.15, most_moves=100)
+        labels: list[Indices] = []
+        number, carried, passing, agreement = 0, 0, 0.0, np.inf
+        for attempt in range(_MOST_POPULATIONS):
+            population = Population(walk, effort, seed, f"population {attempt}", workers)
+            for _ in population.descend():
+                share, done = min(population.log_probability / depth, 1.0), gatherer.done
+                status = f"Tight restrictions: population {attempt + 1} is {share:.0%} of the way in"
+                yield replace(
+                    gatherer.waiting(status, **self.summary), done=min(done + share * (1 - done) / 3, 0.99)
+                )
+            carried += effort.size
+            if population.inside:
+                for _ in range(each):
+                    population.move(_SETTLING * effort.mixing)
+                    before = gatherer.count
+                    gatherer.add(_complete(population, weigher, workers))
+                    label = [np.full(effort.size, number), carried - population.ancestor, population.row]
+                    labels.append(np.array(label)[:, : gatherer.count - before])
+                kept = gatherer.sample().draws.take(slice(int(point is not None), None))
+                gatherer.ceiling, agreement = _assess(kept, np.hstack(labels), walk, workers)
+                number, depth = number + 1, min(population.log_probability, -1.0)
+                passing += effort.size * float(np.exp(population.log_probability)) / 2**walk.structure.flips
+                self.summary |= {
+                    "acceptance": passing / carried,
+                    "populations": number,
+                    "r_hat": round(agreement, 4),
+                }
+                if number > 1 and gatherer.done == 1 and agreement < MOST_R_HAT:
+                    yield gatherer.sample(**self.summary)
+                    return
+            elif not number:
+                give_up(population, self.reduced, seed, workers)
+            effort = effort.raised() if attempt else effort
+        yield self._short_of_target(gatherer, agreement if number > 1 else np.inf)
+
+    def _prepare(self, gatherer: Gatherer, draws: int) -> Generator[Sample, None, tuple[Walk, float]]:
+        """The walk, and a rough log probability of the restrictions, by which to report progress."""
+        history, reduced, seed = self.assumptions.history, self.reduced, self.seed
+        structure = Structure(self.assumptions, form_of(history, reduced), turned=True)
+        if isinstance(structure.form, Drawn):
+            # A reduced form that can only be drawn from is replaced by a large sample of it.
+            rows, parts = min(4 * draws, most_draws(history) // 8), []
+            for part in self.workers.map(
+                lambda block: reduced.draw(stream(seed, "table", block.start), block.stop - block.start),
+                blocks(rows, chunk_size(history)),
+            ):
+                parts.append((part.coefficients, part.root, part.component))
+                yield gatherer.waiting("Few draws pass: drawing reduced forms")
+            source: Any = ReducedDraws(*map(np.concatenate, zip(*parts, strict=True)))
+        else:
+            source, rows = structure.form.source(stream(seed, "table"), 1)
+        search = Search(self.assumptions, reduced, source, rows, seed, self.workers)
+        yield gatherer.waiting("Few draws pass: checking that some can")
+        scout = search.scout()
+        if not scout.arrived:
+            yield gatherer.waiting("No draw passes: looking for the restrictions that conflict")
+            search.raise_conflict(scout)
+        assert structure.outputs  # written now, as threads may only read the tape
+        return Walk(structure, source, rows, stream(seed, "spreads")), scout.log_probability - 3
+
+    def _short_of_target(self, gatherer: Gatherer, agreement: float) -> Sample:
+        worth = f"{gatherer.count:,} draws are worth only {gatherer.effective:,.0f}"
+        if gatherer.effective < _FEWEST_EFFECTIVE or agreement >= MOST_R_HAT:
+            raise InputError(
+                f"The restrictions leave a set that is too hard to explore: {worth}, and R-hat is {agreement:.2f}. "
+                "Loosen the narrowest bounds, or ask for more draws.",
+                "restrictions",
             )
-    if gatherer.effective < _FEWEST_EFFECTIVE or agreement >= MOST_R_HAT:
-        raise InputError(
-            f"The restrictions leave a set that is too hard to explore: {gatherer.count:,} draws are worth only "
-            f"{gatherer.effective:,.0f}, and R-hat is {agreement:.2f}. Loosen the narrowest bounds, or ask for more "
-            "draws.",
-            "restrictions",
-        )
-    warning = f"The {gatherer.count:,} draws are worth only {gatherer.effective:,.0f}. Ask for more draws."
-    summary["warnings"] = [*summary.get("warnings", ()), warning]
-    yield replace(gatherer.sample(**summary), done=1.0)
-
-
-def _drawn_table(
-    reduced: ReducedForm, assumptions: Assumptions, draws: int, seed: int, workers: Workers
-) -> Iterator[ReducedDraws]:
-    """A reduced form that can only be drawn from is replaced by a large sample of it."""
-    rows = min(4 * draws, most_draws(assumptions.history) // 8)
-    return workers.map(
-        lambda block: reduced.draw(stream(seed, "table", block.start), block.stop - block.start),
-        blocks(rows, chunk_size(assumptions.history)),
-    )
+        warnings = [*self.summary.get("warnings", ()), f"The {worth}. Ask for more draws."]
+        return replace(gatherer.sample(**self.summary | {"warnings": warnings}), done=1.0)
 
 
 def _complete(population: Population, weigher: Weigher, workers: Workers) -> StructuralDraws:

@@ -43,6 +43,12 @@ def test_an_empty_set_names_just_the_restrictions_that_conflict(name, model):
     assert table["pass_rate"].iloc[-2] == 0.5
 
 
+def test_lines_switched_off_keep_the_numbering():
+    texts = ["# response(a, s, 0) < 0", "response(a, s, 0) > 50"]
+    with pytest.raises(Conflict, match=r"\(item 2\), even on its own"):
+        estimate(simulated(3), shocks=["s"], restrictions=texts)
+
+
 def test_plain_signs_that_the_data_rule_out():
     """Residuals that move together cannot come from shocks that all move them apart."""
     frame = simulated(2, periods=600).dropna()
