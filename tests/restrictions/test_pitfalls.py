@@ -55,7 +55,7 @@ def test_plain_signs_that_the_data_rule_out():
     frame["b"] += 5 * frame["a"]
     texts = [f"response({v}, {s}, 0) {sign} 0" for s in "st" for v, sign in zip("ab", "><", strict=True)]
     with pytest.raises(Conflict) as caught:
-        estimate(frame, shocks=["s", "t"], restrictions=texts)
+        estimate(frame, shocks=["s", "t"], restrictions=[*texts, "variance(a, s, 4) < 0.9"])
     assert caught.value.positions == (0, 1, 2, 3)
 
 
