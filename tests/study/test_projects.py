@@ -43,7 +43,7 @@ def saved(tmp_path):
         frame = simulated().dropna()
         frame.set_axis(frame.index.astype(str)).to_excel(book, index_label="date")
     (home / "models/ar.mod").write_text(
-        'var y; varexo e; parameters r;\n@#include "../values.inc"\nmodel; y = r*y(-1) + e; end; shocks; var e = 1; end;'
+        'var y; varexo e; parameters r;\n@#include "../values.inc"\nmodel; y = r*y(-1)+e; end; shocks; var e=1; end;'
     )
     (home / "values.inc").write_text("r = 0.5;")
     (home / "study.toml").write_text(STUDY.format(data=home / "data.xlsx"))
