@@ -16,6 +16,7 @@ from wold.core.study.project import Opened, is_project, open_study
 from wold.core.study.starter import starter_model, with_logs
 from wold.core.study.study import Study
 from wold.gui.autosave import read_abandoned
+from wold.gui.builder.equations.files import model_file_state
 from wold.gui.data.choosing import pasted
 from wold.gui.data.files import Files
 from wold.gui.data.import_dialog import ImportDialog
@@ -38,15 +39,15 @@ class Opener(Background):
         path = path.absolute()
         if path.suffix.lower() == ".toml" or is_project(path):
             self._load(lambda: _read(path, None if example else path))
+        elif path.suffix.lower() in (".mod", ".dyn"):
+            self._start_study(lambda: model_file_state(path))
         else:
             self.open_data(Source(file=path.name), path.parent)
 
     def open_data(self, source: Source, folder: Path) -> None:
         dialog = ImportDialog(self._window, source, folder)
-        dialog.imported.connect(lambda chosen: self._start_study(chosen, folder))
-        dialog.rejected.connect(
-            lambda: self._failed(InputError(""))
-        )  # nothing to say, and nothing is opening
+        dialog.imported.connect(lambda chosen: self._start_study(lambda: _new_study(chosen, folder)))
+        dialog.rejected.connect(lambda: self._failed(InputError("")))  # only clears "Opening…"
         dialog.open()
 
     def paste(self, workspace: Workspace | None) -> None:
@@ -65,9 +66,9 @@ class Opener(Background):
         assert isinstance(tab, DataTab)
         return tab.files
 
-    def _start_study(self, source: Source, folder: Path) -> None:
+    def _start_study(self, make: Callable[[], State]) -> None:
         self.start(
-            lambda *_: _new_study(source, folder),
+            lambda *_: make(),
             lambda state: self._opened(Document(state), "Model"),
             self._failed,
         )

@@ -116,6 +116,7 @@ def _label(catalogue: Catalogue, labels: Mapping[str, Label]) -> None:
 def _add_file(catalogue: Catalogue, source: Source, folder: Path, frame: "pd.DataFrame | None") -> None:
     if frame is not None:
         block = read_frame(frame, source)
+        catalogue.readings.append((source, Reading(block)))
     elif source.empty:
         return
     else:

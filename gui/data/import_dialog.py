@@ -127,7 +127,9 @@ class ImportDialog(QDialog):
         self.picker.setEnabled(reading is not None)
         sheet = outcome.sheets[0] if outcome.sheets else None
         with suppress(InputError):
-            sheet = named_sheet(outcome.sheets, reading.found["sheet"] if reading else self.source.sheet or 1)
+            sheet = named_sheet(
+                outcome.sheets, reading.found.get("sheet", "") if reading else self.source.sheet or 1
+            )
         self.cells.show_content(cell_content(sheet, reading.areas if reading else ()) if sheet else Content())
         self.table.show_content(series_content(outcome.series))
         self.summary.setText(_described(outcome.series) or self.source.label)

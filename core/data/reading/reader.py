@@ -4,7 +4,7 @@ import hashlib
 import re
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -33,11 +33,11 @@ class Reading:
     """One block of one sheet, with what else the file offers."""
 
     block: Block
-    notes: tuple[str, ...]
-    found: dict[str, str]
-    areas: tuple[Area, ...]
-    sheets: tuple[str, ...]  # those with numbers
-    frequencies: tuple[Frequency, ...]
+    notes: tuple[str, ...] = ()
+    found: dict[str, str] = field(default_factory=dict)  # what was recognised, under the keys of Source
+    areas: tuple[Area, ...] = ()
+    sheets: tuple[str, ...] = ()  # those with numbers
+    frequencies: tuple[Frequency, ...] = ()
 
 
 _readings: dict[tuple[bytes, bytes], Reading] = {}
@@ -72,9 +72,7 @@ def read(source: Source, folder: Path, sheets: list[Sheet] | None = None) -> Rea
 
 def _parse(content: bytes | None, source: Source, sheets: list[Sheet]) -> Reading:
     if content and content.startswith(SIGNATURE):
-        block, notes = read_snapshot(content)
-        frequency = block.start.frequency
-        return Reading(block, notes, {"sheet": "", "frequency": frequency.value}, (), (), (frequency,))
+        return Reading(*read_snapshot(content))
     sheets += [read_delimited(source.text, source)] if content is None else read_sheets(content, source)
     return interpret(sheets, source)
 

@@ -78,6 +78,8 @@ def _candidates(sheet: Sheet, source: Source) -> Iterator[Timeline]:
     for column, sample in samples.items():
         if not _might_be_dates(sample, least=2 if sheet.turned else 1):
             continue
+        if _wanders(sheet, column) and not _first_words(sheet, column, words.TIME):
+            continue
         options: list[tuple[int, ...]] = [(column,)]
         if _mostly(sample, _is_year) and not any(text and _DATA.fullmatch(text) for text in sample[1:]):
             near = [c for c in (column + 1, column - 1, column + 2) if c in samples]
@@ -106,6 +108,14 @@ def _might_be_dates(sample: list[str], least: int) -> bool:
 _DATA = re.compile(
     r"[-+]?(\d{0,3}([.,]\d{0,3}|[.,]\d{5,}|[.,](?!19|20)\d{4})?|([3-9]\d{3}|\d{5,})[.,]\d*[1-9]\d*)"
 )
+
+
+def _wanders(sheet: Sheet, column: int) -> bool:
+    """Whether the column is of numbers that go up and down as data do."""
+    kinds = sheet.kinds[:, column]
+    moves = np.diff(sheet.values[kinds >= PLAIN, column])
+    numbers = len(moves) > max(50, int((kinds == TEXT).sum()))
+    return bool(numbers and min((moves > 0).mean(), (moves < 0).mean()) > 0.3)
 
 
 def _mostly(sample: list[str], test: Callable[[str], bool]) -> bool:

@@ -14,7 +14,7 @@ SHORTEST = 400
 _LABELS = 4  # cells that are always split off, after any in quotes
 _ABSENT = "-7e18"  # stands in for a missing value, which JSON's numbers lack
 _DECODER = msgspec.json.Decoder(list[float])  # exact, and several times as fast as float()
-_MARK = re.compile(r",(NA|NaN|nan|#N/A|: ?|\.\.?|),")
+_MARK = re.compile(r",(NA|NaN|nan|#?N/A|n/a|n\.a\.|ND|null|: ?|\.\.?|),")
 
 
 @dataclass(eq=False)

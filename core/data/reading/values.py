@@ -1,6 +1,7 @@
 """The numbers in a table's body, with whatever is open about them settled or asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -104,11 +105,9 @@ class Body:
         dressed = (self.kinds >= COMMA).any()
         if not dressed and self.sheet.separator in (",", " ", "") and self.source.decimal != "comma":
             return
-        if self._one_mark_throughout():
-            return
-        shown = [self._marks_in(j) for j in range(len(self.columns))]
-        everywhere = set().union(*(marks for marks, _ in shown))
-        for j, (marks, written) in enumerate(shown):
+        shown = {j: self._marks_in(j) for j in self._doubtful_columns()}
+        everywhere = set().union(*(marks for marks, _ in shown.values()))
+        for j, (marks, written) in shown.items():
             for sign in written:
                 if {sign} == marks:
                     continue
@@ -117,17 +116,34 @@ class Body:
                 if unclear and self._mark(marks, everywhere, sign, unclear, j) != sign:
                     self.values[unclear, j] = np.round(self.values[unclear, j] * 1000)
 
-    def _one_mark_throughout(self) -> bool:
-        """Whether only one sign is written and the first rows show that it is the decimal mark."""
+    def _doubtful_columns(self) -> Sequence[int]:
+        """Looking at every cell is slow, and seldom needed where only one sign is written in the whole table."""
+        every = range(len(self.columns))
         sign = "," if (self.kinds == COMMA).any() else "."
-        if self.source.decimal or (self.kinds == DRESSED).any():
-            return False
+        if (self.kinds == DRESSED).any() or self._chosen_mark not in ("", sign):
+            return every
         if sign == ",":
             i, j = np.nonzero(self.kinds == PLAIN)
             if any("." in str(cell) for cell in self.sheet.raw(self.rows[i], self.columns[j])):
-                return False
+                return every
         first = (self._numeral(i, j) for i, j in np.argwhere(self.kinds[:20, :200] >= PLAIN).tolist())
-        return any(number and number.mark == sign for number in first)
+        if self._chosen_mark or any(number and number.mark == sign for number in first):
+            return ()
+        sizes = np.abs(self.values)
+        least, most = np.fmin.reduce(sizes, axis=0), np.fmax.reduce(sizes, axis=0)
+        if ((least > 0) & (least < 1)).any() or ((most > 1000) & (most % 1 > 0)).any():
+            return ()
+        possible = (least < 10) & (most >= 100) if sign == self._usual_mark else least < 1000
+        written = (j for j in np.flatnonzero(possible).tolist() if (sizes[:, j] % 1 > 0).any() or j < 50)
+        return list(islice(written, 100))  # with one sign, the outcome is a question or no change
+
+    @property
+    def _chosen_mark(self) -> str:
+        return {"point": ".", "comma": ","}.get(self.source.decimal or "", "")
+
+    @property
+    def _usual_mark(self) -> str:
+        return "," if self.sheet.separator == ";" else "."
 
     def _marks_in(self, j: int) -> tuple[set[str], set[str]]:
         """The decimal marks that a column shows beyond doubt, and the marks written in it at all."""
@@ -147,14 +163,13 @@ class Body:
     def _mark(self, own: set[str], everywhere: set[str], sign: str, unclear: list[int], j: int) -> str:
         if len(own) == 1:
             return min(own)
-        if self.source.decimal:
-            return "." if self.source.decimal == "point" else ","
+        if self._chosen_mark:
+            return self._chosen_mark
         if len(everywhere) == 1:
             return min(everywhere)
         others = np.abs(np.delete(self.values[:, j], unclear))
         crosses_a_thousand = (others >= 100).any()  # as 987 does beside 1,012
-        usual = "," if self.sheet.separator == ";" else "."
-        if not everywhere and sign == usual and not crosses_a_thousand:
+        if not everywhere and sign == self._usual_mark and not crosses_a_thousand:
             return sign
         value = self.values[unclear[0], j]
         readings = (f"{value:.3f}", f"{value * 1000:.0f}")[:: 1 if sign == "." else -1]
