@@ -31,7 +31,7 @@ def _solve(given: argparse.Namespace) -> None:
 def _data(given: argparse.Namespace) -> None:
     from wold.core.data.printing import print_file
 
-    print_file(given.file, given.set, sys.stdout, sys.stderr)
+    print_file(given.file, given.set, sys.stdout, sys.stderr, given.show)
 
 
 def _update(given: argparse.Namespace) -> None:
@@ -80,6 +80,7 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
     data.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a key of a study's [data]"
     )
+    data.add_argument("--show", choices=["values", "summary", "correlogram"], default="values")
     data.set_defaults(action=_data)
 
     update = commands.add_parser("update", help="list the observations that newer data files change")

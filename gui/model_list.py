@@ -9,6 +9,7 @@ from wold.core.settings import fields, replace
 from wold.core.study.starter import starter_model
 from wold.core.study.study import Study
 from wold.gui.forms.form import Form
+from wold.gui.plots.layers import Ink
 from wold.gui.runs import Runs
 from wold.gui.theme import theme
 from wold.gui.widgets import Message, button, column, label, row
@@ -19,7 +20,7 @@ class ModelList(QWidget):
         super().__init__()
         self.runs, self.document = runs, runs.document
         self._names: list[str] = []
-        self._states: list[tuple[str, bool, str]] = []
+        self._states: list[tuple[Ink, bool, str]] = []
         self.models, self.message = QListWidget(), Message()
         self.models.setAccessibleName("Models")
         self.models.currentRowChanged.connect(
@@ -71,16 +72,14 @@ class ModelList(QWidget):
                     self.models.item(at).setIcon(_dot(ink, filled))
                     self.models.item(at).setToolTip(meaning)
 
-    def _state(self, name: str) -> tuple[str, bool, str]:
+    def _state(self, name: str) -> tuple[Ink, bool, str]:
         run = self.runs.get(name)
         if run and run.state == "failed" and self.runs.is_current(name):
             return "error", True, "The last run failed"
         if self.runs.is_stale(name):
             return "caution", False, "Its result is from an earlier specification"
         return (
-            ("accent", True, "Up to date")
-            if run and run.state == "done"
-            else ("muted", False, "Not run to the end")
+            (2, True, "Up to date") if run and run.state == "done" else ("muted", False, "Not run to the end")
         )
 
     def _add(self) -> None:
@@ -104,14 +103,14 @@ class ModelList(QWidget):
         QTimer.singleShot(0, self, rename)  # once the list has finished with the item
 
 
-def _dot(ink: str, filled: bool) -> QIcon:
+def _dot(ink: Ink, filled: bool) -> QIcon:
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme().colour("paper"))
-        painter.drawEllipse(5, 5, 38, 38)
+        painter.drawEllipse(7, 7, 34, 34)
         painter.setPen(QPen(theme().colour(ink), 5))
         painter.setBrush(theme().colour(ink if filled else "paper"))
         painter.drawEllipse(12, 12, 24, 24)

@@ -32,6 +32,7 @@ class Feed(QObject):
         self.name = name
         self.options: Options = {}
         self.others: Mapping[str, Options] = {}
+        self.shapes: Mapping[str, Shape] = {}  # as last delivered
         self.problems: list[str] = []  # why a compared model is not shown
         self._asked: tuple[Any, ...] = ()
         self._results: dict[str, Result] = {}
@@ -40,6 +41,8 @@ class Feed(QObject):
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self.refresh)
         runs.changed.connect(self.refresh)
+        for signal in (self.failed, self.emptied):
+            signal.connect(self._forget)
         widget.installEventFilter(self)
 
     @property
@@ -62,7 +65,6 @@ class Feed(QObject):
     def stop(self) -> None:
         if self.busy:
             self._background.stop()
-            self._shown = {}
             self.emptied.emit("Stopped.")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -81,7 +83,7 @@ class Feed(QObject):
         running = any((run := runs.get(name)) and run.state == "running" and run.fresh for name in results)
         if current not in results or (running and not self._is_live(results[current])):
             self._background.stop()
-            self._asked, self._results, self._shown = (), {}, {}
+            self._asked, self._results = (), {}
             self.emptied.emit("Estimating…" if runs.busy else "Run the model to see its results.")
             return
         asked = (self.name, wanted, {name: id(result.plan) for name, result in results.items()})
@@ -103,17 +105,16 @@ class Feed(QObject):
             return shapes, problems
 
         def done(outcome: tuple[dict[str, Shape], list[str]]) -> None:
-            self._shown, self.problems = results, outcome[1]
+            self._shown, (self.shapes, self.problems) = results, outcome
             self.arrived.emit(outcome[0])
             self._rest.start(
                 int(2000 * (time.monotonic() - started))
             )  # leaves most of the time to the sampler
 
-        self._background.start(compute, done, self._fail)
+        self._background.start(compute, done, self.failed.emit)
 
-    def _fail(self, error: InputError) -> None:
-        self._shown = {}
-        self.failed.emit(error)
+    def _forget(self) -> None:
+        self._shown, self.shapes = {}, {}
 
     def _is_live(self, result: Result) -> bool:
         try:
@@ -147,7 +148,7 @@ class OutputView(QWidget):
         feed = self.feed
         run, notices = (
             feed.runs.get(feed.runs.document.current),
-            list(feed.problems) if self.view.shapes else [],
+            list(feed.problems) if feed.shapes else [],
         )
         # While a new result is on its way, fading the old one is enough, and nothing jumps.
         if feed.stale and not (feed.runs.busy or feed.busy):

@@ -65,7 +65,11 @@ def apply_theme(application: QApplication, choice: str) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, t.colour("muted", 0.6))
     application.setPalette(palette)
+    # Fusion outlines a tick box in a shade of the window's colour, which vanishes on a dark one.
+    empty_box = f"border: 1px solid {t.muted}; background: {t.paper}; width: 12px; height: 12px;"
+    boxes = f"QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{ {empty_box} }}"
     application.setStyleSheet(f"""
+        {boxes if t is DARK else ""}
         QLabel[role="muted"] {{ color: {t.muted}; }}
         QLabel[role="error"] {{ color: {t.error}; }}
         QLabel[role="caution"] {{ color: {t.caution}; }}

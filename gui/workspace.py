@@ -30,7 +30,7 @@ class Workspace(QWidget):
         self.autosave = Autosave(document, home)
         self.document, self.runs = document, Runs(document, live.isChecked())
         self.model_list, self.tabs = ModelList(self.runs), QTabWidget(documentMode=True)
-        self.problem, self.notes = Message(), Message("caution")
+        self.problem, self.warnings, self.notes = Message(), Message("caution"), Message("muted")
         self._built: dict[str, Tab] = {}
         self._error: object = None
         for kind in TABS:
@@ -44,7 +44,7 @@ class Workspace(QWidget):
         live.toggled.connect(self.runs.set_live)
         live.toggled.connect(self.live_box.setChecked)
         self.tabs.setCornerWidget(panel(row(self.run_button, self.stop_button, self.live_box, margin=1)))
-        messages = column(self.problem, self.notes)
+        messages = column(self.problem, self.warnings, self.notes)
         messages.setContentsMargins(8, 0, 8, 0)
         right = panel(column((self.tabs, 1), messages))
         self.setLayout(row(splitter("workspace", (self.model_list, 180), (right, 1180), grow=1)))
@@ -120,4 +120,6 @@ class Workspace(QWidget):
         warnings = (
             run.result.summary.get("warnings", ()) if run and run.result and run.state == "done" else ()
         )
-        self.notes.say(" ".join([*(task.plan.notes if task else ()), *warnings]))
+        about_model = TABS[self.tabs.currentIndex()] is not DataTab
+        self.warnings.say(" ".join(warnings) if about_model else "")
+        self.notes.say(" ".join(task.plan.notes) if task and about_model else "")

@@ -131,7 +131,7 @@ class Canvas(pg.GraphicsObject):
         ]
 
     def _y_count(self, box: QRectF) -> int:
-        return min(8, int(box.height() / (1.35 * self._line)))
+        return min(9, int(box.height() / (0.9 * self._line)))
 
     def _text(
         self, painter: QPainter, box: QRectF, text: str, font: QFont, ink: Ink, align: Qt.AlignmentFlag
