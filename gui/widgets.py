@@ -112,7 +112,7 @@ def splitter(name: str, *panes: tuple[QWidget, int], grow: int) -> QSplitter:
 
 
 def clear(layout: QLayout) -> None:
-    while (item := layout.takeAt(0)) is not None:
+    while layout.count() and (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:
             widget.hide()
             widget.deleteLater()

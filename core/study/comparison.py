@@ -155,7 +155,7 @@ def _with_scales_of(source: Bvar, model: Bvar, dataset: Dataset) -> Bvar:
 
 def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dict[str, Any]:
     """The marginal likelihood, from sampled hyperparameters however the model itself treats them."""
-    if any(_is_narrative(text) for text in model.restrictions):
+    if any(_is_narrative(text) for text in model.active_restrictions):
         raise InputError(
             "Narrative restrictions are further evidence, so the model explains other data than the rest."
         )
@@ -164,10 +164,10 @@ def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dic
     if isinstance(plan.scheme, ABModel) and plan.scheme.pattern.surplus:
         raise InputError("Its A and B restrict the covariance, which the prior does not allow for.")
     hierarchy = plan.estimator.hierarchy
-    components = min(_DRAWS, hierarchy.most_components) if model.restrictions else 1
+    components = min(_DRAWS, hierarchy.most_components) if model.active_restrictions else 1
     estimator = HierarchicalEstimator(hierarchy, components if hierarchy.free else 0)
     posterior, factor = _result(estimator.reduced_form(seed, workers)), 0.0
-    if model.restrictions:
+    if model.active_restrictions:
         after = _pass_rate(plan, posterior, seed, workers)
         factor = np.log(after / _pass_rate(plan, estimator.prior_form(posterior, workers), seed + 1, workers))
     total = posterior.log_marginal_likelihood + factor

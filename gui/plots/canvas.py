@@ -4,6 +4,7 @@ A PlotItem for each panel takes seconds to build at 12×12, and a tenth of a sec
 """
 
 import math
+import sys
 
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
@@ -85,7 +86,15 @@ class Canvas(pg.GraphicsObject):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        exposed: QRectF = option.exposedRect
+        try:
+            self.draw(painter, option.exposedRect)
+        except (
+            Exception
+        ) as error:  # one that escaped from here would crash PySide, and the user's work with it
+            self.chart = Chart("This chart could not be drawn.", 0, self.chart.make_panel)
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    def draw(self, painter: QPainter, exposed: QRectF) -> None:
         painter.fillRect(exposed, theme().colour("paper"))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if not self._grid.contains(exposed):
