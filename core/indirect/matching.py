@@ -1,0 +1,242 @@
+"""Choose parameters so that the features of simulated samples match those of the data.
+
+The features may be moments, an auxiliary model's estimates, or its scores. Every trial uses the same random numbers.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from wold.core.equations.residuals import counted
+from wold.core.errors import InputError, listing
+from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Unknowns
+from wold.core.indirect.wald import Spread
+from wold.core.inference.distance import FINE, Landscape, Low, minimise, squares
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers, stream
+
+Weight = Literal["optimal", "diagonal", "identity", "wald"]
+
+_MOST_FAILED = 0.1  # the share of samples without features, beyond which a point is not allowed
+_MOST_ROUNDS = 4
+_SAMPLES_FOR_SLOPES = 20
+_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    """`simulate(point, batch)` gives [sample, feature], or None where the model has no solution.
+
+    Each batch has its own fixed random numbers. Batch 0 is matched, and later ones measure the features' covariance.
+    Threads call it at once. Under the weight "wald", batch 0 gives the covariance too, afresh at every point.
+    """
+
+    unknowns: Unknowns
+    features: tuple[str, ...]
+    observed: Array
+    simulate: Callable[[Array, int], Array | None]
+    weight: Weight = "optimal"
+    rough: bool = False  # the features may jump as the parameters move
+    stretch: int = 1  # the samples of batch 0 are this many times as long as the data
+
+    def usable(self, point: Array, batch: int = 0) -> Array | None:
+        """The samples that have features, unless too many have none."""
+        with np.errstate(all="ignore"):
+            if (simulated := self.simulate(point, batch)) is None:
+                return None
+        fitted = np.isfinite(simulated).all(axis=1)
+        return simulated[fitted] if fitted.mean() >= 1 - _MOST_FAILED else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MatchFit(Estimate):
+    matching: Matching
+    mean: Array  # of the features in batch 0
+    samples: Array  # [sample, feature] at the estimate, which gave their covariance
+    axes: Array  # moves of about one standard error
+
+
+def check_count(features: int, parameters: tuple[str, ...], *place: str) -> None:
+    if features < len(parameters):
+        raise InputError(
+            f"There are fewer features than parameters: {counted(features, 'feature')} cannot identify "
+            f"{len(parameters)} ({listing(parameters, most=8)}). Match more features, or estimate fewer parameters.",
+            *place,
+        )
+
+
+def match(matching: Matching, seed: int, workers: Workers, starts: int = 3) -> Estimation[MatchFit]:
+    unknowns, size = matching.unknowns, len(matching.features)
+    log, rng = Log(unknowns), stream(seed, "search")
+    point, low = unknowns.start, None
+    first = _first_batch(matching)
+    wanted = 0 if matching.weight == "wald" else max(200, 12 * size)
+    # The start may be far off, so its covariance only sets the scales.
+    samples = _fresh(matching, point, len(first), wanted and max(30, 2 * size + 5), workers)
+    for round_ in range(_MOST_ROUNDS):
+        whitener = _weights(matching, samples, final=round_ > 0)
+        land = _landscape(matching, whitener, workers)
+        start = land.begin(point, low.rough if low else matching.rough)
+        start = replace(start, axes=low.axes) if low else start
+        descent = minimise(land, start, _TOLERANCE, 1 if round_ > 1 else starts, rng)
+        stage = f"Matching, round {round_ + 1}"
+        low = yield from log.follow(descent, stage, 1 - 0.6**round_, 1 - 0.6 ** (round_ + 1))
+        settled, point = start.value - low.value < 0.1 and round_ > 0, low.point
+        if not settled:
+            samples = _fresh(matching, point, len(first), wanted, workers)
+        if settled or matching.weight in ("identity", "wald"):
+            break
+    assert low is not None
+    return _examine(matching, low, samples, whitener, log.trace, workers)
+
+
+def nearest(matching: Matching, workers: Workers) -> Low:
+    """The local estimate alone, with the features' covariance from batch 0: for experiments of many estimates."""
+    point, rng = matching.unknowns.start, stream(0, "search")
+    samples = _first_batch(matching)
+    for _ in range(1 if matching.weight in ("identity", "wald") else 2):
+        land = _landscape(matching, _weights(matching, samples, final=True), workers)
+        descent = minimise(land, land.begin(point, matching.rough), 1e-3, 1, rng)
+        try:
+            while True:
+                next(descent)
+        except StopIteration as end:
+            low: Low = end.value
+        point, samples = low.point, _fresh(matching, low.point, 1, 0, workers)
+    return low
+
+
+def _first_batch(matching: Matching) -> Array:
+    check_count(len(matching.features), matching.unknowns.names, "auxiliary")
+    if (broken := ~np.isfinite(matching.observed)).any():
+        names = listing(np.array(matching.features)[broken], most=4)
+        raise InputError(f"The data give no value for {names}.", "auxiliary")
+    return _fresh(matching, matching.unknowns.start, 1, 0, Workers())
+
+
+def _fresh(matching: Matching, point: Array, batch_size: int, wanted: int, workers: Workers) -> Array:
+    """About `wanted` samples that the search never sees; with none wanted, batch 0."""
+    batches = range(1, 1 + math.ceil(wanted / batch_size)) if wanted else [0]
+    with np.errstate(all="ignore"):
+        found = list(workers.map(lambda batch: matching.simulate(point, batch), batches))
+    values = listing((f"{n} = {v:.4g}" for n, v in zip(matching.unknowns.names, point, strict=True)), most=8)
+    if any(batch is None for batch in found):
+        raise InputError(f"The model cannot be simulated at {values}. Try other starting values.")
+    samples = np.concatenate([batch for batch in found if batch is not None])
+    fitted = np.isfinite(samples).all(axis=1)
+    if fitted.mean() < 1 - _MOST_FAILED:
+        raise InputError(
+            f"At {values}, {np.sum(~fitted):,} of {len(samples):,} simulated samples have no features: either the "
+            "simulation explodes, or the auxiliary model cannot be fitted to it. Try other starting values or "
+            "bounds, or a simpler auxiliary model.",
+            "auxiliary",
+        )
+    return samples[fitted]
+
+
+def _weights(matching: Matching, samples: Array, final: bool) -> Array:
+    """The matrix whose product with the gap has the criterion as its squared length."""
+    if matching.weight == "wald" or (matching.weight == "optimal" and final):
+        return Spread.of(samples.T, matching.features).whitener
+    variances = samples.var(axis=0)
+    if not variances.all():
+        Spread.of(samples.T, matching.features)  # names the features that never vary
+    if matching.weight == "identity":
+        variances = np.full(len(variances), variances.mean())
+    return np.diag(variances**-0.5)
+
+
+def _landscape(matching: Matching, whitener: Array, workers: Workers) -> Landscape:
+    def criterion(point: Array) -> Array | None:
+        if (samples := matching.usable(point)) is None:
+            return None
+        gap = matching.observed - samples.mean(axis=0)
+        if matching.weight != "wald":
+            return squares(whitener @ gap)
+        # Cholesky's factor, unlike eigenvectors, moves smoothly with the parameters.
+        try:
+            root = np.linalg.cholesky(np.atleast_2d(np.cov(samples @ whitener.T, rowvar=False)))
+        except np.linalg.LinAlgError:
+            return None
+        return squares(np.linalg.solve(root, whitener @ gap))
+
+    return Landscape(criterion, matching.unknowns.region, workers)
+
+
+def _examine(
+    matching: Matching, low: Low, samples: Array, used: Array, trace: Array, workers: Workers
+) -> MatchFit:
+    from scipy.special import fdtrc
+
+    spread, matched = Spread.of(samples.T, matching.features), matching.usable(low.point)
+    assert matched is not None
+    slopes, noise = _slopes(matching, low, len(matched), spread.whitener, workers)
+    rank = Rank.of(slopes, low, matching.unknowns.region, noise)
+    inflation, n = 1 + 1 / (len(matched) * matching.stretch), len(samples)
+    spare = len(matching.features) - rank.basis.shape[1]
+    if matching.weight in ("optimal", "wald"):
+        # Weights estimated from n samples are a little less than optimal, and flatter themselves.
+        weighted, penalty = slopes, (n - 1) * (n - 2) / ((n - 1 - spare) * (n - 2 - spare))
+    else:
+        back = used @ np.linalg.inv(spread.whitener)
+        weighted, penalty = back.T @ back @ slopes, 1.0
+    covariance = inflation * penalty * rank.sandwich(slopes.T @ weighted, weighted.T @ weighted)
+
+    # Whatever the weights, the test is of the part of the gap that no move of the parameters could close.
+    gap, moves = spread.whitener @ (matching.observed - matched.mean(axis=0)), slopes @ rank.basis
+    left = gap - moves @ np.linalg.lstsq(moves, gap)[0]
+    statistics = {"simulations": len(matched), "features": len(gap), "degrees_of_freedom": spare}
+    test, cautions = {}, []
+    if spare:
+        j = float(left @ left / inflation)
+        test = {
+            "j_statistic": j,
+            "p_value": float(fdtrc(spare, n - spare, j * (n - spare) / (spare * (n - 1)))),
+        }
+    simulated = matching.simulate(low.point, 0)
+    if simulated is not None and (failed := len(simulated) - len(matched)):
+        cautions.append(f"{failed} of {len(simulated)} simulated samples have no features, and are left out.")
+    return MatchFit(
+        matching.unknowns,
+        low.point,
+        trace,
+        covariance,
+        rank,
+        low.converged,
+        {**statistics, **test},
+        f"Standard errors count the noise of {counted(len(matched), 'simulated sample')}.",
+        tuple(cautions),
+        matching=matching,
+        mean=matched.mean(axis=0),
+        samples=samples,
+        axes=low.axes,
+    )
+
+
+def _slopes(
+    matching: Matching, low: Low, size: int, whitener: Array, workers: Workers
+) -> tuple[Array, Array]:
+    """Of the whitened binding function, and the part of their cross-product that is simulation noise."""
+    batches = range(math.ceil(_SAMPLES_FOR_SLOPES / size))
+
+    def features(point: Array) -> Array | None:
+        found = [matching.simulate(point, batch) for batch in batches]
+        if any(batch is None for batch in found):
+            return None
+        return np.concatenate([batch for batch in found if batch is not None]) @ whitener.T
+
+    def flat(point: Array) -> Array | None:
+        """A sample without features takes the others' mean."""
+        if (found := features(point)) is None or not (fitted := np.isfinite(found).all(axis=1)).any():
+            return None
+        return np.where(fitted[:, None], found, found[fitted].mean(axis=0)).ravel()
+
+    land = Landscape(flat, matching.unknowns.region, workers)
+    # A step of a thousandth of a standard error stays clear of an auxiliary model's own tolerance.
+    each = land.slopes(low.point, low.axes * (1 if low.rough else 10 * FINE))
+    each = each.reshape(-1, len(whitener), len(low.point))
+    errors = (each - each.mean(axis=0)).reshape(-1, len(low.point))
+    return each.mean(axis=0), errors.T @ errors / (len(each) * (len(each) - 1))

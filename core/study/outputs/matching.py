@@ -1,0 +1,160 @@
+"""The outputs of a search for parameters, for any fit whose `match` is an Estimate, and those of matching."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+
+from wold.core.errors import InputError
+from wold.core.indirect.estimate import Estimate
+from wold.core.indirect.matching import MatchFit
+from wold.core.inference.differences import jacobian
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.results.axes import Axis
+from wold.core.results.shapes import Curves, Table
+from wold.core.settings import Settings, about
+from wold.core.study.fit import chosen
+from wold.core.study.plan import NoOptions, Output
+
+_BANDS = {"mean": 0.0, "q05": -1.644853627, "q16": -0.994457883, "q50": 0.0, "q84": 0.994457883}
+_BANDS |= {"q95": 1.644853627}
+_STEPS = np.linspace(-4, 4, 9)
+
+
+class BindingOptions(Settings, frozen=True, kw_only=True):
+    parameter: Annotated[
+        str | None,
+        about(
+            "Parameter",
+            "Draw each feature against this one, in its own units.",
+            pick="estimated",
+            blank="all",
+        ),
+    ] = None
+
+
+def estimate_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
+    estimate: Estimate = fit.match
+    unknowns, size = estimate.unknowns, len(estimate.point)
+    values = np.append(estimate.point, unknowns.derive(estimate.point))
+    errors = np.full(len(values), np.nan)
+    if estimate.covariance is not None and estimate.rank is not None:
+        slopes = np.vstack([np.eye(size), jacobian(unknowns.derive, estimate.point)])
+        variances = np.einsum("qi,ij,qj->q", slopes, estimate.covariance, slopes)
+        unreliable = slopes[:, estimate.rank.unreliable].any(axis=1)
+        errors = np.where(unreliable, np.nan, np.sqrt(np.maximum(variances, 0)))
+    free = np.full(len(unknowns.derived), np.inf)
+    lower, upper = np.append(unknowns.region.lower, -free), np.append(unknowns.region.upper, free)
+    bands = {column: np.clip(values + z * errors, lower, upper) for column, z in _BANDS.items()}
+    columns = {"name": [*unknowns.names, *unknowns.derived], "estimate": values, "std_error": errors}
+    notes = [*estimate.warnings, verdict(estimate), estimate.note]
+    return Table("Estimates", pd.DataFrame(columns | bands), " ".join(filter(None, notes)))
+
+
+def verdict(estimate: Estimate) -> str:
+    """The test or the likelihood, as a sentence."""
+    found = estimate.statistics
+    if "j_statistic" in found:
+        freedom = found["degrees_of_freedom"]
+        degrees = f"{freedom} degree{'s' * (freedom != 1)} of freedom"
+        return f"J = {found['j_statistic']:.2f} with {degrees}, p = {found['p_value']:.3f}."
+    if "log_likelihood" in found:
+        return f"Log likelihood {found['log_likelihood']:,.3f}."
+    return "Exactly identified, so there is no J test." if found.get("degrees_of_freedom") == 0 else ""
+
+
+def search_path(fit: Any, options: NoOptions, workers: Workers) -> Curves:
+    estimate: Estimate = fit.match
+    trace = estimate.trace
+    return Curves(
+        "The search",
+        Axis("quantity", (*estimate.unknowns.names, "criterion")),
+        Axis("line", ("best so far",)),
+        Axis("step", tuple(range(1, len(trace) + 1)), caption="step"),
+        trace.T[:, None],
+        note="The criterion jumps where its weights are estimated afresh.",
+    )
+
+
+def rank_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
+    estimate: Estimate = fit.match
+    if (rank := estimate.rank) is None:
+        raise InputError("The rank is checked once the search has finished.")
+    names, findings = estimate.unknowns.names, []
+    for i, name in enumerate(names):
+        partners = dict.fromkeys(names[j] for group in rank.groups if i in group for j in group if j != i)
+        if name not in estimate.unidentified:
+            findings.append("at a bound" if rank.at_bound[i] else "identified")
+        else:
+            findings.append(f"not identified apart from {', '.join(partners)}" if partners else "no effect")
+    return Table(
+        "Rank check",
+        pd.DataFrame({"name": names, "finding": findings, "collinearity": rank.collinearity}),
+        f"The slopes have rank {rank.basis.shape[1]} in {len(names)} parameters, at the estimate. A collinearity "
+        "near 1 says that the other parameters together can mimic this one. A slope that does not stand clear of "
+        "its simulation noise counts as zero.",
+    )
+
+
+def feature_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
+    found = _finished(fit)
+    data, (low, high) = found.matching.observed, np.quantile(found.samples, [0.025, 0.975], axis=0)
+    columns = {"feature": found.matching.features, "data": data, "simulated": found.mean}
+    columns |= {"lower": low, "upper": high, "t": (data - found.mean) / found.samples.std(axis=0, ddof=1)}
+    columns |= {"inside": np.where((low <= data) & (data <= high), "yes", "no")}
+    note = (
+        f"The bounds hold 95% of {len(found.samples):,} samples simulated at the estimate. {verdict(found)}"
+    )
+    return Table("Features: data and model", pd.DataFrame(columns), note)
+
+
+def binding_function(fit: Any, options: BindingOptions, workers: Workers) -> Curves:
+    found = _finished(fit)
+    matching, region = found.matching, found.unknowns.region
+    parameters, features = Axis("parameter", found.unknowns.names), Axis("feature", matching.features)
+    assert found.covariance is not None and found.rank is not None
+    errors = np.sqrt(np.maximum(np.diag(found.covariance), 0))
+    errors = np.where(found.rank.unreliable | (errors == 0), np.abs(found.axes).max(axis=1), errors)
+
+    def means(point: Array) -> Array:
+        samples = matching.usable(point) if region.holds(point) else None
+        return np.full(len(features), np.nan) if samples is None else samples.mean(axis=0)
+
+    rows = chosen(parameters, options.parameter)
+    points = [found.point + step * errors[i] * np.eye(len(errors))[i] for i in rows for step in _STEPS]
+    values = np.array(list(workers.map(means, points))).reshape(len(rows), len(_STEPS), -1).mT
+    if options.parameter is not None:
+        grid = tuple(float(point[rows[0]]) for point in points)
+        lines = np.stack([values[0], np.repeat(matching.observed[:, None], len(grid), axis=1)], axis=1)
+        x, sources = Axis("at", grid, caption=options.parameter), Axis("source", ("simulated", "data"))
+        note = "Each feature as this parameter moves, with the others at their estimates."
+        return Curves("Binding function", features, sources, x, lines, note=note)
+    return Curves(
+        "Binding function",
+        parameters,
+        features,
+        Axis("step", tuple(_STEPS.tolist()), caption="standard errors from the estimate"),
+        (values - matching.observed[:, None]) / found.samples.std(axis=0, ddof=1)[:, None],
+        "gap",
+        "Each simulated feature less the data's, in its standard deviations, as one parameter moves. A parameter "
+        "whose lines are flat, or are like another's, is not identified.",
+        reference=0.0,
+    )
+
+
+def _finished(fit: Any) -> MatchFit:
+    if not isinstance(fit.match, MatchFit):
+        raise InputError("This is known once the search has finished.")
+    return fit.match
+
+
+ESTIMATE_OUTPUTS = (
+    Output("parameters", "Estimates", "Parameters", estimate_table),
+    Output("rank", "Rank check", "Parameters", rank_table, live=False),
+    Output("search", "The search", "Parameters", search_path, written=False),
+)
+MATCHING_OUTPUTS = (
+    Output("matched", "Features", "Fit", feature_table, live=False),
+    Output("binding", "Binding function", "Fit", binding_function, BindingOptions, live=False),
+)
