@@ -65,7 +65,7 @@ class Canvas(pg.GraphicsObject):
     def cell(self, index: int) -> QRectF:
         row, column = divmod(index, self.columns)
         width = self._grid.width() / self.columns
-        height = self._grid.height() / math.ceil(self.chart.count / self.columns)
+        height = self._grid.height() / max(1, math.ceil(self.chart.count / self.columns))
         return QRectF(self._grid.left() + column * width, self._grid.top() + row * height, width, height)
 
     def frame(self, index: int) -> Frame:

@@ -58,6 +58,9 @@ class Preview(QWidget):
         if task is None:
             return
         offered, choices = {output.name: output for output in task.plan.outputs}, task.plan.choices
+        self.setVisible("forecast" in offered)
+        if "forecast" not in offered:
+            return
         known = self.scenario in choices["scenario"]
         everything = "scenarios" in offered and self.together.isChecked()
         possible = [what for what, name in _OUTPUTS.items() if what == PATHS or name in offered]
@@ -65,7 +68,7 @@ class Preview(QWidget):
         self.what.setCurrentText(self._wanted)
         name = _OUTPUTS[self.what.currentText()]
         if name == "scenarios" and not (known or everything):
-            name = "forecast_headline"
+            name = "forecast_headline" if "forecast_headline" in offered else "forecast"
         if self.options.variable not in (None, *choices["variable"]):
             self.options = replace(self.options, variable=None)
         self.form.show_settings(self.options, choices)
