@@ -22,19 +22,23 @@ from wold.core.study.writing import csv_text, result_files, write_files
 
 def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
     workers, ready = workers_for(threads), _announced(path)
+    summaries = {}
     for name, task in ready.tasks.items():
         with within("models", name):
-            files, skipped = result_files(_estimate(name, task, workers))
+            files, skipped = result_files(result := _estimate(name, task, workers))
+        summaries[name] = result.summary
         write_files(files, out / name)
         _tell(name, skipped)
     if can_compare(study := ready.opened.study):
         write_atomically(
-            out / "comparison.csv", csv_text(compare_models(study, ready.dataset, workers).frame())
+            out / "comparison.csv",
+            csv_text(compare_models(study, ready.dataset, workers, ready.opened.folder, summaries).frame()),
         )
 
 
 def run_to_project(path: Path, out: Path, threads: int | None) -> None:
     workers, ready, results = workers_for(threads), _announced(path), {}
+    summaries = {}
     for name, task in ready.tasks.items():
         with within("models", name):
             results[name] = _estimate(name, task, workers)
@@ -58,6 +62,7 @@ def _announced(path: Path) -> Ready:
     ready = make_ready(path)
     for note in ready.dataset.notes:
         print(note, file=sys.stderr)
+    summaries = {}
     for name, task in ready.tasks.items():
         _tell(name, task.plan.notes)
     return ready

@@ -1,6 +1,6 @@
 """Posterior probabilities of a study's models, on the same observations of the same series."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,9 @@ from wold.core.language.tree import Call
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.results.shapes import Table
 from wold.core.settings import replace
+from wold.core.study.equation_evidence import equation_groups
 from wold.core.study.kinds.bvar import Bvar
+from wold.core.study.kinds.equations import Equations
 from wold.core.study.kinds.hierarchical import HierarchicalEstimator
 from wold.core.study.kinds.var_family import VarPlan
 from wold.core.study.study import Study
@@ -66,8 +68,17 @@ def can_compare(study: Study) -> bool:
     return sum(not _why_none(model) for model in study.models.values()) > 1
 
 
-def compare_models(study: Study, dataset: Dataset, workers: Workers) -> Table:
-    """One row a model, with its probability among its group or the reason that it has none."""
+def compare_models(
+    study: Study,
+    dataset: Dataset,
+    workers: Workers,
+    folder: Path = Path(),
+    known: Mapping[str, Mapping[str, Any]] | None = None,
+) -> Table:
+    """One row a model, with its probability among its group or the reason that it has none.
+
+    `known` holds the summaries of models that have just been run.
+    """
     rows: dict[str, dict[str, Any]] = {
         name: {"note": _why_none(model)} for name, model in study.models.items()
     }
@@ -75,9 +86,14 @@ def compare_models(study: Study, dataset: Dataset, workers: Workers) -> Table:
         for number, group in enumerate(_groups(study, dataset), 1):
             for name, row in _compare(group, dataset, study.seed, workers).items():
                 rows[name] = row | {"group": number, "first": str(group.first), "last": str(group.last)}
+        for rivals in equation_groups(study, dataset, folder, workers, known or {}):
+            number = 1 + max(row.get("group", 0) for row in rows.values())
+            rows |= {
+                name: row | ({"group": number} if "first" in row else {}) for name, row in rivals.items()
+            }
     frame = pd.DataFrame([{"model": name, **row} for name, row in rows.items()], columns=list(_COLUMNS))
     note = (
-        "Models of the same series form a group, are estimated again on the dates they share, and start with equal "
+        "Models of the same kind and series form a group, are estimated again on the dates they share, and start with equal "
         "odds. Hyperparameters are integrated out. The restriction factor, the restrictions' posterior over their "
         "prior probability, is included in the marginal likelihood."
     )
@@ -87,8 +103,10 @@ def compare_models(study: Study, dataset: Dataset, workers: Workers) -> Table:
 
 
 def _why_none(model: object) -> str:
+    if isinstance(model, Equations) and model.method == "bayes":
+        return ""
     if not isinstance(model, Bvar):
-        return "Only Bayesian VARs are compared."
+        return "Only Bayesian models are compared."
     if not isinstance(model.prior, Minnesota):
         return "The flat and Litterman priors are improper, so they have no marginal likelihood."
     return ""

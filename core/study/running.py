@@ -138,7 +138,9 @@ def compare(
 ) -> pd.DataFrame:
     """Marginal likelihoods and posterior probabilities of a study's models; the arguments are those of `run`."""
     ready = make_ready(study, data)
-    return compare_models(ready.opened.study, ready.dataset, workers_for(threads)).frame()
+    return compare_models(
+        ready.opened.study, ready.dataset, workers_for(threads), ready.opened.folder
+    ).frame()
 
 
 def save_project(

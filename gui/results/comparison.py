@@ -14,12 +14,12 @@ class ComparisonView(ShapeView):
         self._asked: tuple[object, ...] = ()
 
     def refresh(self) -> None:
-        study, dataset = self.document.study, self.document.dataset
+        study, dataset, folder = self.document.study, self.document.dataset, self.document.folder
         if self._asked[:1] != (study,) or self._asked[1] is not dataset:
             self._asked = (study, dataset)
             self.say("Comparing…")
             self.background.start(
-                lambda workers, report: compare_models(study, dataset, workers),
+                lambda workers, report: compare_models(study, dataset, workers, folder),
                 lambda table: self.show_shapes({"": table}),
                 lambda error: self.say(str(error)),
             )

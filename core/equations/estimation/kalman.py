@@ -21,7 +21,7 @@ class Record(NamedTuple):
     """What the filter saw at each date and observation, given all before it. Empty if not wanted."""
 
     errors: Array  # [date, p]; zero where missing
-    variances: Array  # [date, p]; infinite where missing
+    variances: Array  # [date, p]; infinite where missing, and zero where the filter gave up
     gains: Array  # [date, p, p + states]
     states: Array  # [date, state]: the filtered means
     last: Array  # the covariance of the last state
@@ -97,6 +97,8 @@ def filter_by_riccati(
                 if not np.isnan(data[t, j]):
                     variances[j] = joint[j, j]
                     if not variances[j] > _SINGULAR * (before[j] + 1e-3 * first[j, j]):
+                        if len(record.errors):
+                            record.variances[t, j] = 0.0
                         return -np.inf
                     logs += np.log(variances[j]) + _LOG_2PI
                     for i in range(size):

@@ -63,6 +63,11 @@ class Problem:
     def dates(self) -> int:
         return self.form.history.periods - self.form.presample
 
+    @property
+    def lead_in(self) -> int:
+        """The dates at the start of a sample that the likelihood leaves out."""
+        return self.form.structure.longest_lag if isinstance(self.form, Simultaneous) else self.form.presample
+
     def quantities(self) -> Quantities:
         return Quantities(self.solver, self.settings.derived, not self.simultaneous)
 
@@ -155,8 +160,9 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
             solver = Solver(model, list(rows), fixed)
         form = StateSpace(solver, settings, observed)
     guessed = any(name not in starts for name in rows if not name.startswith("corr "))
-    if unlisted := [name for name in rows if name not in model.estimated and model.estimated]:
-        notes.append(f"Also estimated: {listing(unlisted, most=6)}.")
+    if unlisted := [name for name in rows if name not in model.estimated]:
+        lead = "Also estimated" if model.estimated else "With none marked, these parameters are estimated"
+        notes.append(f"{lead}: {listing(unlisted, most=6)}.")
     problem = Problem(settings, solver, form, tuple(rows.values()), guessed, (*notes, *form.notes))
     problem.constraints  # noqa: B018  # mistakes in them are found now
     return problem

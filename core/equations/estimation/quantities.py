@@ -99,6 +99,11 @@ class Quantities:
                 return self.named[node.text]
             if node.text not in model.symbols and node.text not in calibration.values and node.text != "pi":
                 raise node.error(unknown("parameter", node.text, [*model.names("parameter"), *self.named]))
+            if (role := model.role(node.text)) not in (None, "parameter"):
+                raise node.error(
+                    f"'{node.text}' is not a parameter but {'a ' * (role != 'exogenous')}{role}. Besides parameters "
+                    "there are stderr(e), steady_state(y) and response(y, e, horizon)."
+                )
             return calibration.value(node)
         if node.function.lower() in FUNCTIONS:
             return None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.equations.estimation.structure import Structure
 from wold.core.equations.estimation.system_data import SystemData
@@ -47,7 +48,7 @@ class Regressions:
         self.instruments = len(explained)
         self._rotated = np.vstack([explained, np.linalg.qr(self.values - axes @ explained, mode="r")])
 
-    def _check(self, data: SystemData, loadings: Array) -> None:
+    def _check(self, data: SystemData, loadings: NDArray[np.bool_]) -> None:
         structure = self.structure
         for row, shocks in zip(self.rows, loadings, strict=True):
             text, used = structure.equations[row].text, structure.present[row, : len(structure.variables)]

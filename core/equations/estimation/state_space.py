@@ -224,15 +224,15 @@ class StateSpace:
     def _require_likelihood(self, free: Array, solution: Solution) -> None:
         if np.isfinite(_log_likelihood(self.setup, free, *solution[:5])):
             return
-        record, _, _, spread, data = self._filter(free, solution)
+        record, spread = self._filter(free, solution)
         if np.isnan(spread).any():
             raise InputError(
                 "The solution is not stationary, so the filter has no distribution to start from. "
                 'Set initial = "wide", with a presample.'
             )
         names = [self.solver.variables[i] for i in self.explained]
-        unseen = np.argwhere(np.isinf(record.variances) & ~np.isnan(data))
-        culprit = names[unseen[0, 1]] if unseen.size else listing(names, "or")
+        exact = np.argwhere(record.variances == 0)
+        culprit = names[exact[0, 1]] if exact.size else listing(names, "or")
         raise InputError(
             f"In the model, {culprit} is an exact function of the other observed series and the past, so the data "
             "have no likelihood. Leave it out, or give it a shock or a measurement error of its own.",
@@ -256,9 +256,10 @@ class StateSpace:
         terms = [level - lagged @ (level - slope), slope - lagged @ slope][: len(self.history.regressors)]
         return np.column_stack([lagged, *terms]), solution.impact @ solution.factor
 
-    def _filter(self, free: Array, solution: Solution) -> tuple[kalman.Record, Array, Array, Array, Array]:
-        loading, loaded, noise, spread, data = _matrices(self.setup, free, *solution[:5])
-        return self._record(loading, noise, spread, data), loading, loaded, spread, data
+    def _filter(self, free: Array, solution: Solution) -> tuple[kalman.Record, Array]:
+        """Also the starting covariance."""
+        loading, _, noise, spread, data = _matrices(self.setup, free, *solution[:5])
+        return self._record(loading, noise, spread, data), spread
 
     @staticmethod
     def _record(loading: Array, noise: Array, spread: Array, data: Array) -> kalman.Record:
@@ -273,7 +274,7 @@ class StateSpace:
             return None
         record, p = self._filter(free, solution)[0], len(self.explained)
         missing = np.isnan(self.setup.data)
-        if np.isinf(record.variances[~missing]).any():
+        if not record.variances.all():
             return None
         upper = np.where(missing[:, None] | missing[..., None], np.eye(p), record.gains[..., :p])
         errors = np.where(missing, np.nan, np.einsum("tj,tji->ti", record.errors, upper))

@@ -95,6 +95,11 @@ class Structure:
     def lags(self) -> int:
         return max([1, *(-(key.shift or 0) for key in self.predetermined if key.name in self.variables)])
 
+    @property
+    def longest_lag(self) -> int:
+        """Of a variable or an exogenous series."""
+        return max([0, *(-(key.shift or 0) for key in self.predetermined)])
+
     def matrix(self, free: Array) -> Array:
         return fill_matrix(self.tape, self.entries, len(self.equations), len(self.columns), free)
 

@@ -86,8 +86,7 @@ def system_data(
             f"From {start} to {end}, only {len(complete)} dates have all that the equations need.", "sample"
         )
     opening, closing = (text.strip() for text in settings.sample or ("", ""))
-    presample = max([0, *(-(key.shift or 0) for key in structure.predetermined)])
-    first = min(complete[0], presample) if opening else complete[0]
+    first = structure.longest_lag if opening else complete[0]
     last = len(values) - 1 if closing else complete[-1]
     for t, c in np.argwhere(~np.isfinite(values[first : last + 1, needed]))[:1]:
         key = keys[needed[c]]

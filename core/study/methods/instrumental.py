@@ -1,6 +1,6 @@
 """OLS, 2SLS, LIML and 3SLS."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,18 +8,14 @@ import numpy as np
 from wold.core.equations.estimation.conditions import require_identified
 from wold.core.equations.estimation.problem import Demands, Problem
 from wold.core.equations.estimation.regressions import Regression
-from wold.core.errors import within
+from wold.core.errors import InputError, within
+from wold.core.inference.region import sizes
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.methods.fit import Estimate
 from wold.core.study.methods.steps import Step, best_of, boundary_report
 from wold.core.study.plan import Output
 from wold.core.var.inference import Statistic
-
-_DIVISORS = {
-    "ols": "Standard errors divide by each equation's degrees of freedom.",
-    "2sls": "Standard errors divide by each equation's degrees of freedom.",
-}
 
 
 class Instrumental:
@@ -42,20 +38,10 @@ class Instrumental:
         covariance = np.zeros((len(point), len(point)))
         covariance[np.ix_(rows, rows)] = fitted.covariance
         unreliable, summary = set(range(len(point))) - set(rows.tolist()), self._statistics(fitted)
-        note = _DIVISORS.get(self.name, "Standard errors divide by the number of observations.")
+        divisor = "each equation's degrees of freedom" if self.name in ("ols", "2sls") else "the observations"
+        note = f"Standard errors divide sums of squares by {divisor}."
         if not problem.region.holds(point):
-
-            def criterion(points: Array) -> Array:
-                workers.check()
-                return np.array([regressions.criterion(fitted, self.name != "ols", each) for each in points])
-
-            starts = problem.starts(problem.region)[:1]
-            found, _ = yield from best_of(criterion, problem.region, starts, "Criterion", (0.0, 0.95))
-            limits, warnings = boundary_report(problem, found, "The estimate")
-            point, summary = (
-                regressions.with_shocks(found.point),
-                {"on_boundary": limits, "warnings": warnings},
-            )
+            point, summary = yield from self._constrained(fitted, workers)
             unreliable, note = set(range(len(point))), "At a boundary there are no valid standard errors."
         with within(problem.settings.place):
             problem.form.begin(point)
@@ -63,6 +49,26 @@ class Instrumental:
         yield Step(
             1.0, f"{self.name.upper().replace('_', ' ')} · {problem.dates:,} observations", lambda: estimate
         )
+
+    def _constrained(
+        self, fitted: Regression, workers: Workers
+    ) -> Generator[Step, None, tuple[Array, dict[str, Any]]]:
+        """The estimator's own criterion, maximised over the region."""
+        problem, regressions = self.problem, self.regressions
+        start = problem.starts(problem.region)[0]
+
+        def criterion(points: Array) -> Array:
+            workers.check()
+            # The shocks' parameters play no part in it, so they are tied to where they start.
+            strayed = np.delete((points - start) / sizes(start), regressions.coefficients, axis=1)
+            fits = [regressions.criterion(fitted, self.name != "ols", point) for point in points]
+            return np.array(fits) - np.square(strayed).sum(axis=1)
+
+        found, _ = yield from best_of(criterion, problem.region, [start], "Criterion", (0.0, 0.95))
+        if not problem.region.holds(point := regressions.with_shocks(found.point)):
+            raise InputError("This method cannot restrict the shocks' covariance. Use ml or fiml.", "method")
+        limits, warnings = boundary_report(problem, found, "The estimate")
+        return point, {"on_boundary": limits, "warnings": warnings}
 
     def _fit(self) -> Regression:
         regressions, start = self.regressions, self.problem.solver.values
