@@ -86,7 +86,22 @@ def _miss(residuals: Array, sizes: Array) -> float:
 
 @kernel
 def decision_rule(program: Program, matrix: Array) -> tuple[int, Array]:
-    states, forward, guess = program.states, program.forward, program.guess
+    """A status, and y_t on [s_{t−1}, e_t], from [A B C D]."""
+    status, rule = _rule_from(program.guess, program, matrix)
+    if status == SOLVED:
+        return status, rule
+    # The zeros of a nearby rule can hide a solution of another kind, as when active fiscal policy takes the
+    # place of active monetary policy. A rule in general position hides none.
+    guess = program.guess.copy()
+    for i in range(guess.shape[0]):
+        for j in range(guess.shape[1]):
+            guess[i, j] += 0.1 * np.sin(1.0 + 12.9 * i + 78.2 * j + 3.7 * i * j) / guess.shape[1]
+    return _rule_from(guess, program, matrix)
+
+
+@kernel
+def _rule_from(guess: Array, program: Program, matrix: Array) -> tuple[int, Array]:
+    states, forward = program.states, program.forward
     ns, nf = len(states), len(forward)
     if not _largest(matrix) < np.inf:
         return REJECTED, matrix

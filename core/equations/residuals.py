@@ -100,7 +100,7 @@ class Residuals:
                 return None
         if isinstance(first, Number) and len(node.arguments) == 1:
             raise self._undeclared(Name(name, column=node.column))
-        raise node.error(f"{unknown('function', name, FUNCTIONS)} Wold never runs MATLAB functions.")
+        raise node.error(f"{name}() is not one of Wold's functions, and MATLAB is never run. Is a * missing?")
 
     def _name(self, node: Name, shift: int | None) -> int:
         name, role = node.text, self.model.role(node.text)

@@ -74,8 +74,7 @@ class Solver:
         try:
             report = self.report(free, helpful=False)
         except InputError:
-            # Any rule in general position serves.
-            return program._replace(guess=np.random.default_rng(0).uniform(-0.1, 0.1, program.guess.shape))
+            return program
         assert report.schur.rule is not None
         guess = report.schur.rule[program.forward, : len(program.states)].copy()
         start = report.point[: 0 if self.system.linear else program.unknowns].copy()

@@ -129,6 +129,8 @@ class Macros:
                 return self._combine(node.operator, self.value(node.left), self.value(node.right))
             case Call(function="defined", arguments=(Name(text=name),)):
                 return name in self.names
+            case Call(function="[]", arguments=(Call(function=":") as steps,)):
+                return self.value(steps)  # older files write a range as [1:4]
             case Call(function="[for]", arguments=(item, names, items, *when)):
                 return [self.value(item) for _ in self.each(names, items, *when)]
         assert isinstance(node, Call)

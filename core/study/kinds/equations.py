@@ -37,26 +37,26 @@ class Equations(EstimationSettings, frozen=True, kw_only=True, tag_field="kind",
 
     def prepare(self, dataset: Dataset, folder: Path) -> Plan:
         model = self.read(folder, dataset)
-        return (
-            self.as_calibrated(model)
-            if self.method == "solve"
-            else METHODS[self.method](self, model, dataset)
-        )
+        if self.method != "solve":
+            return METHODS[self.method](self, model, dataset)
+        plan = self.as_calibrated(model, dataset)
+        if self.forecast != ForecastSettings():
+            history = history_without_data(plan.solver, np.zeros(len(plan.solver.variables)))
+            check_forecast(self.forecast, history, plan.solver.shocks, {})
+        return plan
 
-    def as_calibrated(self, model: ModelFile) -> "SolvePlan":
+    def as_calibrated(self, model: ModelFile, dataset: Dataset) -> "SolvePlan":
         with within(self.place):
             solver = Solver(model, (), self.parameters)
         check_presentation(self, solver)
-        if self.forecast != ForecastSettings():
-            history = history_without_data(solver, np.zeros(len(solver.variables)))
-            check_forecast(self.forecast, history, solver.shocks, {})
-        return SolvePlan(self, solver)
+        return SolvePlan(self, solver, dataset)
 
 
 @dataclass(frozen=True, eq=False)
 class SolvePlan:
     settings: Equations
     solver: Solver
+    dataset: Dataset  # for how a series of a variable's name was transformed
 
     @property
     def notes(self) -> Sequence[str]:
@@ -103,7 +103,9 @@ class SolvePlan:
             "skipped": [f"{text.origin}: {text.brief}" for text in solver.model.skipped],
             "warnings": report.notes,
         }
-        return SolvedFit(solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed)
+        return SolvedFit(
+            solver, np.empty((1, 0)), [report.solution], POINT, self.settings, summary, seed, self.dataset
+        )
 
     def adopt(self, fit: Fit) -> Fit | None:
         return None

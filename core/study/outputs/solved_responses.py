@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from wold.core.data.series import Dataset, Series
 from wold.core.dynamics.model import LinearModel
 from wold.core.equations.linear_form import linear_model
 from wold.core.equations.moments import moments
@@ -42,7 +43,7 @@ class _AsShown:
 
     model: LinearModel
     settings: Any
-    dataset: dict[str, Any]
+    dataset: Dataset
     scheme = _Unrestricted
 
 
@@ -59,8 +60,10 @@ def _as_shown(fit: SolvedFit, unit_impulses: bool) -> LinearFit:
         model.coefficients[:, :, :-1] *= scales[:, :, None] / scales[:, None, :]
         model.impact[:] *= scales[:, :, None]
         variables = replace(variables, units=tuple("% of steady state" * bool(each) for each in positive))
+    unobserved = {name: Series(name, model.history.first, np.empty(0)) for name in variables.names}
+    dataset = {name: fit.dataset.get(name, series) for name, series in unobserved.items()}
     shocks, history = _renamed(model.shocks, settings.shown_as), replace(model.history, variables=variables)
-    return cast(LinearFit, _AsShown(replace(model, history=history, shocks=shocks), settings, {}))
+    return cast(LinearFit, _AsShown(replace(model, history=history, shocks=shocks), settings, dataset))
 
 
 def _renamed(axis: Axis, names: dict[str, str]) -> Axis:
@@ -85,7 +88,7 @@ def _in_shown_names(fit: SolvedFit, options: Any) -> Any:
 def solved_responses(fit: SolvedFit, options: SolvedResponseOptions, workers: Workers) -> Bands:
     options = _in_shown_names(fit, options)
     bands = response_bands(_as_shown(fit, True), options, workers)
-    bands.values[_unmoved(fit, bands.values[..., 0])] *= 0
+    bands.values[_unmoved(fit, np.fmax.reduce(np.abs(bands.values), axis=-1))] *= 0
     factor, notes = fit.solutions[0].factor, [bands.note]
     if np.tril(factor, -1).any():
         notes.append("Correlated shocks are made orthogonal in declared order.")
@@ -102,7 +105,7 @@ def _unmoved(fit: SolvedFit, paths: Array) -> NDArray[np.bool_]:
     peaks = np.abs(paths).max(axis=2)
     if not fit.settings.percent:
         peaks = peaks / np.maximum(np.abs(fit.solutions[0].steady), 1)[:, None]
-    return (peaks < _NOISE * peaks.max(axis=0)) & (len(fit.solutions) == 1)
+    return peaks < _NOISE * peaks.max(axis=0)
 
 
 def solved_variance(fit: SolvedFit, options: ShockOptions, workers: Workers) -> Bands:

@@ -131,7 +131,7 @@ class Preview(QWidget):
                 with within(settings.place):
                     reading.own = current_values(written, missing_values(written))
                     reading.values = current_values(written, missing_values(written) | settings.parameters)
-                plan = settings.as_calibrated(settings.changed(written))
+                plan = settings.as_calibrated(settings.changed(written), dataset)
                 workers.check()
                 fit = plan.solve()
                 solution, shocks = fit.solutions[0], fit.solver.shocks
