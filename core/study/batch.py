@@ -38,7 +38,6 @@ def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
 
 def run_to_project(path: Path, out: Path, threads: int | None) -> None:
     workers, ready, results = workers_for(threads), _announced(path), {}
-    summaries = {}
     for name, task in ready.tasks.items():
         with within("models", name):
             results[name] = _estimate(name, task, workers)
@@ -62,7 +61,6 @@ def _announced(path: Path) -> Ready:
     ready = make_ready(path)
     for note in ready.dataset.notes:
         print(note, file=sys.stderr)
-    summaries = {}
     for name, task in ready.tasks.items():
         _tell(name, task.plan.notes)
     return ready

@@ -93,9 +93,9 @@ def compare_models(
             }
     frame = pd.DataFrame([{"model": name, **row} for name, row in rows.items()], columns=list(_COLUMNS))
     note = (
-        "Models of the same kind and series form a group, are estimated again on the dates they share, and start with equal "
-        "odds. Hyperparameters are integrated out. The restriction factor, the restrictions' posterior over their "
-        "prior probability, is included in the marginal likelihood."
+        "Models of the same kind and series form a group, are estimated again on the dates they share, and start "
+        "with equal odds. Hyperparameters are integrated out. The restriction factor, the restrictions' posterior "
+        "over their prior probability, is included in the marginal likelihood."
     )
     for reason, models in frame[frame["note"] != ""].groupby("note", sort=False)["model"]:
         note += f"\n{listing(models)}: {reason}"

@@ -22,14 +22,15 @@ parameters delta g_share wage_markup curve_p curve_w
 // Calibrated: depreciation, the share of exogenous spending, and the Kimball aggregators.
 delta = 0.025;  g_share = 0.18;  wage_markup = 1.5;  curve_p = 10;  curve_w = 10;
 
-// The rest are close to the posterior mode on the authors' own data.
-adjustment = 5.49;  sigma_c = 1.40;  habit = 0.71;  sigma_l = 1.92;
-xi_w = 0.74;  xi_p = 0.66;  iota_w = 0.59;  iota_p = 0.23;
-psi = 0.55;  fixed_cost = 1.61;  alpha = 0.19;
-r_pi = 2.03;  rho = 0.82;  r_y = 0.08;  r_dy = 0.22;
-pi_bar = 0.82;  impatience = 0.16;  l_bar = -0.10;  trend = 0.43;
-rho_a = 0.96;  rho_b = 0.18;  rho_g = 0.98;  rho_i = 0.71;  rho_r = 0.13;  rho_p = 0.90;  rho_w = 0.97;
-mu_p = 0.74;  mu_w = 0.89;  rho_ga = 0.53;
+// The rest are the posterior mode, rounded, on the bundled data for 1966 to 2004. Its investment includes
+// inventories, unlike the authors', so the investment shock is larger and shorter-lived than theirs.
+adjustment = 4.80;  sigma_c = 1.26;  habit = 0.73;  sigma_l = 2.15;
+xi_w = 0.76;  xi_p = 0.73;  iota_w = 0.67;  iota_p = 0.24;
+psi = 0.36;  fixed_cost = 1.34;  alpha = 0.14;
+r_pi = 1.90;  rho = 0.78;  r_y = 0.08;  r_dy = 0.20;
+pi_bar = 0.72;  impatience = 0.16;  l_bar = 0.80;  trend = 0.37;
+rho_a = 0.96;  rho_b = 0.30;  rho_g = 0.99;  rho_i = 0.29;  rho_r = 0.16;  rho_p = 0.98;  rho_w = 0.93;
+mu_p = 0.80;  mu_w = 0.83;  rho_ga = 0.13;
 
 model(linear);
   // The balanced growth path.
@@ -98,13 +99,13 @@ model(linear);
 end;
 
 shocks;
-  var e_a; stderr 0.45;
-  var e_b; stderr 0.24;
-  var e_g; stderr 0.52;
-  var e_i; stderr 0.45;
+  var e_a; stderr 0.54;
+  var e_b; stderr 0.23;
+  var e_g; stderr 0.33;
+  var e_i; stderr 1.70;
   var e_r; stderr 0.24;
-  var e_p; stderr 0.14;
-  var e_w; stderr 0.24;
+  var e_p; stderr 0.10;
+  var e_w; stderr 0.25;
 end;
 
 varobs output_growth consumption_growth investment_growth wage_growth hours inflation policy_rate;

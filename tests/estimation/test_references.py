@@ -144,19 +144,23 @@ def test_new_keynesian_spread_by_importance_sampling(shared):
     )
 
 
-PAPERS_NAMES = dict(
-    pair.split("=")
-    for pair in ["csadjcost=adjustment", "csigma=sigma_c", "chabb=habit", "cprobw=xi_w", "csigl=sigma_l", "cprobp=xi_p", "cindw=iota_w", "cindp=iota_p", "czcap=psi", "cfc=fixed_cost", "calfa=alpha", "crpi=r_pi", "crr=rho", "cry=r_y", "crdy=r_dy", "constepinf=pi_bar", "constebeta=impatience", "constelab=l_bar", "ctrend=trend", "crhoa=rho_a", "crhob=rho_b", "crhog=rho_g", "crhoqs=rho_i", "crhoms=rho_r", "crhopinf=rho_p", "crhow=rho_w", "cmap=mu_p", "cmaw=mu_w", "cgy=rho_ga", "ea=e_a", "eb=e_b", "eg=e_g", "eqs=e_i", "em=e_r", "epinf=e_p", "ew=e_w", "dy=output_growth", "dc=consumption_growth", "dinve=investment_growth", "dw=wage_growth", "labobs=hours", "pinfobs=inflation", "robs=policy_rate"]
-)
+RENAMED = """
+csadjcost=adjustment csigma=sigma_c chabb=habit cprobw=xi_w csigl=sigma_l cprobp=xi_p cindw=iota_w cindp=iota_p
+czcap=psi cfc=fixed_cost calfa=alpha crpi=r_pi crr=rho cry=r_y crdy=r_dy constepinf=pi_bar constebeta=impatience
+constelab=l_bar ctrend=trend crhoa=rho_a crhob=rho_b crhog=rho_g crhoqs=rho_i crhoms=rho_r crhopinf=rho_p
+crhow=rho_w cmap=mu_p cmaw=mu_w cgy=rho_ga ea=e_a eb=e_b eg=e_g eqs=e_i em=e_r epinf=e_p ew=e_w dy=output_growth
+dc=consumption_growth dinve=investment_growth dw=wage_growth labobs=hours pinfobs=inflation robs=policy_rate
+"""
+OUR_NAMES = dict(pair.split("=") for pair in RENAMED.split())
 
 
 def test_smets_wouters_in_the_bundled_text(shared):
     """The wide start depends on how a model is written, so only the stationary one can be compared."""
     known = reference("smets_wouters")
-    frame = frame_of(shared / known["data"]).rename(columns=PAPERS_NAMES)
+    frame = frame_of(shared / known["data"]).rename(columns=OUR_NAMES)
     for case in (case for case in known["cases"] if case["lik_init"] == 1):
         point = known["points"][case["point"]]
-        values = {" ".join(PAPERS_NAMES.get(w, w) for w in name.split()): v for name, v in point.items()}
+        values = {" ".join(OUR_NAMES.get(w, w) for w in name.split()): v for name, v in point.items()}
         options = {"sample": [case["first_date"], ""], "presample": case["presample"], "parameters": values}
         found = fit(MODELS / "smets_wouters.mod", frame, "likelihood", **options).summary["log_likelihood"]
         assert found == pytest.approx(case["log_likelihood_full_recursion"], abs=1e-6)

@@ -236,9 +236,27 @@ PRODUCT = NK3.replace("kappa*y", "kappa*slope*y").replace(
 @pytest.mark.parametrize(
     ("text", "data", "method", "settings", "words"),
     [
-        (NK3, nk3_data(u_y=lambda f: f.y**2), "ml", {"observed": ["y", "pi", "r", "u_y"]}, "more observed series than shocks: 4"),
-        (HIDDEN.replace("b = load*x - z + 0.1*b(+1)", "b = 2*a"), quarterly(a=[1, 2, 4], b=[2, 1, 0]), "ml", {}, "b is an exact function"),
-        (PRODUCT, nk3_data(), "ml", {"estimated": {"slope": {}}}, "Not identified: kappa and slope affect the likelihood only"),
+        (
+            NK3,
+            nk3_data(u_y=lambda f: f.y**2),
+            "ml",
+            {"observed": ["y", "pi", "r", "u_y"]},
+            "more observed series than shocks: 4",
+        ),
+        (
+            HIDDEN.replace("b = load*x - z + 0.1*b(+1)", "b = 2*a"),
+            quarterly(a=[1, 2, 4], b=[2, 1, 0]),
+            "ml",
+            {},
+            "b is an exact function",
+        ),
+        (
+            PRODUCT,
+            nk3_data(),
+            "ml",
+            {"estimated": {"slope": {}}},
+            "Not identified: kappa and slope affect the likelihood only",
+        ),
         (PRODUCT, nk3_data(), "ml", {"estimated": {"idle": {}}}, "idle has no effect"),
         (PRODUCT, nk3_data(), "bayes", {"estimated": {"idle": {}}}, "idle has no effect.*no posterior"),
         (NK3, nk3_data(), "bayes", {"estimated": {"stderr y": {"start": 0.1}}}, "allow stderr y to be zero"),
@@ -251,14 +269,32 @@ PRODUCT = NK3.replace("kappa*y", "kappa*slope*y").replace(
         (NK3, nk3_data(), "ml", {"constraints": ["kappa = rho"]}, "Expected an inequality"),
         (NK3, nk3_data(), "ml", {"constraints": ["kappa > rho + 1", "kappa < rho"]}, "No values were found"),
         (NK3, nk3_data(), "ml", {"derived": {"m": "1/y"}}, "derived.m.*'y' is not a parameter"),
-        (MARKET.replace("+ e1", "+ a3*cost(-1) + e1"), market(50), "2sls", {}, "line 1.*fails the order condition"),
-        ("x = a1*y + a2*v + e1; y = b1*x + b2*v + e2; z = c1*s + e3;", quarterly(**dict(zip("xyzvs", np.random.default_rng(0).normal(size=(5, 30)), strict=True))), "3sls", {}, "fails the rank condition"),
+        (
+            MARKET.replace("+ e1", "+ a3*cost(-1) + e1"),
+            market(50),
+            "2sls",
+            {},
+            "line 1.*fails the order condition",
+        ),
+        (
+            "x = a1*y + a2*v + e1; y = b1*x + b2*v + e2; z = c1*s + e3;",
+            quarterly(**dict(zip("xyzvs", np.random.default_rng(0).normal(size=(5, 30)), strict=True))),
+            "3sls",
+            {},
+            "fails the rank condition",
+        ),
         (KLEIN, klein_with("X", "1930", 70.0), "2sls", {}, "no shock, yet the data miss it by 8.8 in 1930"),
         (KLEIN, klein_with("G", "1930", np.nan), "2sls", {}, "G has no value in 1930"),
         (KLEIN, bundled("klein").drop(columns="K"), "fiml", {}, "K enters with a lag"),
-        (KLEIN.replace("a3*W", "a3*log(W)").replace("(linear)", ""), bundled("klein"), "2sls", {}, "not linear in W"),
+        (
+            KLEIN.replace("a3*W", "a3*log(W)").replace("(linear)", ""),
+            bundled("klein"),
+            "2sls",
+            {},
+            "not linear in W",
+        ),
     ],
-)  # fmt: skip
+)
 def test_clear_messages(text, data, method, settings, words):
     with pytest.raises(InputError, match=words):
         fit(text, data, method, **settings)

@@ -85,7 +85,7 @@ class Bayes:
         if likeliest:
             more["maximum_log_likelihood"] = likeliest.height
             more["on_boundary"], cautions = boundary_report(
-                problem, likeliest, "The maximum of the likelihood"
+                problem, likeliest, "The maximum of the likelihood", posterior.region
             )
             more["maximum_likelihood_notes"] = cautions
         if not posterior.improper:
@@ -120,8 +120,11 @@ class Bayes:
                     )
 
     def _likeliest(self, start: Array, workers: Workers) -> Generator[Step, None, Maximum]:
+        """Within the priors' support."""
         function = shared_out(log_likelihood(self.problem), workers)
-        return (yield from best_of(function, self.problem.region, [start], "Log likelihood", (0.92, 0.98)))[0]
+        return (yield from best_of(function, self.posterior.region, [start], "Log likelihood", (0.92, 0.98)))[
+            0
+        ]
 
     def _at_mode(self, mode: Maximum) -> dict[str, Any]:
         height = float(log_likelihood(self.problem)(mode.point[None])[0])

@@ -88,9 +88,11 @@ def best_of(
     return examine(function, region, best), heights
 
 
-def boundary_report(problem: Problem, found: Maximum, what: str) -> tuple[list[str], list[str]]:
+def boundary_report(
+    problem: Problem, found: Maximum, what: str, region: Region | None = None
+) -> tuple[list[str], list[str]]:
     """The limits at which a maximum lies, and warnings about it."""
-    names, region = problem.names, problem.region
+    names, region = problem.names, region or problem.region
     limits = [
         f"{names[i]} = {found.point[i]:.6g}, its {'lower' if _nearer_lower(region, found.point, i) else 'upper'} bound"
         for i in found.at_bound

@@ -127,7 +127,9 @@ class _Economy:
             [np.abs(self.responses(j)[..., 0]).max(axis=0) for j in range(len(self.model.shocks))]
         )
         moves = moves > _NOISE * moves.max(axis=1, keepdims=True)
-        found = {int(moves[:, i].argmax()): i for i in sorted(self.shown)[::-1] if moves[:, i].sum() == 1}
+        found = {
+            int(moves[:, i].argmax()): i for i in reversed(range(moves.shape[1])) if moves[:, i].sum() == 1
+        }
         return [self.model.variables.names[i] for j, i in sorted(found.items()) if self.model.impact[0, i, j]]
 
     def statistics(self, paths: Array) -> Array:
