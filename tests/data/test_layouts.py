@@ -269,6 +269,11 @@ LAYOUTS = {
         'date,"13, wage","17, wage"|1980,1,3|1981,2,4',
     ),
     "midnight in UTC": ("date,a|2019-12-31T23:00:00Z,1|2020-01-31T23:00:00Z,2", "date,a|2020M01,1|2020M02,2"),
+    "years formatted as numbers": (
+        "year;month;a|2.020;11,0;1,5-|2.020;12,0;2",
+        "date,a|2020M11,-1.5|2020M12,2",
+    ),
+    "Chinese names": ("date,冷阂廖舶|2019,1|2020,2", "date,冷阂廖舶|2019,1|2020,2"),
     "lakhs": ('year,a|2019,"1,23,456"|2020,"12,345"', "date,a|2019,123456|2020,12345"),
 }
 
@@ -353,6 +358,7 @@ def test_choices(read, text, settings, expected):
         ("year,qtr,a|2021,Q2,1|,Q1,2|,Q4,3|,Q3,4|2020,Q2,5", "no date in row 3"),
         ("date,a|2020-01-01,1|2020-02-01,2|2020-0", "cut short"),
         ("a,b|oops,2|1,3|3,4|5,6", "'oops'"),
+        ("country,2019,2020,2021|", "nothing but row 1"),
         ("<!DOCTYPE html><html><body>Not found</body></html>", "web page"),
     ],
 )

@@ -24,7 +24,8 @@ def decode(content: bytes, source: Source) -> str:
     from charset_normalizer import from_bytes
 
     encodings = [source.encoding] if source.encoding else ["ascii", "utf_8", "utf_16", "cp1252"]
-    match = from_bytes(content, cp_isolation=encodings, threshold=10, enable_fallback=False).best()
+    matches = from_bytes(content, cp_isolation=encodings, threshold=10, enable_fallback=False)
+    match = min(matches, key=lambda found: found.could_be_from_charset == ["cp1252"], default=None)
     if match is None:
         raise InputError(
             f"It is not text in {source.encoding or 'a usual encoding'}. Name its own with 'encoding'."

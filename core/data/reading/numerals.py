@@ -33,7 +33,7 @@ _DASHES = {"-", "–", "—", "−"}
 _DRESSED = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−–]?) ?[$€£¥₹]? ?(?P<inner>[-−]?)"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d[.,]?)(?P<exponent>[eEdD][-+]?\d{1,3})?"
-    r" ?[%$€£]?(?(open)\))"
+    r"(?P<after>-?) ?[%$€£]?(?(open)\))"
     r"(?P<flag>[pre]|[ ]?[*†]+|[ ](?![bm]n|mi)[bcdefimnprsuvz]{1,3}|[ ][EPR]|[ ]?[(\[][a-zA-Z]{1,3}[)\]])?"
 )
 _GROUPED = {
@@ -59,7 +59,7 @@ class Numeral:
             self.mark = next(grouped, None) or next((mark for mark in ".," if mark in digits), "")
             if self.mark and _GROUPED[self.mark].fullmatch(digits):
                 digits = digits.replace("," if self.mark == "." else ".", "")
-        sign = "-" if match["sign"].strip("+") or match["inner"] else ""
+        sign = "-" if match["sign"].strip("+") or match["inner"] or match["after"] else ""
         self.value = float(sign + digits.replace(",", ".") + "e" + (match["exponent"] or "e0")[1:])
 
 

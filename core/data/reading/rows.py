@@ -75,7 +75,11 @@ def _is_observation(line: Timeline, row: int, columns: Integers, naming: list[in
     if naming and row < naming[-1]:
         return False
     if label:
-        return len(label) < 24 and bool(re.search(r"\d\d|^\d+$", label) or read_stamp(label))
+        return bool(
+            re.match(r"\d{4}|\d+$", label)
+            or read_stamp(label)
+            or (len(label) < 16 and re.search(r"\d\d", label))
+        )
     values = np.abs(line.sheet.values[row, columns])
     numbering = np.all(np.diff(values) == 1) and values[0] in (1, 2, 3)
     return not (numbering or line.sheet.turned)

@@ -15,6 +15,7 @@ from wold.core.errors import InputError, unknown
 
 _LINES_SEARCHED = 64
 _SAMPLE = 24
+_DRESSED = re.compile(r"(\d\d?|(1[.,' ]?9|2[.,' ]?0)\d\d)([.,]00?)?")
 _BEST_PER_DATE = 3.3  # the most merit that a date running across can earn
 
 
@@ -94,7 +95,16 @@ def _candidates(sheet: Sheet, source: Source) -> Iterator[Timeline]:
 
 def _sample(sheet: Sheet, column: int) -> list[str]:
     rows = np.flatnonzero(sheet.kinds[:, column] != EMPTY)
-    return sheet.texts(rows[:: len(rows) // _SAMPLE + 1], column)
+    return _undressed(sheet.texts(rows[:: len(rows) // _SAMPLE + 1], column))
+
+
+def _undressed(texts: list[str]) -> list[str]:
+    """Years and months that a program has formatted like any other numbers, as 1990.0 or 1,990."""
+    numbers = {text for text in set(texts) if text[:1].isdecimal() and text[-1].isdecimal()}
+    if not all(map(_DRESSED.fullmatch, numbers)):
+        return texts
+    plain = {text: re.sub(r"[.,]00?$|\D", "", text) for text in numbers}
+    return list(map(plain.get, texts, texts))
 
 
 def _might_be_dates(sample: list[str], least: int) -> bool:
@@ -141,7 +151,8 @@ def _first_words(sheet: Sheet, column: int, family: words.Words) -> bool:
 
 
 def _timeline(sheet: Sheet, columns: tuple[int, ...], source: Source) -> Timeline | None:
-    texts = sheet.texts(slice(None), columns[0]) if len(columns) == 1 else _joined(sheet, columns)
+    parts = [_undressed(sheet.texts(slice(None), column)) for column in columns]
+    texts = parts[0] if len(columns) == 1 else _joined(sheet, columns, parts)
     if sheet.named:
         texts[0] = ""
     axis = read_axis(texts, source, lambda: _notes_in(sheet))
@@ -164,6 +175,8 @@ def _merit(line: Timeline) -> float:
         count < 2 and not announced and (sheet.turned or dated.sum() > 1 or axis.numeric)
     ):
         return 0.0
+    if sheet.turned and not announced and np.bincount(axis.per_year[dated]).max() < 2:
+        return 0.0  # a row of a long file may hold a period and a release date
     column = sheet.kinds[:, line.columns[-1]]
     might_be_data = axis.numeric or (column[dated] >= PLAIN).sum() > (column[dated] == TEXT).sum()
     if might_be_data and not _numbers_are_dates(line, announced, steady):
@@ -199,9 +212,8 @@ def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
     return steady >= 0.8 and axis.count >= 4 and not counts_up
 
 
-def _joined(sheet: Sheet, columns: tuple[int, ...]) -> list[str]:
+def _joined(sheet: Sheet, columns: tuple[int, ...], parts: list[list[str]]) -> list[str]:
     """The text of each row's date, with the year carried down from where it was last written."""
-    parts = [sheet.texts(slice(None), column) for column in columns]
     letter = ""
     if len(columns) == 2:
         families = {"Q": words.QUARTER, "M": words.MONTH, "W": words.WEEK}

@@ -12,6 +12,7 @@ from wold.core.data.reading.layout import Table, is_counter, sort_columns
 from wold.core.data.reading.rows import check_lengths
 from wold.core.data.reading.sheet import EMPTY, PLAIN, TEXT, Sheet
 from wold.core.data.reading.values import Body
+from wold.core.data.reading.words import MONTHS, plain
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError, listing, within
 
@@ -24,6 +25,8 @@ def read_undated(sheet: Sheet, source: Source) -> Table:
     header = Header(sheet, int(rows[0]), valued, (), source)
     names = header.names(np.arange(sheet.width))
     naming = [row.number for row in header.naming]
+    if len(rows) == 1 and not naming:
+        raise InputError(f"There is nothing but {sheet.row_name(rows[0])}, which looks like a header.")
     check_lengths(sheet, rows, naming[-1] if naming else None)
     counted = bool(naming) and len(valued) > 1 and is_counter(sheet, rows, valued[0], names[valued[0]])
     if source.layout != "undated" and not source.start:
@@ -94,7 +97,9 @@ def _refuse_unknown_dates(sheet: Sheet, rows: Integers, names: list[str], wordy:
     for column in sorted({0, *wordy, *(c for c, name in enumerate(names[:64]) if name in words.TIME)}):
         texts = sheet.texts(rows[:200], column)
         dated = (
-            column in wordy and sum(bool(re.search(r"(19|20)\d\d", text)) for text in texts) > len(texts) / 2
+            column in wordy
+            and sum(bool(re.search(r"(19|20)\d\d", text) or plain(text) in MONTHS) for text in texts)
+            > len(texts) / 2
         )
         counts = (np.diff(sheet.values[rows, column]) == 1).all() and sheet.values[rows[0], column] in (0, 1)
         if dated or (
