@@ -12,7 +12,7 @@ from wold.core.data.study_data import Label
 from wold.core.errors import InputError
 from wold.core.settings import replace
 from wold.core.study.study import Study
-from wold.gui.data.usage import require_unused
+from wold.gui.data.usage import models_following
 from wold.gui.document import Document
 from wold.gui.widgets import Message, column, label
 
@@ -110,8 +110,9 @@ class SeriesEditor(QWidget):
         if old is None and name in study.series:
             raise InputError(f"There is already a formula named {name}.")
         if old is not None and name != old:
-            require_unused(self._document, [old])
-            study = renamed(study, dataset, old, name)
+            study = replace(
+                renamed(study, dataset, old, name), models=models_following(self._document, {old: name})
+            )
         if old is None or name in study.series:
             study = replace(study, series=study.series | {name: formula})
         return with_label(study, name, Label(title=title, units=units))

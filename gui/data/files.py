@@ -14,7 +14,9 @@ from wold.gui.data.choosing import choose_file, pasted
 from wold.gui.data.import_dialog import ImportDialog
 from wold.gui.data.update_dialog import UpdateDialog
 from wold.gui.document import Document
-from wold.gui.widgets import button, clear, column, menu_text, row, tooltip
+from wold.gui.widgets import button, clear, column, menu_text, panel, row, scrolling, tooltip
+
+_MOST_SHOWN = 4  # files, before their list scrolls
 
 
 class Files(QWidget):
@@ -31,7 +33,10 @@ class Files(QWidget):
         self.newer = button(
             "Update data…", self.update_data, "Point the study at newer files, and see what changes"
         )
-        self.setLayout(column(row(self.add, self.paste, self.newer), self._list))
+        self._list.setSpacing(0)
+        self._area = scrolling(panel(self._list))
+        self._area.hide()
+        self.setLayout(column(row(self.add, self.paste, self.newer), self._area))
 
     def refresh(self) -> None:
         sources = self._document.study.sources
@@ -52,6 +57,8 @@ class Files(QWidget):
             entry.setMenu(menu)
             self.buttons.append(entry)
             self._list.addWidget(entry)
+        self._area.setFixedHeight(sum(entry.sizeHint().height() for entry in self.buttons[:_MOST_SHOWN]))
+        self._area.setVisible(bool(sources))
 
     def add_file(self) -> None:
         if path := choose_file(self, self._document.folder):

@@ -54,6 +54,7 @@ class ImportDialog(QDialog):
         self._answer_row = row()
         self.cells, self.table, self.picker, self.form = Grid(), Grid(), SeriesPicker(), Form(Source)
         self.form.edited.connect(self._edited)
+        self.form.folds["cells"].toggled.connect(self._show_settings)  # folded fields are filled on opening
         self.picker.edited.connect(self._picked)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)

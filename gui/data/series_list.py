@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QLineEdit,
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -84,7 +85,10 @@ class _SpanBar(QStyledItemDelegate):
         painter.fillRect(
             QRectF(box.left(), box.center().y() - 3, box.width(), 6), theme().colour("muted", 0.15)
         )
-        for (first, last), ink in [(span, 5), *((gap, 1) for gap in gaps[:200])]:
+        for (first, last), ink in [
+            (span, "paper" if option.state & QStyle.StateFlag.State_Selected else 5),
+            *((gap, 1) for gap in gaps[:200]),
+        ]:
             left, right = (box.width() * (p.position - low) / (high - low) for p in (first, last + 1))
             bar = QRectF(box.left() + left, box.center().y() - 3, max(right - left, 2), 6)
             painter.fillRect(bar, theme().colour(ink))

@@ -17,7 +17,7 @@ from wold.gui.data.files import Files
 from wold.gui.data.grid import Content, Grid, series_content
 from wold.gui.data.series_list import SeriesList, span_text
 from wold.gui.data.transforms import Maker, Transforms
-from wold.gui.data.usage import require_unused, too_frequent, with_one_frequency
+from wold.gui.data.usage import models_following, too_frequent, with_one_frequency
 from wold.gui.plots.chart_view import ChartView
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
@@ -96,6 +96,8 @@ class DataTab(Tab):
         self.remove.setEnabled(any(name in self.document.study.series for name in names))
         self._enable_use()
         self.span.say(span_text(series[0]) if series and len(names) == 1 else "")
+        if len(names) > _MOST_CHARTED:
+            self.span.say(f"The charts show the first {_MOST_CHARTED} of the {len(names):,} selected series.")
         self._show_view()
 
     def _show_view(self) -> None:
@@ -154,8 +156,8 @@ class DataTab(Tab):
     def _remove(self) -> None:
         names = [name for name in self.list.selected if name in self.document.study.series]
         try:
-            require_unused(
-                self.document, [name for name in names if name not in self.document.dataset.columns]
+            models_following(
+                self.document, {name: None for name in names if name not in self.document.dataset.columns}
             )
             study = without_formulas(self.document.study, names)
         except InputError as error:

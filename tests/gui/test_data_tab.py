@@ -136,6 +136,38 @@ def test_a_series_that_a_model_uses_stays(app, tab):
     assert "baseline uses log_real_gdp" in tab.message.text()
 
 
+def test_a_renamed_column_is_renamed_in_formulas_and_models(app, tab):
+    for old, new in (("real_gdp", "y"), ("rate", "r")):
+        select(app, tab, old)
+        app.type(tab.editor.name, new)
+    study = app.document.study
+    assert (study.series, study.models["baseline"].variables) == (
+        {"log_real_gdp": "100*log(y)"},
+        ("log_real_gdp", "r"),
+    )
+    assert app.document.error is None
+
+
+def test_a_study_whose_file_has_moved_is_pointed_at_it_again(quiet, tmp_path):
+    FRAME.to_csv(tmp_path / "moved.csv")
+    (tmp_path / "study.toml").write_text('[data]\nfile = "us.csv"\n[series]\nd = "diff(rate)"\n')
+    quiet.open(tmp_path / "study.toml")
+    quiet.keys("Ctrl+U")
+    assert "no such file" in dialog(quiet, UpdateDialog).problem.text()
+    quiet.choose_file(tmp_path / "moved.csv")
+    quiet.click(dialog(quiet, UpdateDialog).choosers[0])
+    confirm(quiet, UpdateDialog)
+    assert quiet.document.dataset["d"].count == 59
+
+
+def test_an_undated_paste_starts_a_study_from_the_period_given(quiet):
+    QApplication.clipboard().setText(FRAME.to_csv(sep="\t", index=False))
+    quiet.keys("Ctrl+Shift+V")
+    quiet.type(dialog(quiet).form.editors["start"].line, "1990Q2")
+    confirm(quiet)
+    assert str(quiet.document.dataset["rate"].start) == "1990Q2"
+
+
 def test_search_narrows_the_table_which_copies_in_full(app, tab):
     QTest.keyClicks(tab.list.search, "RAT")
     tab.views.setCurrentWidget(tab.table)

@@ -84,7 +84,9 @@ def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
             if about.typ == SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 check_size(sheet.total_height, sheet.total_width)
-                rows = [_plain(row) for row in sheet.to_python(skip_empty_area=False)]
+                margin = [""] * sheet.start[1] if sheet.start else []
+                # Row by row, so that other threads get a turn.
+                rows = [margin + _plain(row) for row in sheet.iter_rows()] if sheet.start else []
                 sheets.append(make_sheet(rows, source.missing, name=about.name))
     return sheets
 
