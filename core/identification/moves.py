@@ -42,7 +42,7 @@ def sweep(
 ) -> None:
     """Move a whole number of blocks of lanes, trying each of a block's step `sizes` at random.
 
-    `tally` is [block, size, (proposals, accepted)].
+    `tally` is [block, size, (proposals, squared distance moved)]; a change of table row counts as 1.
     """
     r, table, last = new_registers(code), inputs.table, len(repeats) - 1
     kept, tilt = lane_rows(len(blocks.registers)), np.empty(LANES)
@@ -70,21 +70,24 @@ def sweep(
                 else:
                     _turn(random, sizes[b, choice], kept, normals, signs, registers, r)
                 run(code, instructions, r)
-                threshold, accepted = np.log(random.random()), 0
+                threshold, moved = np.log(random.random()), 0.0
                 for lane in range(LANES):
                     new = r[blocks.tilt, lane]
                     passing[lane] = (r[blocks.violation, lane] < bound) & (new - tilt[lane] > threshold)
                     tilt[lane] = new if passing[lane] else tilt[lane]
-                    accepted += passing[lane]
                 for i in range(len(registers)):
                     at = np.uint64(registers[i])
                     for lane in range(r.shape[1]):
                         old, new = kept[i, lane], r[at, lane]
                         kept[i, lane] = new if passing[lane] else old
-                for lane in range(LANES if b == last else 0):
-                    row[first + lane] = proposed[lane] if passing[lane] else row[first + lane]
+                        moved += (new - old) ** 2 if passing[lane] else 0.0
+                if b == last:
+                    moved = 0.0
+                    for lane in range(LANES):
+                        row[first + lane] = proposed[lane] if passing[lane] else row[first + lane]
+                        moved += passing[lane]
                 tally[b, choice, 0] += LANES
-                tally[b, choice, 1] += accepted
+                tally[b, choice, 1] += moved
             _copy(r, registers, kept, False)
             run(code, instructions, r)
         for lane in range(LANES):

@@ -40,6 +40,7 @@ class Walk:
         )
         program = self.formula.program
         registers = [found for block in structure.blocks if len(found := program.locate(block)[1])]
+        self.members = np.array([np.isin(self.formula.state_registers, block) for block in registers])
         registers.append(self.formula.table_registers[: None if rows > 1 else 0])
         instructions = [program.after(block) for block in registers]
         lengths = [(0, 0), *((len(a), len(b)) for a, b in zip(registers, instructions, strict=True))]
@@ -92,7 +93,7 @@ class Population:
             )
         )
         self.bound, self.log_probability = np.inf, 0.0
-        self._sizes = np.ones(len(walk.costs))
+        self._sizes = np.ones(len(walk.costs))  # each block's step, relative to its spread in the population
         self._progress = np.full(len(walk.costs), 0.2)  # each block's mean renewal by one proposal
 
     @property
@@ -103,6 +104,14 @@ class Population:
     def arrived(self) -> bool:
         """Whether any draw satisfies the restrictions."""
         return bool((self.violation == 0).any())
+
+    def credits(self) -> Array:
+        """Each first draw's own estimate of the probability of the restrictions, from its descendants inside."""
+        return (
+            np.bincount(self.ancestor, minlength=self.effort.size)
+            * np.exp(self.log_probability)
+            * self.inside
+        )
 
     def new_stream(self) -> np.random.Generator:
         return stream(self._seed, self._purpose, next(self._streams))
@@ -128,14 +137,16 @@ class Population:
         walk, most = self.walk, self.effort.most_moves * mixing / self.effort.mixing
         wanted = np.minimum(mixing / self._progress, most * np.maximum(1, 2000 / walk.costs))
         wanted[-1] *= walk.rows > 1
-        sweeps = int(
-            np.ceil(max(2, wanted.max() / _MOVES_PER_SWEEP, wanted @ walk.costs / _PRODUCTS_PER_CALL))
-        )
+        # Every block moves at least once a sweep, so the dearest one limits how finely they are interleaved.
+        turns = min(wanted.max() / _MOVES_PER_SWEEP, 2 * wanted @ walk.costs / walk.costs.sum())
+        sweeps = int(np.ceil(max(turns, wanted @ walk.costs / _PRODUCTS_PER_CALL)))
         repeats = np.ceil(wanted / sweeps).astype(np.int64)
         work = (repeats + 1) @ walk.costs
         at_once = int(np.clip(_PRODUCTS_PER_CALL // work, 1, sweeps))
         lanes = LANES * int(np.clip(_PRODUCTS_PER_CALL // (work * at_once), 1, 4))
-        sizes = np.minimum(self._sizes[:, None] * _TRIAL_SIZES, 1.0)
+        variance = np.maximum(walk.members @ self.state.var(axis=0), 1e-30)
+        spread = np.append(np.sqrt(variance / walk.members.sum(axis=1)), 1.0)[:, None]
+        sizes = np.minimum(spread * self._sizes[:, None] * _TRIAL_SIZES, 1.0)
         program, inputs = walk.formula.program, walk.formula.inputs(walk.source)
 
         def chunk(task: tuple[slice, np.random.Generator]) -> Array:
@@ -160,16 +171,13 @@ class Population:
             return tally
 
         tasks = [(block, self.new_stream()) for block in blocks(self.effort.size, lanes)]
-        self._tune(sizes, np.sum(list(self._workers.map(chunk, tasks)), axis=0))
+        proposals, moved = np.sum(list(self._workers.map(chunk, tasks)), axis=0).transpose(2, 0, 1)
+        self._tune(sizes / spread, proposals, moved / np.append(2 * variance, 1.0)[:, None])
 
-    def _tune(self, sizes: Array, tally: Array) -> None:
-        """Take the step size that moved draws furthest. In a thin set that is a long step, seldom accepted."""
-        renewal = 1 - np.sqrt(1 - sizes**2)
-        renewal[-1] = 1.0
-        progress = renewal * tally[..., 1] / np.maximum(tally[..., 0], 1)
-        self._sizes = sizes[np.arange(len(sizes)), progress.argmax(axis=1)]
-        mean = (renewal * tally[..., 1]).sum(axis=1) / np.maximum(tally[..., 0].sum(axis=1), 1)
-        self._progress = np.maximum(mean, 1e-12)
+    def _tune(self, sizes: Array, proposals: Array, renewed: Array) -> None:
+        """Take the step that moved draws furthest. Along a thin slice that is a long one, seldom accepted."""
+        self._sizes = sizes[np.arange(len(sizes)), (renewed / np.maximum(proposals, 1)).argmax(axis=1)]
+        self._progress = np.maximum(renewed.sum(axis=1) / np.maximum(proposals.sum(axis=1), 1), 1e-12)
 
     def _copy(self, survivors: Indices) -> None:
         size = self.effort.size

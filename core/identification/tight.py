@@ -27,7 +27,7 @@ MOST_R_HAT = 1.05
 _LARGEST_POPULATION = 2048
 _MOST_POPULATIONS = 7
 _FEWEST_EFFECTIVE = 100
-_SETTLING = 14  # times a stage's mixing, before each draw that is kept
+_SETTLING = 20  # times a stage's mixing, before each draw that is kept
 _WATCHED_HORIZONS = [0, 4, 12]
 
 
@@ -53,7 +53,8 @@ class TightSampler:
         each = -(-draws // (2 * _LARGEST_POPULATION))
         effort = Effort(LANES * -(-draws // (2 * each * LANES)), keep=0.4, mixing=0.15, most_moves=100)
         labels: list[Indices] = []
-        number, carried, passing, agreement = 0, 0, 0.0, np.inf
+        number, carried, agreement = 0, 0, np.inf
+        credits: list[Array] = []
         for attempt in range(_MOST_POPULATIONS):
             population = Population(walk, effort, seed, f"population {attempt}", workers)
             for _ in population.descend():
@@ -63,6 +64,7 @@ class TightSampler:
                     gatherer.waiting(status, **self.summary), done=min(done + share * (1 - done) / 3, 0.99)
                 )
             carried += effort.size
+            credits.append(population.credits() / 2**walk.structure.flips)
             if population.inside:
                 for _ in range(each):
                     population.move(_SETTLING * effort.mixing)
@@ -73,9 +75,9 @@ class TightSampler:
                 kept = gatherer.sample().draws.take(slice(int(point is not None), None))
                 gatherer.ceiling, agreement = _assess(kept, np.hstack(labels), walk, workers)
                 number, depth = number + 1, min(population.log_probability, -1.0)
-                passing += effort.size * float(np.exp(population.log_probability)) / 2**walk.structure.flips
                 self.summary |= {
-                    "acceptance": passing / carried,
+                    "acceptance": float(np.concatenate(credits).mean()),
+                    "acceptance_error": float(np.concatenate(credits).std() / np.sqrt(carried)),
                     "populations": number,
                     "r_hat": round(agreement, 4),
                 }

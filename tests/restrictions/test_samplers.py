@@ -183,6 +183,8 @@ def test_the_tight_effective_size_is_honest():
         for v, r in zip(values, runs, strict=True)
     ]
     assert 0.6 < np.std(scores, axis=0).max() < 1.4
+    rates, errors = ([run.summary[key] for run in runs] for key in ("acceptance", "acceptance_error"))
+    assert 0.6 < np.std(rates) / np.mean(errors) < 1.4
 
 
 def test_elasticity_bounds_turn_to_the_tight_sampler_and_match_rejection():
