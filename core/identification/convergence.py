@@ -3,14 +3,21 @@
 import numpy as np
 
 from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.parallel import Workers
+from wold.core.numerics.quantiles import summarise
 
 
-def rank_scores(values: Array, shares: Array) -> Array:
-    """[quantity, draw]: weighted ranks with mean 0 and variance 1. Constant quantities are left out."""
-    values = values[np.ptp(values, axis=1) > 1e-9 * np.median(np.ptp(values, axis=1))]
-    order, ranks = np.argsort(values, axis=1), np.empty(values.shape)
-    np.put_along_axis(ranks, order, np.cumsum(shares[order], axis=1) - shares[order] / 2 - 0.5, axis=1)
-    return ranks / np.sqrt(np.square(ranks) @ shares)[:, None]
+def band_scores(values: Array, shares: Array, workers: Workers) -> Array:
+    """Whether each draw is below each edge of the bands, as [edge and horizon, draw] with mean 0 and variance 1.
+
+    The outer edges matter: a small, separate part of the set shows there and hardly in the median. `values`
+    are one variable's, as [horizon, draw]; those that are zero by restriction are left out.
+    """
+    values = values[np.ptp(values, axis=1) > 1e-9 * np.ptp(values)]
+    edges = summarise(values, shares, workers)[:, 1:]
+    below = (values <= edges.T[:, :, None]).reshape(-1, len(shares))
+    mean = (below @ shares)[:, None]
+    return (below - mean) / np.sqrt(np.maximum(mean * (1 - mean), 1e-12))
 
 
 def effective_draws(scores: Array, shares: Array, family: Indices) -> float:

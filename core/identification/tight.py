@@ -9,7 +9,7 @@ import numpy as np
 from wold.core.dynamics.recursion import propagate
 from wold.core.errors import InputError
 from wold.core.identification.assumptions import Assumptions
-from wold.core.identification.convergence import effective_draws, r_hat, rank_scores
+from wold.core.identification.convergence import band_scores, effective_draws, r_hat
 from wold.core.identification.diagnosis import Search, give_up
 from wold.core.identification.forms import Drawn, form_of
 from wold.core.identification.population import Effort, Population, Walk
@@ -151,9 +151,10 @@ def _assess(draws: StructuralDraws, labels: Indices, walk: Walk, workers: Worker
     for shock in range(len(assumptions.shocks)):
         impulse, periods = draws.impact[:, :, shock].T[None], _WATCHED_HORIZONS[-1] + 1
         paths: Array = propagate(draws.coefficients, assumptions.history.lags, impulse, periods, workers)
-        scores = rank_scores(paths[_WATCHED_HORIZONS].reshape(-1, len(draws)), shares)
-        effective = min(effective, effective_draws(scores, shares, ancestor))
-        agreement = max(agreement, r_hat(scores, shares, population))
+        for values in paths[_WATCHED_HORIZONS].swapaxes(0, 1):
+            if len(scores := band_scores(values, shares, workers)):
+                effective = min(effective, effective_draws(scores, shares, ancestor))
+                agreement = max(agreement, r_hat(scores, shares, population))
     if isinstance(walk.structure.form, Drawn):
         effective = min(effective, effective_size(np.bincount(row, shares).astype(float)))
     return effective, agreement

@@ -159,12 +159,18 @@ def test_two_separate_parts_keep_their_proportions():
         "response(c, t, 0) > 0",
         "response(d, t, 0) < 0",
     ]
-    plain, tight = (sampled(fit, "st", texts, 6000, sampler) for sampler in SAMPLERS)
-    assert_same_posterior(plain, tight, 2)
+    plain, runs = (
+        sampled(fit, "st", texts, 5000),
+        [sampled(fit, "st", texts, 3000, "tight", seed) for seed in range(12)],
+    )
+    assert_same_posterior(plain, runs[0], 2)
     assert np.abs(plain.response(B, 0)).min() > 0.5
-    share, ours = (np.average(d.response(B, 0) > 0, weights=d.weights) for d in (plain, tight))
-    assert 0.05 < min(share, 1 - share) < 0.35
-    assert abs(share - ours) < 3 * np.sqrt(share * (1 - share) * (1 / plain.effective + 1 / tight.effective))
+    share, *ours = (np.average(d.response(B, 0) > 0, weights=d.weights) for d in (plain, *runs))
+    assert 0.05 < share < 0.1
+    assert np.mean(ours) == pytest.approx(share, abs=0.012)
+    # The effective size owns up to the chance in how a population divides.
+    errors = np.sqrt(share * (1 - share) / np.array([run.effective for run in runs]))
+    assert np.std((ours - share) / errors) < 1.6
 
 
 def test_the_tight_effective_size_is_honest():
