@@ -274,6 +274,8 @@ LAYOUTS = {
         "date,a|2020M11,-1.5|2020M12,2",
     ),
     "Chinese names": ("date,冷阂廖舶|2019,1|2020,2", "date,冷阂廖舶|2019,1|2020,2"),
+    "a title over row numbers": ("Our data,,|,date,a|1,2019,5|2,2020,6", "date,a|2019,5|2020,6"),
+    "undated, with empty rows": ("obs,a,b|1,5,6|,,|2,7,8", "obs,a,b|1,5,6|2,7,8"),
     "lakhs": ('year,a|2019,"1,23,456"|2020,"12,345"', "date,a|2019,123456|2020,12345"),
 }
 

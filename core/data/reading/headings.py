@@ -61,8 +61,15 @@ class Header:
 
     def __post_init__(self) -> None:
         above = np.flatnonzero((self.sheet.kinds[: self.first, self.valued] != EMPTY).any(axis=1))
-        self.rows = [self._row(number) for number in above[-_MOST_ROWS:].tolist()]
+        self.rows = [
+            self._row(n) for n in above[-_MOST_ROWS:].tolist() if n == above[-1] or not self._is_title(n)
+        ]
         self.naming = self._naming_rows()
+
+    def _is_title(self, number: int) -> bool:
+        """A lone cell at the table's left edge, which is no heading even if numbers stand below it."""
+        filled, below = (np.flatnonzero(self.sheet.kinds[row] != EMPTY) for row in (number, self.first))
+        return len(filled) == 1 < len(below) and filled[0] <= below[0]
 
     def _row(self, number: int) -> _Row:
         labels = (self.sheet.text(number, column) for column in self.stub)

@@ -87,8 +87,6 @@ def _body(sheet: Sheet) -> Integers:
         first -= 1
     while last + 1 < sheet.height and filled[last + 1] and not texts[last + 1]:
         last += 1
-    if sheet.lengths is not None:  # a line of separators alone is an observation with every value missing
-        filled |= sheet.lengths > 1
     return first + np.flatnonzero(filled[first : last + 1])
 
 
