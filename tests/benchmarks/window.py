@@ -75,9 +75,8 @@ def measure(app, folder):
     peak = next(
         line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
     )
-    print(
-        f"20 variables, 10,000 draws: {panels} panels in {ticks[-1] - ticks[0]:.1f} s, longest stall {1e3 * stall:.0f} ms"
-    )
+    print(f"20 variables, 10,000 draws: {panels} panels in {ticks[-1] - ticks[0]:.1f} s")
+    print(f"longest stall of the event loop: {1e3 * stall:.0f} ms")
     print(f"peak memory, after two runs: {int(peak.split()[1]) / 1e3:.0f} MB")
 
     app.click(app.workspace.run_button, settle=False)
