@@ -46,6 +46,14 @@ def _compile(given: argparse.Namespace) -> None:
     compile_kernels()
 
 
+def _selftest(given: argparse.Namespace) -> None:
+    from wold.core.study.selftest import run_selftest
+    from wold.gui.selftest import WINDOW_CHECKS
+
+    if not run_selftest({} if given.no_window else WINDOW_CHECKS):
+        sys.exit(1)
+
+
 def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
     from wold.core import __version__
 
@@ -91,6 +99,10 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
 
     compile_ = commands.add_parser("compile", help="compile the kernels now instead of on first use")
     compile_.set_defaults(action=_compile)
+
+    selftest = commands.add_parser("selftest", help="check this installation against known numbers")
+    selftest.add_argument("--no-window", action="store_true", help="check only what needs no Qt")
+    selftest.set_defaults(action=_selftest)
     return parser, list(commands.choices)
 
 

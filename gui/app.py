@@ -1,5 +1,6 @@
 """Start the window."""
 
+import ctypes
 import logging
 import sys
 from contextlib import suppress
@@ -7,20 +8,46 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from wold.core import __version__
+from wold.core.study.examples import RESOURCES
 from wold.gui.window import Window
 
 
-def open_window(path: Path | None) -> int:
+class FinderFiles(QObject):
+    """macOS hands over a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._window.open(Path(event.file()))
+        return isinstance(event, QFileOpenEvent)
+
+
+def start_application() -> QApplication:
+    if sys.platform == "win32":  # or the taskbar would show Wold as Python
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Wold")
     application = QApplication(["wold"])
     application.setStyle("Fusion")
+    application.setDesktopFileName("wold")
+    application.setWindowIcon(QIcon(str(RESOURCES / "icons/wold.svg")))
+    return application
+
+
+def open_window(path: Path | None) -> int:
+    application = start_application()
     # The window needs the interpreter lock for every event, so threads must hand it back promptly.
     sys.setswitchinterval(0.001)
     window = Window()
     window.show()
+    if sys.platform == "darwin":
+        application.installEventFilter(FinderFiles(window))
     _log_to(window.preferences.home / "wold.log")
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from wold.core import __version__
+from wold.gui.help.context import page_in_front
 from wold.gui.widgets import menu_text
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Menus(QObject):
         self._run(bar.addMenu("&Run"))
         self._view(bar.addMenu("&View"))
         help_ = bar.addMenu("&Help")
+        self._add(help_, "&Manual", "F1", lambda: self._show_manual(page_in_front(window)))
+        self._add(help_, "&Licences", "", lambda: self._show_manual("licences"))
         self._add(help_, "&About Wold", "", lambda: QMessageBox.about(window, "About Wold", _ABOUT))
 
     def refresh(self, document: "Document | None") -> None:
@@ -80,6 +83,11 @@ class Menus(QObject):
             action.setChecked(choice == window.preferences.theme)
         for at in range(_TABS):
             self._add(window, "", f"Ctrl+{at + 1}", partial(self._go_to_tab, at), for_study=True)
+
+    def _show_manual(self, page: str) -> None:
+        from wold.gui.help.manual import show_manual
+
+        show_manual(self._window, page)
 
     def _go_to_tab(self, at: int) -> None:
         tabs = self._window.settled().tabs

@@ -52,13 +52,19 @@ class KernelStore(NullCache):  # type: ignore[misc]
 
 
 def use_shipped_processor() -> None:
-    """Target the family of processors that an installer's kernels were compiled for, if this is one.
-
-    The file holds the family's name in LLVM, then the features that tell its members.
-    """
-    if not (SHIPPED / "processor").exists() or "NUMBA_CPU_NAME" in os.environ:
-        return
-    name, *features = (SHIPPED / "processor").read_text(encoding="utf-8").split()
-    if all(llvmlite.binding.get_host_cpu_features().get(feature) for feature in features):
-        os.environ.update(NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES="")
+    """Target the family of processors that an installer's kernels were compiled for, if this is one."""
+    name, *features = _shipped_processor()
+    if name and all(llvmlite.binding.get_host_cpu_features().get(feature) for feature in features):
+        os.environ.setdefault("NUMBA_CPU_NAME", name)
+        os.environ.setdefault("NUMBA_CPU_FEATURES", "")
         numba.config.reload_config()
+
+
+def uses_shipped_kernels() -> bool:
+    return bool(_shipped_processor()[0] == numba.config.CPU_NAME)
+
+
+def _shipped_processor() -> list[str]:
+    """The family's name in LLVM, then the features that tell its members."""
+    file = SHIPPED / "processor"
+    return file.read_text(encoding="utf-8").split() if file.exists() else [""]
