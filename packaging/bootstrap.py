@@ -5,6 +5,8 @@ python packaging/bootstrap.py test [...]    set up, then run the tests
 python packaging/bootstrap.py setup         set up only, with the development tools
 """
 
+from __future__ import annotations  # so that an old Python gets as far as the message about it
+
 import ctypes
 import hashlib
 import os
@@ -16,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+COMPILED = "numba,llvmlite,numpy,scipy,pandas"  # never worth building from source
 
 # What Qt loads on Linux, and the package that holds it for apt-get, dnf and pacman.
 QT_LIBRARIES = {
@@ -95,9 +98,14 @@ def install_requirements(name: str) -> None:
     if not (PYTHON.exists() and any(VENV.glob("*.installed"))):
         create_environment()
     print("Installing Python packages into .venv", flush=True)
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet"]
-    if subprocess.call([*pip, "-r", str(ROOT / "packaging" / name), "-e", str(ROOT)]) != 0:
-        sys.exit("The packages could not be installed; the cause is above.")
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--only-binary", COMPILED, "-e", str(ROOT)]
+    requirements = ROOT / "packaging" / name
+    if subprocess.call([*pip, "-r", str(requirements)]) != 0:
+        # The pinned versions are not published for Intel Macs or for Linux with glibc before 2.34.
+        print("Trying the newest versions that exist for this system instead of the tested ones", flush=True)
+        unpinned = [line.partition("==")[0] for line in requirements.read_text().splitlines() if "==" in line]
+        if subprocess.call([*pip, "--prefer-binary", *unpinned]) != 0:
+            sys.exit("The packages could not be installed; the cause is above.")
     stamp.write_text(digest)
 
 
@@ -105,7 +113,7 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Wold needs Python 3.11 or later.")
     command = arguments[0] if arguments else ""
-    if sys.platform == "linux" and command not in ("run", "data"):
+    if sys.platform == "linux" and command not in ("run", "data", "solve", "update", "compile"):
         install_qt_libraries()
     install_requirements("requirements-dev.txt" if command in ("test", "setup") else "requirements.txt")
     if command == "setup":

@@ -43,7 +43,7 @@ def _from_conda(base: Path, runtime: Path) -> Iterator[Component]:
     for path in (base / "conda-meta").glob("*.json"):
         record = json.loads(path.read_text("utf-8"))
         names = {Path(file).name for file in record["files"]}
-        if names & shipped or "t64.exe" in names and (runtime / "python.exe").exists():
+        if names & shipped or ("t64.exe" in names and (runtime / "python.exe").exists()):
             texts = (Path(record["link"]["source"]) / "info/licenses").rglob("*")
             yield Component(
                 record["name"], record["version"], record["license"], sorted(filter(Path.is_file, texts))

@@ -76,7 +76,7 @@ class Build:
         call(self._tools, "-m", "uv", "--quiet", *arguments, **environment)
 
     def _wold(self, runtime: Path, cache: Path, *arguments: str) -> None:
-        command = (runtime / self.target.python, "-I", "-B", "-m", "wold.main", *arguments)
+        command = (str(runtime / self.target.python), "-I", "-B", "-m", "wold.main", *arguments)
         if self.target is WINDOWS and sys.platform != "win32":
             # Wine's own C library lacks functions that NumPy calls, so it is told to take the bundled one.
             wine = {"WINEPREFIX": str(self.work / "wine"), "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml="}

@@ -38,7 +38,7 @@ _SHARED_LIBRARY = re.compile(r".*\.(dll|dylib|so(\.\d+)+)")
 
 def linked(binaries: Iterable[Path], libraries: Iterable[Path]) -> set[Path]:
     """The libraries that these binaries name, those that they name in turn, and so on."""
-    waiting, unused, used = list(binaries), set(libraries), set()
+    waiting, unused, used = list(binaries), set(libraries), set[Path]()
     while waiting:
         binary = waiting.pop()
         content = (binary / "Versions/A" / binary.stem if binary.is_dir() else binary).read_bytes().lower()

@@ -68,9 +68,9 @@ def _within(ours: ArrayLike, known: ArrayLike, allowed: float) -> str:
     return f"largest gap {gap:.1g}, allowed {allowed:g}"
 
 
-def _against_known(name: str, study: Path, model: str, allowed: float) -> str:
+def _against_known(name: str, allowed: float) -> str:
     known = pd.read_csv(STUDIES / "known.csv").set_index("study").loc[name]
-    table = run(study)[model].table("responses").set_index(["variable", "shock", "horizon"])
+    table = run(STUDIES / f"{name}.toml")["m"].table("responses").set_index(["variable", "shock", "horizon"])
     ours = [table.at[(row.variable, row.shock, row.horizon), row.column] for row in known.itertuples()]
     return _within(ours, known["value"], allowed)
 
@@ -127,16 +127,10 @@ def _nothing_compiled(compiled: event.RecordingListener) -> str:
 CHECKS: dict[str, Check] = {
     "Libraries": partial(import_all, CORE),
     "Bayesian VAR, against its exact posterior": _recursive_posterior,
-    "Sign restrictions, against an independent sampler": partial(
-        _against_known, "signs", STUDIES / "signs.toml", "m", 0.02
-    ),
+    "Sign restrictions, against an independent sampler": partial(_against_known, "signs", 0.02),
     "The monetary policy example": _main_job,
-    "Least squares, against R's vars": partial(
-        _against_known, "least-squares", STUDIES / "least-squares.toml", "m", 1e-9
-    ),
+    "Least squares, against R's vars": partial(_against_known, "least-squares", 1e-9),
     "A growth model, against its closed form": _growth_model,
-    "A New Keynesian model, against Dynare": lambda: _against_known(
-        "new-keynesian", example_path("new-keynesian"), "nk", 1e-9
-    ),
+    "A New Keynesian model, against Dynare": partial(_against_known, "new-keynesian", 1e-9),
     "Project files": _project,
 }

@@ -1,5 +1,9 @@
 ; Installs for the current user, without an administrator. build.py defines VERSION, STAGE and OUT.
-Target amd64-unicode
+!ifdef NSIS_WIN32_MAKENSIS
+  Unicode true  ; NSIS for Windows comes without the 64-bit stubs
+!else
+  Target amd64-unicode
+!endif
 !include MUI2.nsh
 !include FileFunc.nsh
 

@@ -4,10 +4,13 @@ import re
 
 import pytest
 from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QWidget
 
+from wold.core.study.examples import example_path
+from wold.gui.app import FinderFiles
 from wold.gui.help import pages
-from wold.gui.help.manual import show_manual
+from wold.gui.help.manual import Manual, show_manual
 
 
 @pytest.fixture
@@ -67,3 +70,21 @@ def test_links_and_going_back(parent, qtbot, small_manual):
     assert manual.page == "window"
     manual.view.anchorClicked.emit(QUrl("../README.md"))
     assert "outside the manual" in manual.message.text()
+
+
+def test_f1_opens_the_page_of_the_tab_in_front(app):
+    app.keys("F1")
+    manual = app.window.findChild(Manual)
+    assert (manual.isVisible(), manual.page) == (True, "window")
+    app.example("supply-and-demand")
+    for tab, page in {"Model": "bayesian-var", "Scenarios": "forecasts"}.items():
+        app.tab(tab)
+        app.keys("F1")
+        assert manual.page == page
+
+
+def test_a_file_from_the_finder_opens(app):
+    event = QFileOpenEvent(str(example_path("supply-and-demand")))
+    assert FinderFiles(app.window).eventFilter(app.window, event)
+    app.settle()
+    assert app.document.current == "slopes"
