@@ -24,3 +24,9 @@ shocks;
 end;
 
 varobs C I G Y;
+
+// With no priors: flat, and flat in the log for a standard deviation.
+estimated_params;
+  alpha; beta; theta0; theta1; gamma0; gamma1;
+  stderr e_c; stderr e_i; stderr e_g;
+end;

@@ -28,3 +28,9 @@ shocks;
   var e_i; stderr 1;
   var e_w; stderr 1;
 end;
+
+estimated_params;
+  a0; a1; a2; a3; b0; b1; b2; b3; c0; c1; c2; c3;
+  stderr e_c; stderr e_i; stderr e_w;
+  corr e_c, e_i; corr e_c, e_w; corr e_i, e_w;
+end;

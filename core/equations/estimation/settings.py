@@ -30,6 +30,7 @@ class EstimationSettings(ModelSettings, frozen=True, kw_only=True):
             "The variables that have data, each in the series of its name.",
             pick="observable",
             section=_SECTION,
+            advanced=True,
             blank="varobs, or else all with a series",
         ),
     ] = ()

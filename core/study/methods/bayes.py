@@ -50,8 +50,9 @@ class Bayes:
             raise InputError(
                 f"With {len(problem.names)} parameters there is room for {most:,} draws.", "draws"
             )
-        improper = listing(self.posterior.improper, most=4)
-        self.notes = [f"With flat priors for {improper}, there is no marginal likelihood."] * bool(improper)
+        improper = self.posterior.improper
+        which = "" if len(improper) == len(problem.names) else f" for {listing(improper, most=4)}"
+        self.notes = [f"With flat priors{which}, there is no marginal likelihood."] * bool(improper)
 
     def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
         problem, posterior, settings = self.problem, self.posterior, self.problem.settings

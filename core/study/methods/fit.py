@@ -14,7 +14,7 @@ from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.scenarios.paths import POINT_PATHS
 from wold.core.equations.estimation.problem import Problem
 from wold.core.equations.estimation.settings import EstimationSettings
-from wold.core.equations.linear_form import named_axis
+from wold.core.equations.linear_form import history_without_data, named_axis
 from wold.core.equations.solver import Solver
 from wold.core.inference.chains import Chains
 from wold.core.numerics.arrays import Array
@@ -111,8 +111,10 @@ class EstimatedFit:
             return self.solver.attempt(self.sample[draw]) or self.solver.solve(self.sample[draw])
 
         solutions = self.once("solutions", lambda: self._each(solve, workers))
-        weights = self.weights(len(solutions))
-        return SolvedFit(self.solver, self.sample, solutions, weights, self.settings, self.summary, self.seed)
+        # The data's calendar gives horizons their unit.
+        resting = history_without_data(self.solver, solutions[0].steady)
+        history, weights = replace(resting, first=self.problem.form.history.last), self.weights(len(solutions))
+        return SolvedFit(self.solver, self.sample, solutions, weights, self.settings, self.summary, self.seed, {}, history)
 
     def linear(self, workers: Workers) -> LinearModel:
         """In the common form, with the data as they are: enough for anything that needs no states."""

@@ -1,6 +1,6 @@
 """A sampled posterior: densities of any quantity or pair, traces, and convergence."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Annotated
 
@@ -15,6 +15,7 @@ from wold.core.inference.convergence import convergence
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.axes import Axis
+from wold.core.results.draws import Weights
 from wold.core.results.shapes import Curves, Density, PairDensity, Table
 from wold.core.settings import Settings, about
 from wold.core.study.methods.fit import EstimatedFit
@@ -37,6 +38,21 @@ class PairOptions(Settings, frozen=True, kw_only=True):
         tuple[str, ...],
         about("Quantities", _HELP, editor="quantities", blank="the most correlated pairs", max_length=8),
     ] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Correlated(Weights):
+    """A chain's draws are worth fewer than their number, and their density needs more smoothing."""
+
+    worth: float = 1.0
+
+    @property
+    def effective(self) -> float:
+        return self.worth
+
+
+def _effective(fit: EstimatedFit) -> float:
+    return max(1.0, fit.estimate.summary.get("effective_draws", len(fit.draws) / 10))
 
 
 def _chains(fit: EstimatedFit) -> Chains:
@@ -76,7 +92,7 @@ def _note(fit: EstimatedFit) -> str:
 
 def densities(fit: EstimatedFit, options: QuantityOptions, workers: Workers) -> Density:
     names, evaluate, draws = _chosen(fit, options.quantities, workers)
-    found = fit.weights(draws.shape[1]).density("Posterior densities", names, draws, workers)
+    found = _Correlated(np.ones(draws.shape[1]), worth=_effective(fit)).density("Posterior densities", names, draws, workers)
     priors = _prior_curves(fit, names, evaluate, found.grid, workers)
     drawn = np.isfinite(priors).all(axis=1)
     note = _note(fit) + " An improper prior is not drawn." * (not drawn.all())
@@ -124,7 +140,7 @@ def pair_densities(fit: EstimatedFit, options: PairOptions, workers: Workers) ->
     if not options.quantities:
         links = np.abs(np.corrcoef(draws))
         pairs = sorted(pairs, key=lambda pair: -links[pair])[:_PAIRS]
-    effective = fit.estimate.summary.get("effective_draws", draws.shape[1] / 10)
+    effective = _effective(fit)
     x, y, density = zip(
         *workers.map(lambda pair: _smooth_pair(draws[list(pair)], effective), pairs), strict=True
     )
@@ -146,7 +162,7 @@ def _smooth_pair(draws: Array, effective: float) -> tuple[Array, Array, Array]:
     mass, x, y = np.histogram2d(draws[0], draws[1], _PAIR_POINTS, ends)
     widths = np.array([x[1] - x[0], y[1] - y[0]])
     cells = (np.clip(draws.T, *ends.T) / widths).T
-    precision = np.linalg.inv(np.cov(cells) * max(effective, 1) ** (-1 / 3) + np.eye(2) / 4)
+    precision = np.linalg.inv(np.cov(cells) * effective ** (-1 / 3) + np.eye(2) / 4)
     size = 2 * _PAIR_POINTS
     offsets = np.stack(np.meshgrid(*[np.fft.fftfreq(size, 1 / size)] * 2, indexing="ij"), axis=-1)
     bell = np.fft.rfft2(np.exp(-0.5 * np.einsum("abi,ij,abj->ab", offsets, precision, offsets)))
