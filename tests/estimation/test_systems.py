@@ -307,3 +307,43 @@ def test_a_prior_may_identify_a_parameter():
         "Identified by the prior alone: idle has no effect on the likelihood."
     ]
     assert estimates(result, "std_error")["idle"] == pytest.approx(0.2, rel=0.15)
+
+
+@pytest.mark.parametrize("method", ["ols", "ml"])
+def test_autoregressive_errors_beside_an_exogenous_series(method):
+    x = np.random.default_rng(5).normal(size=60)
+    y = 1 + 2 * x + autoregression()
+    result = fit("y = c + b*x + u; u = rho*u(-1) + e;", quarterly(y=y, x=x), method, horizon=3)
+
+    def shocks(theta):
+        errors = y - theta[0] - theta[1] * x
+        return errors[1:] - theta[2] * errors[:-1]
+
+    exact = optimize.least_squares(shocks, [0, 0, 0], xtol=1e-14, ftol=1e-14).x
+    assert list(estimates(result)[["c", "b", "rho"]]) == pytest.approx(exact, abs=1e-6)
+    effects = wide(result, "multipliers", "horizon", rise="temporary").y
+    assert list(effects) == pytest.approx([exact[1], 0, 0, 0], abs=1e-6)
+    assert list(wide(result, "smoothed").u) == pytest.approx((y - exact[0] - exact[1] * x)[1:], abs=1e-5)
+
+
+def test_a_bare_moving_average_against_its_exact_likelihood():
+    e = np.random.default_rng(0).normal(size=121)
+    y = 3 + e[1:] + 0.5 * e[:-1]
+    found = estimates(fit("y = c + e + theta*e(-1);", quarterly(y=y), "ml"))
+
+    def loss(p):
+        covariance = p[2] ** 2 * (
+            (1 + p[1] ** 2) * np.eye(120) + p[1] * (np.eye(120, k=1) + np.eye(120, k=-1))
+        )
+        return np.linalg.slogdet(covariance)[1] + (y - p[0]) @ np.linalg.solve(covariance, y - p[0])
+
+    assert list(found[["c", "theta", "stderr e"]]) == pytest.approx(
+        optimize.minimize(loss, [3, 0.5, 1]).x, abs=1e-4
+    )
+
+
+def test_the_datas_units_do_not_matter():
+    small, large = (estimates(fit(NK3, unit * bundled("nk3_data"), "ml")) for unit in (1, 100))
+    assert list(large) == pytest.approx(
+        list(small * np.where(small.index.str.startswith("stderr"), 100, 1)), 1e-5
+    )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from wold.core.equations.estimation.priors import bounds_of
+from wold.core.equations.estimation.priors import bounds_of, prior_of
 from wold.core.equations.estimation.quantities import Quantities
 from wold.core.equations.model_file import Estimated
 from wold.core.errors import InputError, within
@@ -36,7 +36,10 @@ def inequalities(text: str) -> Iterator[tuple[Node, Node]]:
 def constrained_region(
     constraints: Sequence[str], quantities: Quantities, rows: Mapping[str, Estimated]
 ) -> tuple[tuple[str, ...], Region]:
-    """The text of each inequality that is not a mere bound, and the region of the parameters in `rows`."""
+    """The text of each inequality that is not a mere bound, and the region of the parameters in `rows`.
+
+    The ends of a prior's support are bounds under every method, as they say what a parameter can mean.
+    """
     rows, texts, slacks = with_bounds(rows, constraints), [], []
     for position, text in enumerate(constraints if rows else ()):
         with within("constraints", position):
@@ -46,7 +49,8 @@ def constrained_region(
                     texts.append(text)
                     slacks.append(slack)
     with within("estimated"):
-        lower, upper = np.array([bounds_of(*item) for item in rows.items()]).reshape(-1, 2).T.copy()
+        priors = [prior_of(*item) for item in rows.items()]
+    lower, upper = np.array([(prior.lower, prior.upper) for prior in priors]).reshape(-1, 2).T.copy()
     return tuple(texts), Region(lower, upper, quantities.evaluator(slacks))
 
 

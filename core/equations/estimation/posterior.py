@@ -19,9 +19,7 @@ class Posterior:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self._priors = problem, np.array(problem.priors).reshape(-1, 8)
-        self.region = replace(
-            problem.region, lower=self._priors[:, 0].copy(), upper=self._priors[:, 1].copy()
-        )
+        self.region = problem.region
         self.improper = [
             name for name, prior in zip(problem.names, problem.priors, strict=True) if not prior.proper
         ]

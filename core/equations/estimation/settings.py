@@ -73,14 +73,12 @@ class EstimationSettings(ModelSettings, frozen=True, kw_only=True):
             "Draws",
             "Posterior draws to keep, from all chains together. The chains run longer, and are thinned, if too "
             "few are effective.",
-            section=_SECTION,
+            section="Posterior",
             ge=1,
             le=MAX_DRAWS,
         ),
     ] = 10_000
-    chains: Annotated[
-        int, about("Chains", "Each starts elsewhere.", section=_SECTION, advanced=True, ge=1, le=64)
-    ] = 4
+    chains: Annotated[int, about("Chains", "Each starts elsewhere.", section="Posterior", ge=1, le=64)] = 4
     starts: Annotated[
         int,
         about(

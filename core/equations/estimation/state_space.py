@@ -330,5 +330,7 @@ def _check_data(names: list[str], data: Array, first: Period) -> None:
     for name, column in zip(names, data.T, strict=True):
         if np.isnan(column).all():
             raise InputError(f"{name} has no value from {first} to {first + (len(data) - 1)}.", "sample")
+        if np.isfinite(column).sum() > 3 and np.nanmin(column) == np.nanmax(column):
+            raise InputError(f"{name} is constant from {first} to {first + (len(data) - 1)}.", "observed")
         if np.isinf(column).any():
             raise InputError(f"{name} is infinite in {first + int(np.isinf(column).argmax())}.", "observed")

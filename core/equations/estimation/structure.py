@@ -1,5 +1,6 @@
 """A linear backward-looking model as one matrix: `M · [y_t, predetermined terms, e_t] = 0`."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,8 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
 
 CONSTANT = Dated("", 0)
+Term = tuple[int, Dated, int]
+"""An equation, what is in it, and its coefficient on the graph."""
 
 
 def why_not_simultaneous(system: System) -> str:
@@ -50,9 +53,13 @@ def fill_matrix(tape: Tape, entries: Indices, rows: int, columns: int, free: Arr
 
 
 class Structure:
-    """`columns` are the variables, then the `predetermined` terms, then the shocks."""
+    """`columns` are the variables, then the `predetermined` terms, then the shocks.
 
-    def __init__(self, system: System, free: tuple[str, ...]) -> None:
+    With `observed` names, a lagged variable without data that an equation gives in terms of them, such as an
+    autoregressive error, is replaced by those terms in the other equations.
+    """
+
+    def __init__(self, system: System, free: tuple[str, ...], observed: Collection[str] = ()) -> None:
         model, graph = system.model, system.residuals.graph
         self.system, self.free = system, free
         self.variables, self.shocks = model.names("variable"), system.shocks
@@ -65,6 +72,7 @@ class Structure:
             for key, slope in [(CONSTANT, value), *((dated[a], b) for a, b in graph.gradient(value).items())]
             if slope != graph.zero
         ]
+        terms = _without_hidden_lags(system, terms, observed, set(parameters)) if observed else terms
         current = [Dated(name, 0) for name in self.variables]
         shocks = [Dated(name, 0) for name in self.shocks]
         order = {name: i for i, name in enumerate(("", *model.symbols))}
@@ -121,6 +129,38 @@ class Structure:
     def name(self, row: int) -> str:
         equation = self.equations[row]
         return equation.tags.get("name") or equation.left or equation.text.brief
+
+
+def _without_hidden_lags(
+    system: System, terms: list[Term], observed: Collection[str], parameters: set[int]
+) -> list[Term]:
+    graph = system.residuals.graph
+    known = {"", *observed, *system.model.names("exogenous")} - set(system.measured)
+    for name in system.model.names("variable"):
+        if name in known or not any(key.name == name and key.shift for _, key, _ in terms):
+            continue
+        for row in dict.fromkeys(row for row, key, _ in terms if key == Dated(name, 0)):
+            own = {key: slope for at, key, slope in terms if at == row}
+            # A definition free of parameters gives the variable data, which is simpler.
+            estimated, pivot = parameters & set(graph.reach(own.values())), own.pop(Dated(name, 0))
+            if estimated and all(key.name in known for key in own):
+                sums: dict[tuple[int, Dated], int] = {}
+                for at, key, slope in terms:
+                    parts = {key: slope}
+                    if key.name == name and at != row:
+                        weight = graph.negate(graph.divide(slope, pivot))
+                        parts = {
+                            _moved(other, key): graph.multiply(weight, each) for other, each in own.items()
+                        }
+                    for part, value in parts.items():
+                        sums[at, part] = graph.add(sums.get((at, part), graph.zero), value)
+                terms = [(at, key, slope) for (at, key), slope in sums.items()]
+                break
+    return terms
+
+
+def _moved(key: Dated, by: Dated) -> Dated:
+    return key if key == CONSTANT else Dated(key.name, (key.shift or 0) + (by.shift or 0))
 
 
 def term_name(key: Dated) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 
 from wold.core.equations.estimation.information import describe, unidentified
 from wold.core.equations.estimation.posterior import Posterior
-from wold.core.equations.estimation.problem import Demands, Problem
+from wold.core.equations.estimation.problem import Problem
+from wold.core.equations.estimation.unknowns import Demands
 from wold.core.errors import InputError, listing
 from wold.core.inference.bridge import log_integral
 from wold.core.inference.chains import GOOD_R_HAT, Chains, run_chains
@@ -86,7 +87,7 @@ class Bayes:
         if likeliest:
             more["maximum_log_likelihood"] = likeliest.height
             more["on_boundary"], cautions = boundary_report(
-                problem, likeliest, "The maximum of the likelihood", posterior.region
+                problem, likeliest, "The maximum of the likelihood"
             )
             more["maximum_likelihood_notes"] = cautions
         if not posterior.improper:
@@ -121,7 +122,6 @@ class Bayes:
                     )
 
     def _likeliest(self, start: Array, workers: Workers) -> Generator[Step, None, Maximum]:
-        """Within the priors' support."""
         function = shared_out(log_likelihood(self.problem), workers)
         return (yield from best_of(function, self.posterior.region, [start], "Log likelihood", (0.92, 0.98)))[
             0

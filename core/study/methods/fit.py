@@ -113,8 +113,13 @@ class EstimatedFit:
         solutions = self.once("solutions", lambda: self._each(solve, workers))
         # The data's calendar gives horizons their unit.
         resting = history_without_data(self.solver, solutions[0].steady)
-        history, weights = replace(resting, first=self.problem.form.history.last), self.weights(len(solutions))
-        return SolvedFit(self.solver, self.sample, solutions, weights, self.settings, self.summary, self.seed, {}, history)
+        history, weights = (
+            replace(resting, first=self.problem.form.history.last),
+            self.weights(len(solutions)),
+        )
+        return SolvedFit(
+            self.solver, self.sample, solutions, weights, self.settings, self.summary, self.seed, {}, history
+        )
 
     def linear(self, workers: Workers) -> LinearModel:
         """In the common form, with the data as they are: enough for anything that needs no states."""

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wold.core.equations.estimation.conditions import require_identified
-from wold.core.equations.estimation.problem import Demands, Problem
+from wold.core.equations.estimation.problem import Problem
 from wold.core.equations.estimation.regressions import Regression
+from wold.core.equations.estimation.unknowns import Demands
 from wold.core.errors import InputError, within
 from wold.core.inference.region import sizes
 from wold.core.numerics.arrays import Array
@@ -19,7 +20,7 @@ from wold.core.var.inference import Statistic
 
 
 class Instrumental:
-    demands: ClassVar = Demands(classical=True)
+    demands: ClassVar = Demands(classical=True, most=2000)
     outputs: Sequence[Output] = ()
 
     def __init__(self, problem: Problem) -> None:

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wold.core.equations.estimation.information import describe, sensitivity, unidentified
-from wold.core.equations.estimation.problem import Demands, Problem
-from wold.core.errors import InputError
+from wold.core.equations.estimation.problem import Problem
+from wold.core.equations.estimation.unknowns import Demands
+from wold.core.errors import InputError, listing
 from wold.core.inference.maximum import Maximum
 from wold.core.inference.newton import Batched
 from wold.core.inference.region import Region, sizes
@@ -66,6 +67,8 @@ class MaximumLikelihood:
             cautions.append(
                 "The likelihood is flat or not concave at its maximum, so there are no standard errors."
             )
+        elif loose := _run_off(problem.names, starts[0], found.point, covariance):
+            cautions.append(f"The data hardly pin down {listing(loose)}. Set bounds, or use priors.")
         summary: dict[str, Any] = {
             "log_likelihood": found.height,
             "parameters": len(problem.names),
@@ -99,6 +102,12 @@ class FullInformation(MaximumLikelihood):
             return super()._covariance(found, workers)
         inverse = np.linalg.pinv(slopes * found.scales) * found.scales[:, None]
         return inverse @ inverse.T, "Standard errors are from the information matrix."
+
+
+def _run_off(names: Sequence[str], start: Array, point: Array, covariance: Array) -> list[str]:
+    """The parameters that have gone far along a ridge of the likelihood."""
+    far = np.minimum(np.abs(point), np.sqrt(np.diag(covariance))) > 30 * np.maximum(np.abs(start), 1)
+    return [name for name, gone in zip(names, far, strict=True) if gone]
 
 
 def _scattered(function: Batched, region: Region, start: Array, random: np.random.Generator) -> Array:

@@ -9,8 +9,9 @@ import numpy as np
 
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
-from wold.core.equations.estimation.problem import Demands, Problem, pose
+from wold.core.equations.estimation.problem import Problem, pose
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.equations.estimation.unknowns import Demands
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.numerics.parallel import Workers

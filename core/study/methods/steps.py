@@ -32,12 +32,23 @@ def checked_starts(problem: Problem, region: Region) -> tuple[list[Array], list[
     heights = log_likelihood(problem)(np.array(starts))
     usable = [start for start, height in zip(starts, heights, strict=True) if height > -np.inf]
     try:
-        return usable or starts[:1], problem.form.begin((usable or starts)[0])
+        warnings = problem.form.begin((usable or starts)[0])
+        return [_in_the_datas_units(problem, region, start) for start in usable or starts[:1]], warnings
     except InputError as error:
         if not error.place:
             with within(problem.settings.place):
                 raise
         raise
+
+
+def _in_the_datas_units(problem: Problem, region: Region, start: Array) -> Array:
+    """With all standard deviations scaled to fit, if the model's are of another order than the data's."""
+    sds = np.array([name.startswith("stderr ") for name in problem.names], bool)
+    if not sds.any() or (found := problem.form.surprises(start)) is None:
+        return start
+    factor = np.sqrt(np.nanmean(found[0] ** 2 / np.diagonal(found[1], 0, 1, 2)))
+    scaled = np.where(sds, factor * start, start)
+    return scaled if factor > 0 and not 1 / 3 < factor < 3 and region.holds(scaled) else start
 
 
 def log_likelihood(problem: Problem) -> Batched:
@@ -88,11 +99,9 @@ def best_of(
     return examine(function, region, best), heights
 
 
-def boundary_report(
-    problem: Problem, found: Maximum, what: str, region: Region | None = None
-) -> tuple[list[str], list[str]]:
+def boundary_report(problem: Problem, found: Maximum, what: str) -> tuple[list[str], list[str]]:
     """The limits at which a maximum lies, and warnings about it."""
-    names, region = problem.names, region or problem.region
+    names, region = problem.names, problem.region
     limits = [
         f"{names[i]} = {found.point[i]:.6g}, its {'lower' if _nearer_lower(region, found.point, i) else 'upper'} bound"
         for i in found.at_bound

@@ -76,5 +76,5 @@ def parameter_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> 
 
 
 def _standard_errors(slopes: Array, covariance: Array, unreliable: Sequence[int]) -> Array:
-    errors = np.sqrt(np.maximum(np.einsum("qi,ij,qj->q", slopes, covariance, slopes), 0))
+    errors = np.sqrt(np.maximum((slopes @ covariance * slopes).sum(axis=1), 0))
     return np.where(slopes[:, list(unreliable)].any(axis=1), np.nan, errors)

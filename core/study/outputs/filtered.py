@@ -172,6 +172,8 @@ def residual_tests(fit: EstimatedFit, options: TestOptions, workers: Workers) ->
 def autocorrelations(fit: EstimatedFit, options: NoOptions, workers: Workers) -> Curves:
     names, dates, values, note = _residuals(fit)
     lags, centred = _usual_lags(len(dates)), np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+    if len(dates) <= 3 or not centred.any(axis=1).all():
+        raise InputError("The sample is too short for autocorrelations.")
     covariances = np.array([autocovariances(series, lags) for series in centred])
     found = (covariances[:, 1:] / covariances[:, :1])[:, None]
     return Curves(

@@ -92,7 +92,9 @@ def _note(fit: EstimatedFit) -> str:
 
 def densities(fit: EstimatedFit, options: QuantityOptions, workers: Workers) -> Density:
     names, evaluate, draws = _chosen(fit, options.quantities, workers)
-    found = _Correlated(np.ones(draws.shape[1]), worth=_effective(fit)).density("Posterior densities", names, draws, workers)
+    found = _Correlated(np.ones(draws.shape[1]), worth=_effective(fit)).density(
+        "Posterior densities", names, draws, workers
+    )
     priors = _prior_curves(fit, names, evaluate, found.grid, workers)
     drawn = np.isfinite(priors).all(axis=1)
     note = _note(fit) + " An improper prior is not drawn." * (not drawn.all())

@@ -32,8 +32,10 @@ def equation_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> T
     rotated, regressors = regressions.residuals(point), regressions.regressors(point)
     for i, row in enumerate(regressions.rows):
         squares, left, own = residuals[i] @ residuals[i], structure.equations[row].left, regressions.uses[i]
-        explained = (
-            regressions.values[:, structure.variables.index(left)] if left in structure.variables else np.nan
+        spread = (
+            np.var(regressions.values[:, structure.variables.index(left)])
+            if left in structure.variables
+            else 0
         )
         surplus, axes = r - int(own.sum()), np.linalg.qr(regressors[i][:, own])[0]
         sargan = Statistic(dates * np.square(rotated[i, :r]).sum() / squares, surplus)
@@ -47,7 +49,7 @@ def equation_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> T
         rows.append(
             {
                 "equation": structure.name(row),
-                "r_squared": 1 - squares / (dates * np.var(explained)),
+                "r_squared": 1 - squares / (dates * spread) if spread else np.nan,
                 "residual_sd": np.sqrt(squares / dates),
                 "durbin_watson": np.square(np.diff(residuals[i])).sum() / squares,
                 "sargan": sargan.value if testable else np.nan,
