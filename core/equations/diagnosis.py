@@ -49,7 +49,7 @@ def explain(system: System, matrix: Array, schur: Schur, remedies: Sequence[str]
         f"Forward-looking: {listing(system.forward_names, most=30) or 'none'}. "
         f"States: {listing(system.state_names, most=30) or 'none'}."
     )
-    return InputError(" ".join([opening, *remedies, lists, _TIMING]))
+    return InputError(" ".join([opening, *remedies, lists, *[_TIMING] * ("timing" not in "".join(remedies))]))
 
 
 def _singular(system: System, matrix: Array) -> InputError:

@@ -23,7 +23,7 @@ def remedies(system: System, values: Mapping[str, float]) -> list[str]:
     if timing := _retimed(system, values, max(2, trials // 8)):
         return [
             f"This looks like a slip in timing: there is a unique solution with {listing(timing)} dated "
-            f"one period earlier throughout, as in {timing[0]} for {timing[0]}(+1) and {timing[0]}(-1) for {timing[0]}."
+            f"one period earlier throughout, so write {timing[0]} for {timing[0]}(+1), and {timing[0]}(-1) for {timing[0]}."
         ]
     changes = list(islice(_changed(system, values, min(trials, 150)), 3))
     return [f"It has a unique solution with, for instance, {listing(changes, 'or')}."] if changes else []

@@ -13,6 +13,7 @@ _BLOCK_ROUNDING = 1e-5
 
 class _Search:
     def __init__(self, system: System, free: Array, start: Array) -> None:
+        self._linear = system.linear
         self._program, self._free, self._resting = system.program, free, start[system.program.unknowns :]
 
     def point(self, unknowns: Array) -> Array:
@@ -24,6 +25,15 @@ class _Search:
     def errors(self, unknowns: Array) -> Array:
         residuals, _, sizes = self.at(unknowns)
         return np.nan_to_num(np.abs(residuals) / sizes, nan=np.inf, posinf=np.inf)
+
+    def notes(self, x: Array) -> list[str]:
+        _, jacobian, sizes = self.at(x)
+        scaled = np.nan_to_num(jacobian * (np.abs(x) + 0.01) / sizes[:, None], posinf=1, neginf=-1)
+        if self._linear or np.linalg.svd(scaled, compute_uv=False)[-1] > 1e-11:
+            return []
+        return [
+            "The steady state is not unique, as with a unit root. This one follows from the starting values."
+        ]
 
     def newton(self, x: Array) -> Array:
         """Damped steps of least length, so that a variable with a unit root stays where it starts."""
@@ -69,14 +79,16 @@ def steady_state(system: System, free: Array, start: Array, thorough: bool = Tru
         if program.trusted or first.max() <= SETTLED:
             return start, []
         # A variable without a starting value is zero, where logs and ratios fail.
-        starts = [x] if system.linear else [x, *(np.where(x == 0, other, x) for other in (1.0, 0.5, 0.1))]
+        starts = (
+            [x] if system.linear else [x, *(np.where(x == 0, other, x) for other in (1.0, 0.5, 0.1, -1.0))]
+        )
         usable = [x for x in starts if np.isfinite(search.errors(x)).all()]
         tried = []
         for method in (search.newton, *([search.trust_region] if thorough and not system.linear else [])):
             for candidate in usable:
                 tried.append(method(candidate))
                 if search.errors(tried[-1]).max() <= _ACCEPTED:
-                    return search.point(tried[-1]), _block_notes(system, first)
+                    return search.point(tried[-1]), _block_notes(system, first) + search.notes(tried[-1])
         if model.steady_block and first.max() <= _BLOCK_ROUNDING:
             return start, []
         best = x if model.steady_block else min(tried, key=lambda x: search.errors(x).max(), default=x)

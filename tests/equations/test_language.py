@@ -31,6 +31,8 @@ from wold.core.language.tree import Name
         ("verbatim;\nfor i = 1:2\n x(i) = i;\nend;\nend;\nrho = 0.6;", "", 0.6),
         ("rho = unknown_function(3);\nrho = 0.3;", "", 0.3),
         ("load data.mat\nrho = 0.3;", "", 0.3),
+        ("", "homotopy_setup; rho, 0.1, 0.7; end; steady(homotopy_mode=1);", 0.7),
+        ("", "model_diagnostics\nrho = 0.7;", 0.7),
         ("parameters unused rho;", "", 0.5),
         ("rho = normcdf(norminv(0.25)) + max(0, -1) + (2 > 1)/10;", "", 0.35),
         ("", "steady_state_model;\n scratch = 0.3;\n rho = 2*scratch;\n y = 0;\nend;", 0.6),

@@ -154,4 +154,4 @@ def test_every_output_of_a_solved_model_shows(app, builder):
     tab = app.tab("Results")
     for output in app.result.plan.outputs:
         app.click_item(tab.outputs, output.title)
-        assert tab.view.view.shapes, output.name
+        assert tab.output.view.shapes, output.name

@@ -110,6 +110,19 @@ def initial_steps(model: ModelFile, statements: list[Snippet]) -> list[Step]:
     return steps
 
 
+def homotopy_steps(model: ModelFile, statements: list[Snippet]) -> list[Step]:
+    """A homotopy leaves each name at the last value of its row."""
+    steps = []
+    for statement in statements:
+        first, *values = statement.split(",")
+        if len(names := listed(model, first, "parameter", "shock", "exogenous")) != 1 or not values:
+            raise statement.error("Expected a name, a comma and its final value.")
+        steps.append(
+            Step("value" if model.role(names[0]) == "parameter" else "initial", names, checked(values[-1]))
+        )
+    return steps
+
+
 def read_history(model: ModelFile, statements: list[Snippet]) -> None:
     for statement in statements:
         if not (found := re.match(rf"({NAME})\s*\(\s*([-+]?\d{{1,4}})\s*\)\s*=", statement.mask)):

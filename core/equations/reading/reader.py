@@ -12,7 +12,7 @@ from wold.core.equations.reading.bare import classify
 from wold.core.equations.reading.macros import MAX_CHARACTERS, expand
 from wold.core.equations.reading.matlab import Matlab, needs_matlab
 from wold.core.equations.reading.scanner import Scanner
-from wold.core.equations.reading.vocabulary import BLOCKS, KEYWORDS, REFUSED, SOLVES, STEADY
+from wold.core.equations.reading.vocabulary import BLOCKS, KEYWORDS, REFUSED, REPORTS, SOLVES, STEADY
 from wold.core.equations.source import NAME, Snippet, Source
 from wold.core.errors import InputError
 from wold.core.language.graph import Graph
@@ -126,7 +126,7 @@ class _Reader:
     def _keyword(self, word: str) -> None:
         scanner = self._scanner
         # Commands that take no list are often written, as MATLAB allows, without a semicolon.
-        statement = scanner.matlab() if word in STEADY else scanner.statement()
+        statement = scanner.matlab() if word in (*STEADY, *REPORTS) else scanner.statement()
         if word == "verbatim":
             self._verbatim(statement)
             return
@@ -177,6 +177,8 @@ class _Reader:
             case "endval":
                 self._terminal = blocks.initial_steps(model, body)
                 model.skipped.append(statement)
+            case "homotopy_setup":
+                self._add(*blocks.homotopy_steps(model, body))
             case "histval":
                 blocks.read_history(model, body)
             case "shocks" if "surprise" not in options:

@@ -52,7 +52,7 @@ REFUSED = {
 }
 """Skipping one of these would change the numbers."""
 
-_REPORTS = (
+REPORTS = (
     *(
         "write_latex_dynamic_model",
         "write_latex_static_model",
@@ -73,7 +73,7 @@ _REPORTS = (
         "prior_function",
     ),
     *("perfect_foresight_setup", "perfect_foresight_with_expectation_errors_setup", "occbin_setup", "rplot"),
-    *("planner_objective", "osr_params", "external_function", "model_local_variable", "set_dynare_seed"),
+    *("osr_params", "external_function", "model_local_variable", "set_dynare_seed"),
     *("save_params_and_steady_state", "send_endogenous_variables_to_workspace", "unit_root_vars", "dsample"),
     *(
         "shock_decomposition",
@@ -84,6 +84,7 @@ _REPORTS = (
     ),
 )
 KEYWORDS = (
+    "planner_objective",
     *DECLARATIONS,
     "predetermined_variables",
     "varobs",
@@ -92,5 +93,5 @@ KEYWORDS = (
     *STEADY,
     *SOLVES,
     *REFUSED,
-    *_REPORTS,
+    *REPORTS,
 )

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 
 from wold.core.data.series import Dataset
+from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.linear_form import history_without_data
@@ -15,7 +17,7 @@ from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.equations.residuals import counted
 from wold.core.equations.solver import Solver
-from wold.core.errors import within
+from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
 from wold.core.study.methods.registry import METHODS
@@ -41,8 +43,7 @@ class Equations(EstimationSettings, frozen=True, kw_only=True, tag_field="kind",
             return METHODS[self.method](self, model, dataset)
         plan = self.as_calibrated(model, dataset)
         if self.forecast != ForecastSettings():
-            history = history_without_data(plan.solver, np.zeros(len(plan.solver.variables)))
-            check_forecast(self.forecast, history, plan.solver.shocks, {})
+            check_forecast(self.forecast, plan.history, plan.solver.shocks, dataset)
         return plan
 
     def as_calibrated(self, model: ModelFile, dataset: Dataset) -> "SolvePlan":
@@ -57,6 +58,16 @@ class SolvePlan:
     settings: Equations
     solver: Solver
     dataset: Dataset  # for how a series of a variable's name was transformed
+
+    @cached_property
+    def history(self) -> History:
+        """Where a forecast starts, for checking its settings; `estimate` reports a model with no solution."""
+        solver = self.solver
+        try:
+            steady = solver.report(helpful=False).solution.steady
+        except InputError:
+            steady = np.ones(len(solver.variables))
+        return history_without_data(solver, steady)
 
     @property
     def notes(self) -> Sequence[str]:

@@ -28,9 +28,9 @@ class MomentOptions(Settings, frozen=True, kw_only=True):
         float | None,
         about(
             "HP filter",
-            "The moments of the Hodrick-Prescott cycle: 1600 for quarters.",
-            blank="none",
-            gt=0,
+            "The moments of the Hodrick-Prescott cycle: 1600 for quarters, 0 for no filter.",
+            blank="as the file asks",
+            ge=0,
             le=1e7,
         ),
     ] = None
@@ -56,9 +56,20 @@ def steady_state_table(fit: SolvedFit, options: NoOptions, workers: Workers) -> 
     return Table("Steady state", frame, _where(fit))
 
 
+def _asked_filter(fit: SolvedFit) -> float:
+    command = fit.solver.model.commands.get("stoch_simul")
+    try:
+        return max(0.0, float(command.options.get("hp_filter", 0))) if command else 0.0
+    except ValueError:
+        return 0.0
+
+
 def _moments(fit: SolvedFit, options: MomentOptions) -> tuple[Moments, Array, str]:
     """The moments, the variances with NaN for a constant, and a note."""
-    solution, smoothing = fit.centre[1], options.hp_filter
+    solution, smoothing = (
+        fit.centre[1],
+        _asked_filter(fit) if options.hp_filter is None else options.hp_filter,
+    )
     found = filtered_moments(solution, smoothing) if smoothing else moments(solution)
     note = (
         f"{_where(fit)}Theoretical, {f'after an HP filter of {smoothing:g}' if smoothing else 'unfiltered'}."

@@ -88,7 +88,7 @@ class Cells(QTableWidget):
             item.setFlags(flags | Qt.ItemFlag.ItemIsUserCheckable if editable else Qt.ItemFlag.NoItemFlags)
         else:
             item.setText(value)
-            item.setFlags(flags | Qt.ItemFlag.ItemIsEditable if editable else flags)
+            item.setFlags(flags | Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.ItemIsEnabled)
         item.setData(Qt.ItemDataRole.ForegroundRole, None if ink == "ink" else theme().colour(ink))
         item.setToolTip(tooltip(tip))
         self._filling = False

@@ -146,6 +146,8 @@ class ModelEditor(QPlainTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        if self.hasFocus():  # a message that appears beneath must not hide the line being typed
+            self.ensureCursorVisible()
         area = self.contentsRect()
         self._gutter.setGeometry(area.left(), area.top(), self.viewportMargins().left(), area.height())
 

@@ -108,7 +108,7 @@ class Preview(QWidget):
             self.view.show_shapes({trial or self._document.current: reading.shape, **before})
         elif reading.error and trial:
             self.view.say(f"With {trial}: {reading.error.message}")
-        elif reading.error and reading.steady:
+        elif reading.error and (reading.steady or self._method != "solve"):
             self.view.say(str(reading.error))
         elif not self.view.shapes:
             self.view.say("The responses appear here once the model has a solution.")
