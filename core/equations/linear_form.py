@@ -16,14 +16,15 @@ CONSTANT = Regressor("constant", lambda first, last: np.ones(last - first + 1))
 
 
 def named_axis(solver: Solver, kind: str, names: Sequence[str]) -> Axis:
-    """Titled by their long names, where the file gives any."""
-    symbols = solver.model.symbols
-    long_names = (symbols[name].title.removesuffix(f" {kind}") if name in symbols else "" for name in names)
-    titles = (
-        f"{name}: {title}" if title and title != name else name
-        for name, title in zip(names, long_names, strict=True)
-    )
-    return Axis(kind, tuple(names), tuple(titles))
+    """Titled by their long names, where the file gives any, after a symbol that is short."""
+
+    def title(name: str) -> str:
+        symbol = solver.model.symbols.get(name)
+        words = symbol.title.removesuffix(f" {kind}") if symbol else ""
+        needs_symbol = kind == "variable" and len(name) <= 4 and words.lower() not in ("", name.lower())
+        return f"{name}: {words}" if needs_symbol else words or name
+
+    return Axis(kind, tuple(names), tuple(map(title, names)))
 
 
 def history_without_data(solver: Solver, steady: Array) -> History:

@@ -102,9 +102,6 @@ class ModelFile:
     def role(self, name: str) -> Role | None:
         return self.symbols[name].role if name in self.symbols else None
 
-    def title(self, name: str) -> str:
-        return self.symbols[name].title or name
-
     def pair(self, a: str, b: str) -> tuple[str, ...]:
         """Two names in declared order."""
         return tuple(sorted((a, b), key=list(self.symbols).index))

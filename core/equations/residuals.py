@@ -37,6 +37,7 @@ class Residuals:
         self.used: set[str] = set()
         self._locals: dict[Dated, int] = {}
         self._expectations: dict[int, tuple[str, Snippet]] = {}
+        self._lowered: dict[tuple[int, int | None], tuple[int, Node]] = {}  # keeps each node, and so its id
         self._open: list[str] = []
         for name in model.local_values:
             self._define_early(name)
@@ -62,7 +63,13 @@ class Residuals:
             return self._value(text, tree, 0)
 
     def _value(self, text: Snippet, node: Node, shift: int | None) -> int:
-        return lower(self.graph, node, partial(self._resolve, text, shift))
+        """Remembered, or differences of differences would take exponential time."""
+        if (key := (id(node), shift)) not in self._lowered:
+            try:
+                self._lowered[key] = lower(self.graph, node, partial(self._resolve, text, shift)), node
+            except RecursionError:
+                raise node.error("With its model-local names, this expression nests too deeply.") from None
+        return self._lowered[key][0]
 
     def _resolve(self, text: Snippet, shift: int | None, node: Name | Call) -> int | None:
         def moved(periods: int) -> int | None:

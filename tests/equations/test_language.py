@@ -88,6 +88,7 @@ def test_declarations_take_tex_names_and_long_names():
     """
     bands = result(text).shape("responses", {})
     assert bands.panels[0].labels == ("y: output; (real)", "in", "beta")
+    assert bands.panels[1].labels == ("demand",)
     assert bands.values[2, 0, 1, 0] == pytest.approx(2)
 
 
@@ -183,6 +184,11 @@ def test_only_a_nonlinear_model_is_told_that_it_got_the_first_order():
     assert result(ar(after="stoch_simul;")).summary["notes"] == []
 
 
+def test_nested_differences_take_no_time():
+    solved = result(ar(equation="y = " + "diff(" * 40 + "e" + ")" * 40 + ";"))
+    assert path(solved, "y")[1] == pytest.approx(-40)
+
+
 def test_a_sum_of_thousands_of_terms():
     solved = result(ar(equation="y = e" + " + 0.0001*y(-1)" * 5000 + ";"))
     assert path(solved, "y")[1] == pytest.approx(0.5)
@@ -213,7 +219,7 @@ def test_bare_names_in_the_data_are_exogenous_and_the_user_has_the_last_word():
     text = "c = beta + alpha*y + u\ny - g = c"
     model = read_model(text, series=("c", "y", "g"))
     roles = {name: symbol.role for name, symbol in model.symbols.items()}
-    assert roles == {"c": "variable", "y": "variable", "g": "exogenous", "u": "shock", "alpha": "parameter", "beta": "parameter"}  # fmt: skip
+    assert roles == {"c": "variable", "y": "variable", "g": "exogenous", "u": "shock", "alpha": "parameter", "beta": "parameter"}
     solved = result(text, roles={"g": "shock"}, parameters={"alpha": 0.75, "beta": 1})
     assert path(solved, "y", "g")[0] == pytest.approx(4)
     assert np.allclose(steady(solved), 4)

@@ -155,3 +155,9 @@ def test_every_output_of_a_solved_model_shows(app, builder):
     for output in app.result.plan.outputs:
         app.click_item(tab.outputs, output.title)
         assert tab.output.view.shapes, output.name
+
+
+def test_a_scenario_can_be_entered_without_data(app, builder):
+    tab = app.tab("Scenarios")
+    assert tab.pages.isEnabled()
+    assert list(tab.preview.output.view.frame()["date"].unique())[:2] == ["1", "2"]

@@ -45,7 +45,7 @@ def classify(
     ]
     names = list(dict.fromkeys(name for name, _ in used))
     timed = {name for name, shifted in used if shifted}
-    valued = [*valued, *(step.names[0] for step in model.steps if step.kind == "value")]
+    valued = {*valued, *(step.names[0] for step in model.steps if step.kind == "value")}
     found: dict[str, Role] = {name: "parameter" for name in names if name in valued}
     found |= {**roles, **{name: symbol.role for name, symbol in model.symbols.items()}}
     _take_assignments(model, found, timed)
@@ -88,12 +88,18 @@ def _take_assignments(model: ModelFile, found: dict[str, Role], timed: set[str])
             return False
         return all(found.get(other) == "parameter" for other, _ in mentions(tree.children[1]))
 
-    while taken := [equation for equation in model.equations if gives_value(equation)]:
-        for equation in taken:
-            found[equation.left] = "parameter"
-            value = equation.text.cut(equation.text.mask.index("=") + 1)
-            model.steps.append(Step("value", (equation.left,), value))
-        model.equations = [equation for equation in model.equations if equation not in taken]
+    # A second pass finds values that are written above those they are made from.
+    count = -1
+    while count != len(model.equations):
+        count, rest = len(model.equations), []
+        for equation in model.equations:
+            if gives_value(equation):
+                found[equation.left] = "parameter"
+                value = equation.text.cut(equation.text.mask.index("=") + 1)
+                model.steps.append(Step("value", (equation.left,), value))
+            else:
+                rest.append(equation)
+        model.equations = rest
 
 
 def _added_names(tree: Node) -> Iterator[str]:

@@ -20,6 +20,8 @@ from wold.core.equations.source import NAME, Snippet
 from wold.core.errors import listing, unknown
 from wold.core.settings import replace
 
+MAX_STATEMENTS = 10_000
+
 ASSIGNMENT = re.compile(rf"({NAME})\s*=(?!=)")
 DECLARATIONS: dict[str, Role] = {
     "var": "variable",
@@ -75,6 +77,8 @@ def checked(value: Snippet) -> Snippet:
 
 
 def read_equation(model: ModelFile, statement: Snippet) -> None:
+    if len(model.equations) > MAX_STATEMENTS:
+        raise statement.error(f"There are more than {MAX_STATEMENTS:,} equations. Is a macro loop running away?")
     if statement.text.startswith("#"):
         name, value = assignment(statement.cut(1))
         if name in model.symbols or name in model.local_values:

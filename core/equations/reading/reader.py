@@ -18,6 +18,8 @@ from wold.core.errors import InputError
 from wold.core.language.graph import Graph
 from wold.core.settings import replace
 
+MAX_SHOCKS = 1000
+
 _WORD = re.compile(rf"({NAME})(\s*=(?!=))?")
 _MODEL_BLOCK = re.compile(r"(?:^|;)[ \t]*model\s*(?:\([^;]*\)\s*)?(?:;|$)", re.I | re.M)
 _ESTIMATION = re.compile(
@@ -112,6 +114,8 @@ class _Reader:
             self._calibration = Calibration(model, Graph(), {})
             for action in self._waiting:
                 action()
+        if (count := len(model.names("shock"))) > MAX_SHOCKS:
+            raise InputError(f"The model has {count:,} shocks; the limit is {MAX_SHOCKS:,}.")
         return model
 
     def _add(self, *steps: Step) -> None:

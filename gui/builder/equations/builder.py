@@ -5,6 +5,7 @@ from typing import Any, cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from wold.core.equations.model_file import ModelFile
 from wold.core.equations.settings import ModelSettings
 from wold.core.equations.source import ModelError
 from wold.core.errors import InputError, listing
@@ -24,12 +25,14 @@ from wold.gui.runs import Runs
 from wold.gui.widgets import Message, button, clear, column, label, panel, row, scrolling, splitter
 
 SECTIONS = {
+    "Posterior": ("bayes",),
     "Indirect inference": ("wald", "indirect", "power", "bias"),
     "Wald test": ("wald", "power"),
     "Laboratory": ("power", "bias"),
 }
 """The sections of the form that are shown only under some methods."""
 
+_RESPONSES = "Responses"
 _EDIT = "Edit the equations"
 
 
@@ -49,6 +52,12 @@ class EquationBuilder(QWidget):
         self.parameters, self.names, self.experiments = ParameterTable(), NameTable(), ExperimentTable()
         self._form_page, self._sections = column(), frozenset[str]()
         self.settings = self._make_form()
+        self.responses = Form(
+            self.kind,
+            inline=True,
+            keep=lambda field: field.hint("section") == _RESPONSES and field.name != "show",
+        )
+        self.responses.edited.connect(self._edit_setting)
         self.message, self.proposals, self.overrides = Message(), Message("muted"), Message("muted")
         self.go_to = button(
             "Show", lambda: self.editor.go_to_line(self.editor.marked_line), "Go to the line."
@@ -75,32 +84,36 @@ class EquationBuilder(QWidget):
     def _make_form(self) -> Form:
         def applies(field: Field) -> bool:
             section = field.hint("section")
-            return field.name != "show" and (section not in SECTIONS or section in self._sections)
+            return section != _RESPONSES and (section not in SECTIONS or section in self._sections)
 
         form = Form(self.kind, keep=applies)
-        form.edited.connect(lambda model, title: self.document.edit_model(model, f"Change {title.lower()}"))
+        form.edited.connect(self._edit_setting)
         clear(self._form_page)
         self._form_page.addWidget(form)
         return form
+
+    def _edit_setting(self, model: Model, title: str) -> None:
+        self.document.edit_model(model, f"Change {title.lower()}")
 
     def _lay_out(self) -> None:
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(
             panel(column((self.parameters, 1), row((self.overrides, 1), self.reset))), "Parameters"
         )
-        self.pages.addTab(self.names, "Variables and shocks")
+        self.pages.addTab(panel(column((self.names, 1), self.responses)), "Variables and shocks")
         hint = label("Each experiment is drawn over the model as it stands.", "muted")
         buttons = row((hint, 1), self.add_experiment, self.remove_experiment)
         self.pages.addTab(panel(column((self.experiments, 1), buttons)), "Experiments")
-        self.pages.addTab(
-            scrolling(panel(column(self._form_page, None, margin=6))), "Estimation and settings"
-        )
+        self.pages.addTab(scrolling(panel(column(self._form_page, None, margin=6))), "Estimation")
         mistake = row((self.message, 1), self.go_to, self.forget)
         text = panel(column(self.files, (self.editor, 1), self.proposals, mistake))
         left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
         left.setOrientation(Qt.Orientation.Vertical)
         left.setStretchFactor(1, 1)
         left.setSizes([3400, 2500])
+        self.pages.currentChanged.connect(
+            lambda at: left.setSizes([1000, 2500] if at == self.pages.count() - 1 else [3400, 2500])
+        )
         self.setLayout(row(splitter("equations", (left, 690), (self.preview, 470), grow=1)))
         for each in (self.go_to, self.forget, self.reset):
             each.hide()
@@ -116,6 +129,7 @@ class EquationBuilder(QWidget):
         if is_new := self._name != self.document.current:
             self._name, self.editor.unsent = self.document.current, False
             self.preview.view.say("")
+            self._show_reading(Reading(self.kind(), ModelFile()))
         try:
             self.editor.show_text(model.source(self.document.folder))
         except InputError:
@@ -131,6 +145,7 @@ class EquationBuilder(QWidget):
             self._sections = sections
             self.settings = self._make_form()
         self.settings.show_settings(model, self.document.choices)
+        self.responses.show_settings(model, {})
         self.preview.show_model(model)
 
     def show_error(self, error: InputError | None) -> bool:
