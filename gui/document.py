@@ -147,9 +147,12 @@ class Document(QObject):
         if name != self.current:
             self.restore(self._state(self.study, name))
 
-    def edit_model(self, model: Model, label: str, *, merge: bool = False) -> None:
-        """Change the current model. With `merge`, a quick run of edits with one label is one step to undo."""
-        if isinstance(self.check(model), InputError) and self.task(self.current):
+    def edit_model(self, model: Model, label: str, *, merge: bool = False, keep: bool = False) -> None:
+        """Change the current model. With `merge`, a quick run of edits with one label is one step to undo.
+
+        With `keep`, even an unsound model joins the study, so that long text with a mistake can be saved.
+        """
+        if not keep and isinstance(self.check(model), InputError) and self.task(self.current):
             self._drafts[self.current] = model
             self.changed.emit()
             return

@@ -21,9 +21,10 @@ def remedies(system: System, values: Mapping[str, float]) -> list[str]:
     """Sentences for the message. The number of trials falls with the model's size, to keep the wait short."""
     trials = int(1.5e6 / (system.program.size + 10) ** 2.5)
     if timing := _retimed(system, values, max(2, trials // 8)):
+        k = timing[0]
         return [
             f"This looks like a slip in timing: there is a unique solution with {listing(timing)} dated "
-            f"one period earlier throughout, so write {timing[0]} for {timing[0]}(+1), and {timing[0]}(-1) for {timing[0]}."
+            f"one period earlier throughout, so write {k} for {k}(+1), and {k}(-1) for {k}."
         ]
     changes = list(islice(_changed(system, values, min(trials, 150)), 3))
     return [f"It has a unique solution with, for instance, {listing(changes, 'or')}."] if changes else []

@@ -1,6 +1,6 @@
 """Choose the other models to draw over the current one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -28,12 +28,16 @@ class Compare(QWidget):
     def options_of_others(self, output: Output, options: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         document = self.document
         self._list([name for name in document.study.models if name != document.current])
-        shown = {options["shock"]} if "shock" in options else set(document.choices.get("shock", ()))
+        own = [options["shock"]] if "shock" in options else document.choices.get("shock", ())
+        shown = self._as_shown(document.current, own)
+        if "shock" in options:
+            options = {**options, "shock": shown[0]}
         others = {}
         for name, box in self.boxes.items():
             task = document.task(name) if box.isChecked() else None
             shocks = task.plan.choices.get("shock", ()) if task and "shock" in fields(output.options) else ()
-            unmatched = bool(shocks) and not shown & set(shocks)
+            shocks = self._as_shown(name, shocks)
+            unmatched = bool(shocks) and set(shown).isdisjoint(shocks)
             self.stand_ins[name].setVisible(unmatched)
             set_items(self.stand_ins[name], shocks)
             if task:
@@ -41,6 +45,10 @@ class Compare(QWidget):
                     {**options, "shock": self.stand_ins[name].currentText()} if unmatched else options
                 )
         return others
+
+    def _as_shown(self, model: str, shocks: Sequence[str]) -> list[str]:
+        renamed = getattr(self.document.study.models.get(model), "shown_as", {})
+        return [renamed.get(shock, shock) for shock in shocks]
 
     def _list(self, names: list[str]) -> None:
         if names == list(self.boxes):

@@ -219,7 +219,14 @@ def test_bare_names_in_the_data_are_exogenous_and_the_user_has_the_last_word():
     text = "c = beta + alpha*y + u\ny - g = c"
     model = read_model(text, series=("c", "y", "g"))
     roles = {name: symbol.role for name, symbol in model.symbols.items()}
-    assert roles == {"c": "variable", "y": "variable", "g": "exogenous", "u": "shock", "alpha": "parameter", "beta": "parameter"}
+    assert roles == {
+        "c": "variable",
+        "y": "variable",
+        "g": "exogenous",
+        "u": "shock",
+        "alpha": "parameter",
+        "beta": "parameter",
+    }
     solved = result(text, roles={"g": "shock"}, parameters={"alpha": 0.75, "beta": 1})
     assert path(solved, "y", "g")[0] == pytest.approx(4)
     assert np.allclose(steady(solved), 4)

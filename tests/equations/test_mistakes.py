@@ -42,6 +42,7 @@ RBC = (ROOT / "resources/models/rbc.mod").read_text()
         (ar(after="shocks; var u = 1; end;"), "There is no shock 'u'"),
         (ar(after="shocks; var e = -1; end;"), "no valid covariance"),
         (ar(after="stoch_simull(order=1);"), "Did you mean 'stoch_simul'?"),
+        ("beta = 0.99", "no equations"),
         ("// nothing", "no equations"),
         # No steady state
         (ar(equation="y = y(-1) + 1 + e;"), "line 7, column 1: No steady state was found"),

@@ -161,3 +161,28 @@ def test_a_scenario_can_be_entered_without_data(app, builder):
     tab = app.tab("Scenarios")
     assert tab.pages.isEnabled()
     assert list(tab.preview.output.view.frame()["date"].unique())[:2] == ["1", "2"]
+
+
+def test_text_with_a_mistake_is_saved_with_the_study(app, builder, tmp_path):
+    write(app, builder.editor, "kappa*(y", "kappa*y")
+    app.choose_file(tmp_path / "study.toml")
+    app.keys("Ctrl+S")
+    assert "kappa*(y" in (tmp_path / "study.toml").read_text()
+
+
+def test_responses_overlay_on_a_var_s(app, model_file):
+    study = model_file.with_name("study.toml")
+    study.write_text(f"""format = 1
+        data.file = "{(ROOT / "resources/data/us_macrodata.csv").as_posix()}"
+        models.svar = {{ kind = "bvar", variables = ["infl", "tbilrate"], draws = 200 }}
+        [models.nk]
+        kind = "equations"
+        file = "nk3.mod"
+        shown_as = {{ pi = "infl", r = "tbilrate", e_r = "tbilrate" }}
+    """)
+    app.open(study)
+    tab = app.tab("Results")
+    app.click(tab.compare.boxes["nk"])
+    assert not tab.compare.stand_ins["nk"].isVisible()
+    frame = tab.output.view.frame().query("variable == 'infl' and shock == 'tbilrate' and horizon == 0")
+    assert list(frame["estimate"]) == pytest.approx([0, -0.102881478])

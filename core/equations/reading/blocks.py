@@ -78,7 +78,9 @@ def checked(value: Snippet) -> Snippet:
 
 def read_equation(model: ModelFile, statement: Snippet) -> None:
     if len(model.equations) > MAX_STATEMENTS:
-        raise statement.error(f"There are more than {MAX_STATEMENTS:,} equations. Is a macro loop running away?")
+        raise statement.error(
+            f"There are more than {MAX_STATEMENTS:,} equations. Is a macro loop running away?"
+        )
     if statement.text.startswith("#"):
         name, value = assignment(statement.cut(1))
         if name in model.symbols or name in model.local_values:

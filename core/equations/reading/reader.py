@@ -21,7 +21,7 @@ from wold.core.settings import replace
 MAX_SHOCKS = 1000
 
 _WORD = re.compile(rf"({NAME})(\s*=(?!=))?")
-_MODEL_BLOCK = re.compile(r"(?:^|;)[ \t]*model\s*(?:\([^;]*\)\s*)?(?:;|$)", re.I | re.M)
+_MODEL_BLOCK = re.compile(r"(?:^|;)[ \t]*model\s*(?:\([^;]{0,500}\)\s*)?(?:;|$)", re.I | re.M)
 _ESTIMATION = re.compile(
     r"^[ \t]*(?:varobs|estimated_params(?:_init|_bounds)?|observation_trends|estimation)\b(?!\s*=)",
     re.I | re.M,
@@ -107,13 +107,13 @@ class _Reader:
                 self._matlab.read(scanner.statement() if declared else scanner.matlab(), KEYWORDS)
             if self._solved and (rest := scanner.skip_to(_ESTIMATION)).text:
                 model.skipped.append(rest)
-        if not model.equations:
-            raise InputError("The model has no equations.")
         if self._bare:
             self._classify(model)
             self._calibration = Calibration(model, Graph(), {})
             for action in self._waiting:
                 action()
+        if not model.equations:
+            raise InputError("The model has no equations.")
         if (count := len(model.names("shock"))) > MAX_SHOCKS:
             raise InputError(f"The model has {count:,} shocks; the limit is {MAX_SHOCKS:,}.")
         return model

@@ -158,9 +158,7 @@ class EquationBuilder(QWidget):
 
     def _show_mistake(self) -> None:
         reading, model = self._reading, self.model
-        solving = (
-            reading.settings == model and not reading.steady and getattr(model, "method", "solve") == "solve"
-        )
+        solving = reading.settings == model and not reading.steady and self.preview.is_plain(model)
         error = self._error or (reading.error if solving else None)
         if not model.file and not model.text.strip():
             error = None
@@ -232,7 +230,7 @@ class EquationBuilder(QWidget):
     def _send_text(self) -> None:
         if self._is_unsent():
             self.editor.unsent = False
-            self.document.edit_model(self._typed(), _EDIT, merge=True)
+            self.document.edit_model(self._typed(), _EDIT, merge=True, keep=True)
 
     def _reload(self) -> None:
         """Another program has changed the file."""

@@ -45,6 +45,8 @@ class Reading:
 
 class Preview(QWidget):
     read = Signal(object)
+    plain_method = "solve"  # the one that estimates nothing
+    placeholder = "The responses appear here once the model has a solution."
 
     def __init__(self, runs: Runs) -> None:
         super().__init__()
@@ -68,14 +70,17 @@ class Preview(QWidget):
 
     def show_model(self, settings: ModelSettings, again: bool = False) -> None:
         self._settings, self._waiting = settings, None
-        if (method := getattr(settings, "method", "solve")) != self._method:
+        if (method := getattr(settings, "method", self.plain_method)) != self._method:
             self._method = method
-            self.source.setCurrentText(CALIBRATED if method == "solve" else ESTIMATED)
-            self.source.setVisible(method != "solve")
+            self.source.setCurrentText(CALIBRATED if method == self.plain_method else ESTIMATED)
+            self.source.setVisible(method != self.plain_method)
         asked = (settings, id(self._document.dataset))
         if again or self._dragging or asked != self._asked:
             self._asked, self._dragging = asked, False
             self._start(settings, "")
+
+    def is_plain(self, settings: ModelSettings) -> bool:
+        return getattr(settings, "method", self.plain_method) == self.plain_method
 
     def try_value(self, name: str, value: float) -> None:
         """While a slider moves. A newer value waits for the last to be drawn, or none might ever be."""
@@ -96,11 +101,15 @@ class Preview(QWidget):
             lambda error: self.view.say(error.message),
         )
 
+    def _follow(self, reading: Reading) -> None:
+        assert reading.model is not None
+        set_items(self.shock, reading.model.names("shock"))
+        self.shock.setCurrentText(reading.shock or self.shock.currentText())
+        self.estimated.feed.ask("responses", {"shock": self.shock.currentText() or None})
+
     def _show(self, reading: Reading, trial: str) -> None:
         if reading.model:
-            set_items(self.shock, reading.model.names("shock"))
-            self.shock.setCurrentText(reading.shock or self.shock.currentText())
-            self.estimated.feed.ask("responses", {"shock": self.shock.currentText() or None})
+            self._follow(reading)
         if reading.shape is not None:
             before = (
                 {"before": self._rest} if trial and self._rest and not reading.settings.experiments else {}
@@ -108,10 +117,10 @@ class Preview(QWidget):
             self.view.show_shapes({trial or self._document.current: reading.shape, **before})
         elif reading.error and trial:
             self.view.say(f"With {trial}: {reading.error.message}")
-        elif reading.error and (reading.steady or self._method != "solve"):
+        elif reading.error and (reading.steady or self._method != self.plain_method):
             self.view.say(str(reading.error))
         elif not self.view.shapes:
-            self.view.say("The responses appear here once the model has a solution.")
+            self.view.say(self.placeholder)
         self.view.charts.set_faded(reading.shape is None)
         if not trial:
             self._rest = reading.shape
