@@ -19,7 +19,7 @@ def _run(given: argparse.Namespace) -> None:
     from wold.core.study.examples import example_path
 
     write = run_to_project if given.out.suffix.lower() == ".wold" else run_to_folder
-    write(given.study or example_path(given.example), given.out, given.threads)
+    write(given.study or example_path(given.example), given.out, given.threads, given.cluster)
 
 
 def _solve(given: argparse.Namespace) -> None:
@@ -76,6 +76,9 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
         help="gets one folder for each model; or NAME.wold, to save a project",
     )
     run.add_argument("--threads", type=int, metavar="N", help="default: all cores; the numbers are the same")
+    run.add_argument(
+        "--cluster", default="", metavar="ADDRESS", help="a Dask scheduler, for experiments and evaluations"
+    )
     run.set_defaults(action=_run)
 
     solve = commands.add_parser("solve", help="solve a model file to first order and write its tables")

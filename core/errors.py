@@ -16,6 +16,10 @@ class InputError(Exception):
         self.place: Place = place
         self.column = column
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that any subclass can travel to and from a cluster, whatever its arguments."""
+        return type(self).__new__, (type(self), *self.args), self.__dict__
+
     def __str__(self) -> str:
         where = "".join(f", item {key + 1}" if isinstance(key, int) else f".{key}" for key in self.place)
         if self.column is not None:

@@ -36,7 +36,7 @@ class _Job(QThread):
     def __init__(self, work: Work) -> None:
         super().__init__()
         self.work: Work | None = work
-        self.workers = Workers(available_threads())
+        self.workers = Workers(available_threads(), cluster=Background.cluster)
 
     def run(self) -> None:
         work, self.work = self.work, None
@@ -55,6 +55,8 @@ class _Job(QThread):
 
 class Background(QObject):
     """Runs one job at a time. Starting another stops the last, and nothing more is heard from it."""
+
+    cluster = ""  # the Dask scheduler that the user has named, for every job from then on
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from wold.core import __version__
+from wold.gui.cluster import ask_for_cluster
 from wold.gui.help.context import page_in_front
 from wold.gui.widgets import menu_text
 
@@ -74,6 +75,7 @@ class Menus(QObject):
         self.live.setToolTip("Estimate again after every edit")
         self.live.toggled.connect(window.preferences.set_live)
         menu.addAction(self.live)
+        self.cluster = self._add(menu, "&Cluster…", "", lambda: ask_for_cluster(window, window.preferences))
 
     def _view(self, menu: QMenu) -> None:
         window, themes = self._window, QActionGroup(self)

@@ -65,19 +65,19 @@ class VarDescription(Description):
     """The columns are the matched regressors, then the other regressors, then the variables."""
 
     matched: int
-    variances: bool
+    pairs: tuple[Indices, Indices]  # of residuals whose covariance is matched
 
     def scores_at(self, data: Array) -> Description:
         k, sample = self.regressors, np.ascontiguousarray(data[..., None], float)
         slopes, squares = sweep(cross_products(sample, self.columns)[1], k)
         residual = np.hstack([-slopes[..., 0], np.eye(len(slopes))])
-        variances = np.diag(squares[..., 0]) / (data.shape[1] - self.columns[:, 1].max())
+        covariances = squares[self.pairs] / (data.shape[1] - self.columns[:, 1].max())
 
         def scores(means: Array, gram: Array, rows: int) -> list[Array]:
             # Constants are fitted afresh, so that a series' level does not count, as it does not in the estimates.
             moments = np.einsum("ec,ckn->ekn", residual, gram) / rows
-            excess = np.einsum("ec,ecn->en", residual, moments) - variances[:, None]
-            return [moments[:, : self.matched], *[excess] * self.variances]
+            excess = np.einsum("fc,ecn->efn", residual, moments)[self.pairs] - covariances
+            return [moments[:, : self.matched], excess]
 
         return replace(self, formula=scores)
 
@@ -88,6 +88,9 @@ class VarAuxiliary(AuxiliarySettings, frozen=True, kw_only=True, tag_field="kind
     variables: Variables = ()
     lags: Lags = 1
     variances: Variances = True
+    covariances: Annotated[
+        bool, about("Match the residual covariances", "They say much about what happens within a period.")
+    ] = False
     exogenous: Exogenous = ()
     exogenous_lags: Annotated[
         tuple[int, ...],
@@ -104,14 +107,16 @@ class VarAuxiliary(AuxiliarySettings, frozen=True, kw_only=True, tag_field="kind
         check_size(n * len(terms))
         names = [f"{name} on {_term(series, term)}" for name in own for term in terms]
         names += [f"variance of {name}" for name in own] * self.variances
-        matched, k = len(terms), len(terms) + self.trend
+        names += [f"covariance of {a} and {b}" for a, b in combinations(own, 2)] * self.covariances
+        pairs = [(i, i) for i in range(n)] * self.variances + [*combinations(range(n), 2)] * self.covariances
+        matched, k, (left, right) = len(terms), len(terms) + self.trend, _columns(pairs).reshape(-1, 2).T
 
         def formula(means: Array, gram: Array, rows: int) -> list[Array]:
             slopes, squares = sweep(gram, k)
-            return [slopes[:, :matched], *[_diagonal(squares) / (rows - 1)] * self.variances]
+            return [slopes[:, :matched], squares[left, right] / (rows - 1)]
 
         columns = _columns(terms, [(TREND, 0)] * self.trend, _lagged(range(n), [0]))
-        return VarDescription(series, tuple(names), columns, formula, k, matched, self.variances)
+        return VarDescription(series, tuple(names), columns, formula, k, matched, (left, right))
 
 
 class CointegrationAuxiliary(

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.errors import InputError, listing
-from wold.core.numerics.arrays import Array
+from wold.core.numerics.arrays import Array, Indices
 
 LEVEL = 0.05
 NORMAL_95 = 1.645
@@ -59,11 +60,11 @@ class Reference:
     """The simulated features, of which only the `kept` samples give the mean and covariance."""
 
     features: Array
-    kept: Array | slice
+    kept: Indices | slice
     spread: Spread
 
     @staticmethod
-    def of(features: Array, names: Sequence[str], kept: Array | slice = slice(None)) -> "Reference":
+    def of(features: Array, names: Sequence[str], kept: Indices | slice = slice(None)) -> "Reference":
         if not isinstance(kept, slice) and not np.isfinite(features).all():
             raise _unusable(features, names)
         return Reference(features, kept, Spread.of(features[:, kept], names))
@@ -83,7 +84,7 @@ class Reference:
         return np.sort(statistics)
 
 
-def calmest(volatility: Array, per_cent: float, ends: Ends) -> Array | slice:
+def calmest(volatility: Array, per_cent: float, ends: Ends) -> Indices | slice:
     """The samples that trimming keeps, by the mean over series [series, sample] of their relative variances."""
     if not (dropped := round(volatility.shape[1] * per_cent / 100)):
         return slice(None)
@@ -111,12 +112,11 @@ def conventional_critical(ordered: Array) -> float:
     return float(ordered[round((1 - LEVEL) * len(ordered)) - 1])
 
 
-def transformed(statistic: float, critical: float, features: int) -> float:
-    """On the scale of a normal variable, with the 5% critical value at 1.645."""
-    centre = math.sqrt(2 * features - 1)
-    if critical <= features - 0.5:  # the usual scale would turn over
+def transformed(statistic: float, critical: float, centre: float) -> float:
+    """On the scale of a normal variable: zero at the `centre`, and 1.645 at the 5% critical value."""
+    if critical <= centre:  # the scale would turn over
         return NORMAL_95 + math.sqrt(2 * statistic) - math.sqrt(2 * critical)
-    return NORMAL_95 * (math.sqrt(2 * statistic) - centre) / (math.sqrt(2 * critical) - centre)
+    return NORMAL_95 * (statistic**0.5 - centre**0.5) / (critical**0.5 - centre**0.5)
 
 
 def _unusable(features: Array, names: Sequence[str]) -> InputError:
@@ -130,7 +130,7 @@ def _unusable(features: Array, names: Sequence[str]) -> InputError:
     )
 
 
-def _singular(constant: Array, direction: Array, names: Sequence[str]) -> InputError:
+def _singular(constant: NDArray[np.bool_], direction: Array, names: Sequence[str]) -> InputError:
     involved = constant if constant.any() else np.abs(direction) > 0.02 * np.abs(direction).max()
     cause = "never varies across" if constant.any() else "is an exact function of the others in"
     return InputError(

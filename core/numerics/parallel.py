@@ -42,6 +42,7 @@ class Workers:
 
     threads: int = 1
     stop: threading.Event = field(default_factory=threading.Event)
+    cluster: str = ""  # a Dask scheduler, for the work that goes through `cluster.spread`
 
     def check(self) -> None:
         if self.stop.is_set():

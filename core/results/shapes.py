@@ -139,6 +139,26 @@ class PairDensity:
 
 
 @dataclass(frozen=True, eq=False)
+class Tested:
+    """Simulated densities [panel, point], with `bounds` [panel, 2] around 95% of each and the `data`'s value."""
+
+    title: str
+    panels: Axis
+    grid: Array
+    density: Array
+    bounds: Array
+    data: Array
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        columns = {"value": self.grid, "density": self.density}
+        for name, values in zip(("lower", "upper", "data"), (*self.bounds.T, self.data), strict=True):
+            columns[name] = np.broadcast_to(values[:, None], self.grid.shape)
+        points = Axis("point", tuple(range(self.grid.shape[1])))
+        return long_frame((self.panels, points), columns).drop(columns="point")
+
+
+@dataclass(frozen=True, eq=False)
 class Curves:
     """Several named lines in each panel. `values` and `errors` (standard errors) are [panel, line, x]."""
 

@@ -20,8 +20,8 @@ from wold.core.study.running import Ready, Task, make_ready, workers_for
 from wold.core.study.writing import csv_text, result_files, write_files
 
 
-def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
-    workers, ready = workers_for(threads), _announced(path)
+def run_to_folder(path: Path, out: Path, threads: int | None, cluster: str = "") -> None:
+    workers, ready = workers_for(threads, cluster), _announced(path)
     summaries = {}
     for name, task in ready.tasks.items():
         with within("models", name):
@@ -36,8 +36,8 @@ def run_to_folder(path: Path, out: Path, threads: int | None) -> None:
         )
 
 
-def run_to_project(path: Path, out: Path, threads: int | None) -> None:
-    workers, ready, results = workers_for(threads), _announced(path), {}
+def run_to_project(path: Path, out: Path, threads: int | None, cluster: str = "") -> None:
+    workers, ready, results = workers_for(threads, cluster), _announced(path), {}
     for name, task in ready.tasks.items():
         with within("models", name):
             results[name] = _estimate(name, task, workers)

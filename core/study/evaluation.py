@@ -10,6 +10,7 @@ import numpy as np
 
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
+from wold.core.numerics.cluster import spread
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.settings import tag_of
 from wold.core.study.fit import LinearFit
@@ -75,20 +76,20 @@ def at_each_origin(
             "evaluation",
         )
 
-    def one(position: int) -> T:
+    def one(position: int, alone: Workers) -> T:
         date, model = schedule.origins[position], fit.settings
         try:
             origin = origin_at(
                 date, schedule.horizon, model, model.evaluation, fit.model.history.first, fit.dataset
             )
-            return work(origin, Workers(1, workers.stop))
+            return work(origin, alone)
         except InputError as error:
             remedy = "Later origins" + ", or a longer window," * bool(model.evaluation.window)
             raise InputError(
                 f"At the origin {date}: {error.message} {remedy} may avoid this.", "evaluation"
             ) from None
 
-    return list(workers.map(one, range(len(schedule.origins))))
+    return list(spread(one, range(len(schedule.origins)), workers))
 
 
 def evaluate(fit: LinearFit, workers: Workers) -> Evaluation:

@@ -43,8 +43,11 @@ class Result:
 
     _KEPT_SHAPES = 48
 
-    def __init__(self, plan: Plan, source: Fit | Stored, tables: Tables, seed: int, threads: int) -> None:
+    def __init__(
+        self, plan: Plan, source: Fit | Stored, tables: Tables, seed: int, threads: int, cluster: str = ""
+    ) -> None:
         self.plan, self.tables, self.seed, self.threads = plan, tables, seed, threads
+        self.cluster = cluster
         self._fit: Fit | None = None if isinstance(source, Stored) else source
         self._stored = source if isinstance(source, Stored) else None
         self._shapes: dict[str, Shape] = {}
@@ -56,7 +59,7 @@ class Result:
 
     @property
     def fit(self) -> Fit:
-        return self.fitted(Workers(self.threads))
+        return self.fitted(Workers(self.threads, cluster=self.cluster))
 
     def fitted(self, workers: Workers) -> Fit:
         with self._estimating, single_threaded_blas():
@@ -83,7 +86,7 @@ class Result:
         return self.shape(name, options).frame()
 
     def shape(self, name: str, options: Mapping[str, Any], workers: Workers | None = None) -> Shape:
-        workers = workers or Workers(self.threads)
+        workers = workers or Workers(self.threads, cluster=self.cluster)
         with within(*(("tables", name) if name in self.tables else ())):
             output, settings = find_output(self.plan, self.tables, name, options)
             key = f"{output.name} {json.dumps(dump(settings), sort_keys=True)}"

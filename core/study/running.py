@@ -42,7 +42,7 @@ class Task:
         """Progress, with a way to get the result so far; the last is final. To cancel, stop iterating."""
         with single_threaded_blas():
             for progress in self.plan.estimate(self.seed, workers):
-                yield progress, progress.fit and partial(self._result, progress.fit, workers.threads)
+                yield progress, progress.fit and partial(self._result, progress.fit, workers)
 
     def run(self, workers: Workers, report: Callable[[Progress], None] | None = None) -> Result:
         result = None
@@ -60,8 +60,8 @@ class Task:
     def restore(self, stored: Stored, threads: int) -> Result:
         return Result(self.plan, stored, self.model.tables, self.seed, threads)
 
-    def _result(self, fit: Callable[[], Any], threads: int) -> Result:
-        return Result(self.plan, fit(), self.model.tables, self.seed, threads)
+    def _result(self, fit: Callable[[], Any], workers: Workers) -> Result:
+        return Result(self.plan, fit(), self.model.tables, self.seed, workers.threads, workers.cluster)
 
 
 def prepare(model: Model, dataset: Dataset, seed: int, folder: Path) -> Task:
@@ -87,10 +87,10 @@ def prepare_all(study: Study, dataset: Dataset, folder: Path) -> dict[str, Task]
     return tasks
 
 
-def workers_for(threads: int | None) -> Workers:
+def workers_for(threads: int | None, cluster: str = "") -> Workers:
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"Expected 1 to {MAX_THREADS}, not {threads}.", "threads")
-    return Workers(threads or available_threads())
+    return Workers(threads or available_threads(), cluster=cluster)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,14 +122,15 @@ def make_ready(study: StudyLike, data: pd.DataFrame | None = None) -> Ready:
 
 
 def run(
-    study: StudyLike, threads: int | None = None, *, data: pd.DataFrame | None = None
+    study: StudyLike, threads: int | None = None, *, data: pd.DataFrame | None = None, cluster: str = ""
 ) -> dict[str, Result]:
     """Estimate every model of a study, and return the results by model name.
 
     `study` is the path of a study or project file, or a dictionary with the keys of a study. `data` stands in
-    for its data file. Raises InputError if the input is at fault.
+    for its data file. Experiments and forecast evaluations run on the Dask scheduler at `cluster`, if one is named.
+    Raises InputError if the input is at fault.
     """
-    workers = workers_for(threads)
+    workers = workers_for(threads, cluster)
     return make_ready(study, data).run(workers)
 
 

@@ -24,6 +24,7 @@ from wold.gui.forms.editors import (
 )
 from wold.gui.forms.lines import Definitions, Lines
 from wold.gui.forms.name_list import NameList, NameMenu, OrderedNames
+from wold.gui.forms.named import Named
 from wold.gui.forms.quantities import Quantities
 from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, tooltip
 
@@ -211,7 +212,13 @@ class Nested(Editor):
         self._edited_inside(carried_over(self._value, kind) if kind else None)
 
 
+class NamedSettings(Named):
+    def __init__(self, field: Field) -> None:
+        super().__init__(field, Nested)
+
+
 _BY_NAME: dict[str, type[Editor]] = {
+    "named": NamedSettings,
     "ordered": OrderedNames,
     "quantities": Quantities,
     "lines": Lines,

@@ -17,10 +17,12 @@ from wold.core.results.shapes import (
     Roots,
     Shape,
     Surface,
+    Tested,
 )
 from wold.gui.plots.bands import bands_chart, key_text, nearest
 from wold.gui.plots.chart import Chart, Key, Panel
 from wold.gui.plots.layers import Area, Bars, Ink, Layer, Line, Points, Rule, Tiles
+from wold.gui.plots.tested import tested_chart
 from wold.gui.plots.ticks import labelled, number, ticker_for
 
 _LIKELIEST = "Maximum likelihood"
@@ -44,6 +46,8 @@ def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
             return _pair_densities(main)
         case Contributions():
             return _contributions(main)
+        case Tested():
+            return tested_chart(main)
         case Curves():
             return _curves(_with_first_lines(main, list(shapes.items())[1:]))
         case Surface():

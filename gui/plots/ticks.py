@@ -62,6 +62,8 @@ def dates(frequency: Frequency) -> Ticker:
 
 def ticker_for(axis: Axis) -> Ticker:
     first = axis.keys[0]
+    if axis.titles and axis.keys == tuple(range(len(axis))):  # named things in a row
+        return labelled(axis.titles)
     if isinstance(first, Period) and first.frequency.per_year == 1:
         return _years(axis)
     return (
@@ -76,6 +78,8 @@ def ticker_for(axis: Axis) -> Ticker:
 def _years(axis: Axis) -> Ticker:
     """Years by their own names, which may be fiscal ones such as 2023/24."""
     first = axis.keys[0]
+    if axis.titles and axis.keys == tuple(range(len(axis))):  # named things in a row
+        return labelled(axis.titles)
     assert isinstance(first, Period)
 
     def ticks(low: float, high: float, most: int) -> Ticks:

@@ -8,7 +8,22 @@ from wold.core.settings import about
 
 MAX_DRAWS = 2_000_000
 
-Method = Literal["solve", "likelihood", "ml", "bayes", "ols", "2sls", "liml", "3sls", "iterated_3sls", "fiml"]
+Method = Literal[
+    "solve",
+    "likelihood",
+    "ml",
+    "bayes",
+    "ols",
+    "2sls",
+    "liml",
+    "3sls",
+    "iterated_3sls",
+    "fiml",
+    "wald",
+    "indirect",
+    "power",
+    "bias",
+]
 _SECTION = "Estimation"
 
 
@@ -18,8 +33,9 @@ class EstimationSettings(ModelSettings, frozen=True, kw_only=True):
         about(
             "Method",
             "solve: no data. likelihood: filter the data at the values as they stand. ml: maximum likelihood. "
-            "bayes: sample the posterior. The rest are for simultaneous equations; fiml is ml with every "
-            "correlation of the shocks free.",
+            "bayes: sample the posterior. ols to fiml are for simultaneous equations; fiml is ml with every "
+            "correlation of the shocks free. wald: test by indirect inference. indirect: estimate by it. power "
+            "and bias: Monte Carlo experiments, with no data.",
             section=_SECTION,
         ),
     ] = "solve"

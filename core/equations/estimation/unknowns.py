@@ -40,7 +40,7 @@ def unknowns(
     model: ModelFile, settings: EstimationSettings, demands: Demands, substitutes: Collection[str]
 ) -> Unknowns:
     """`substitutes` is what a Structure takes as observed."""
-    plain = _plain_parameters(model, settings)
+    plain = plain_parameters(model, settings)
     probe = System(model, plain, settings.parameters)
     obstacle, rows = why_not_simultaneous(probe), dict[str, Estimated]()
     if demands.estimates:
@@ -53,7 +53,7 @@ def unknowns(
         rows = {name: model.estimated.get(name, Estimated()) for name in names}
     if len(rows) > demands.most:
         raise InputError(f"There are {len(rows):,} parameters to estimate; the limit is {demands.most:,}.")
-    starts = _starting_values(model, settings, rows)
+    starts = starting_values(model, settings, rows)
     guesses = {name: 1.0 if name.startswith("stderr ") else _GUESS * (" " not in name) for name in rows}
     guessed = any(name not in starts for name in rows if not name.startswith("corr "))
     return Unknowns(rows, {**settings.parameters, **guesses, **starts}, guessed, obstacle)
@@ -63,7 +63,7 @@ def _valued(model: ModelFile) -> set[str]:
     return {step.names[0] for step in model.steps if step.kind == "value"}
 
 
-def _plain_parameters(model: ModelFile, settings: EstimationSettings) -> tuple[str, ...]:
+def plain_parameters(model: ModelFile, settings: EstimationSettings) -> tuple[str, ...]:
     """Those that are not worked out from others."""
     last = {step.names[0]: step.value for step in model.steps if step.kind == "value"}
     follow = {
@@ -108,7 +108,7 @@ def _unlisted(structure: Structure, settings: EstimationSettings, demands: Deman
     return names + [corr_name(a, b) for a, b in combinations(shocks, 2) if demands.classical]
 
 
-def _starting_values(
+def starting_values(
     model: ModelFile, settings: EstimationSettings, rows: dict[str, Estimated]
 ) -> dict[str, float]:
     """The study's value, or else the row's start, the text's value or the prior's mean."""

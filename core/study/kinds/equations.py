@@ -11,16 +11,20 @@ import numpy as np
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.settings import ForecastSettings
-from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.linear_form import history_without_data
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.equations.residuals import counted
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, within
+from wold.core.indirect.equilibrium import is_equilibrium
+from wold.core.indirect.settings import IndirectSettings
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
+from wold.core.study.methods.indirect.common import Request
+from wold.core.study.methods.indirect.registry import INDIRECT_METHODS
 from wold.core.study.methods.registry import METHODS
+from wold.core.study.outputs.equilibrium import EQUILIBRIUM_OUTPUTS
 from wold.core.study.outputs.experiments import experiment_outputs
 from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.solution import CALIBRATION_OUTPUT, SOLUTION_OUTPUTS
@@ -29,7 +33,7 @@ from wold.core.study.plan import Fit, Output, Plan, Progress
 from wold.core.study.solved import POINT, SolvedFit, check_presentation
 
 
-class Equations(EstimationSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
+class Equations(IndirectSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
     """Equations"""
 
     tables: Annotated[
@@ -39,6 +43,8 @@ class Equations(EstimationSettings, frozen=True, kw_only=True, tag_field="kind",
 
     def prepare(self, dataset: Dataset, folder: Path) -> Plan:
         model = self.read(folder, dataset)
+        if self.method in INDIRECT_METHODS:
+            return INDIRECT_METHODS[self.method](Request(self, model, dataset, folder))
         if self.method != "solve":
             return METHODS[self.method](self, model, dataset)
         plan = self.as_calibrated(model, dataset)
@@ -84,7 +90,8 @@ class SolvePlan:
         ]
         responses = response_outputs(bool(self.settings.experiments))
         paths = experiment_outputs(lambda fit, workers: fit.model, written=False)
-        return (*responses, *paths, *SOLUTION_OUTPUTS, *forecasts, CALIBRATION_OUTPUT)
+        implied = EQUILIBRIUM_OUTPUTS if is_equilibrium(self.solver) else ()
+        return (*responses, *paths, *SOLUTION_OUTPUTS, *implied, *forecasts, CALIBRATION_OUTPUT)
 
     @property
     def choices(self) -> Mapping[str, Sequence[str]]:

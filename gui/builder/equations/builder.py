@@ -28,7 +28,10 @@ SECTIONS = {
     "Posterior": ("bayes",),
     "Indirect inference": ("wald", "indirect", "power", "bias"),
     "Wald test": ("wald", "power"),
+    "Test of the data": ("wald",),
+    "Indirect estimator": ("indirect", "bias"),
     "Laboratory": ("power", "bias"),
+    "Power": ("power",),
 }
 """The sections of the form that are shown only under some methods."""
 

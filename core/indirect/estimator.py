@@ -1,0 +1,96 @@
+"""Estimate a solved model by matching an auxiliary model, and measure the bias of that against maximum likelihood."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from wold.core.errors import InputError, within
+from wold.core.indirect.estimate import Unknowns
+from wold.core.indirect.likelihood import Likelihood
+from wold.core.indirect.matching import Matching, nearest
+from wold.core.indirect.recovery import Recovery
+from wold.core.indirect.simulation import Draws
+from wold.core.indirect.subject import Solved, Subject
+from wold.core.indirect.testing import Variant, data_features, simulate
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+
+ESTIMATORS = {"indirect": "Indirect inference", "ml": "Maximum likelihood"}
+
+
+@dataclass(frozen=True, eq=False)
+class IndirectEstimator:
+    subject: Subject
+    unknowns: Unknowns
+    variant: Variant
+    target: Literal["parameters", "scores", "wald"]
+    simulations: int
+    tails: float | None
+    recovery: Callable[[Solved], Recovery] | None = None  # if the errors are recovered afresh at every trial
+
+    def matching(self, data: Array, seed: int, purpose: str, workers: Workers) -> Matching:
+        """For `data` [observed, date]."""
+        observed, variant, alone = self.subject.observed, self.variant, Workers(1, workers.stop)
+        features = data_features(variant, data, observed)[:, 0]
+        if self.target == "scores":
+            with within("matching"):
+                own = data[[observed.index(name) for name in variant.auxiliary.series]]
+                variant, features = replace(variant, auxiliary=variant.auxiliary.scores_at(own)), 0 * features
+
+        def draws(batch: int) -> Draws:
+            return Draws(seed, f"{purpose} {batch}", data.shape[1], self.simulations, self.tails)
+
+        common = draws(0)
+
+        def simulated(point: Array, batch: int) -> Array | None:
+            if (solved := self.subject.attempt(np.array(point))) is None:
+                return None
+            try:
+                process = self.recovery(solved).recover(data).process if self.recovery else solved.process
+            except InputError:
+                return None
+            return simulate(process, draws(batch) if batch else common, [variant], alone)[0].features.T
+
+        weight: Literal["wald", "optimal"] = "wald" if self.target == "wald" else "optimal"
+        return Matching(self.unknowns, variant.auxiliary.names, features, simulated, weight)
+
+
+@dataclass(frozen=True, eq=False)
+class BiasExperiment:
+    """Both estimators start from the truth on each sample.
+
+    Findings are estimates [estimator, parameter, replication], NaN for a failure. Totals are [estimator, parameter,
+    sum]: the sums of the errors' powers 0, 1, 2 and 4, and the count of estimates at a bound.
+    """
+
+    truth: Solved
+    estimator: IndirectEstimator
+    likelihood: Likelihood
+    periods: int
+    seed: int
+    chunk_size: int = 1
+
+    def replicate(self, chunk: int, count: int, workers: Workers) -> Array:
+        estimator, findings = self.estimator, np.full((2, len(self.truth.free), 1), np.nan)
+        data = self.truth.process.samples(
+            Draws(self.seed, f"bias {chunk}", self.periods, 1, estimator.tails), 0
+        )
+        with suppress(InputError):
+            matching = estimator.matching(data[..., 0], self.seed, f"bias {chunk}", workers)
+            if (low := nearest(matching, workers)).converged:
+                findings[0, :, 0] = low.point
+        if (top := self.likelihood.maximum(data[..., 0], estimator.unknowns.region, workers)).converged:
+            findings[1, :, 0] = top.point
+        return findings
+
+    def nothing(self) -> Array:
+        return np.zeros((2, len(self.truth.free), 5))
+
+    def added(self, totals: Array, findings: Array) -> Array:
+        region, errors = self.estimator.unknowns.region, findings - self.truth.free[:, None]
+        room = np.minimum(findings - region.lower[:, None], region.upper[:, None] - findings)
+        terms = [np.isfinite(errors), errors, errors**2, errors**4, room < 1e-6]
+        return totals + np.stack([np.nansum(term, axis=-1) for term in terms], axis=-1)

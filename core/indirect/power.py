@@ -1,0 +1,167 @@
+"""How often each test rejects each hypothesis, on samples from the true model.
+
+A test whose critical value needs calibration gets one pseudo-sample a replication, from the hypothesis as fitted to
+that replication, and their statistics are pooled (Giacomini, Politis and White, 2013). Statistics are kept as fine
+histograms, so memory does not grow with the number of replications.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wold.core.errors import InputError
+from wold.core.indirect.likelihood import Likelihood, refitted_ratio
+from wold.core.indirect.recovery import Recovery
+from wold.core.indirect.settings import Test
+from wold.core.indirect.simulation import Draws, Process
+from wold.core.indirect.testing import Variant, simulate
+from wold.core.indirect.wald import LEVEL, conventional_critical, monte_carlo_critical
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+
+TESTS: dict[Test, str] = {
+    "wald": "Wald, all parameters fixed",
+    "wald_refit": "Wald, errors refitted",
+    "lr": "Likelihood ratio, all fixed",
+    "lr_refit": "Likelihood ratio, errors refitted",
+    "wald_conventional": "Wald, all fixed, uncalibrated",
+    "wald_refit_conventional": "Wald, refitted, uncalibrated",
+}
+REFITTING: set[Test] = {"wald_refit", "lr_refit", "wald_refit_conventional"}
+_POOLED: set[Test] = {"wald_refit", "lr", "lr_refit"}  # the others give their excess over the critical value
+
+_DATA, _PSEUDO = range(2)
+_STEP, _ZERO, _BINS = 0.005, 1200, 3600  # on the scale of asinh; a last bin counts the failures
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """Whatever is None could not be had, and the tests that need it count as failed."""
+
+    process: Process | None = None
+    recovery: Recovery | None = None
+    likelihood: Likelihood | None = None
+
+
+class Rate(NamedTuple):
+    rate: float
+    std_error: float
+    samples: int
+    failed: int
+    failed_pseudo: int
+
+
+@dataclass(frozen=True, eq=False)
+class PowerExperiment:
+    """Findings are [hypothesis, variant, test, data or pseudo-sample, replication]; NaN is a failure."""
+
+    truth: Process
+    hypotheses: Sequence[Hypothesis]
+    variants: Sequence[Variant]
+    tests: tuple[Test, ...]
+    periods: int
+    simulations: int
+    tails: float | None
+    lags: int  # of the VAR that the likelihood ratio is against
+    seed: int
+
+    @property
+    def chunk_size(self) -> int:
+        return 8 if {"wald_refit", "wald_refit_conventional"} & {*self.tests} else 32
+
+    def replicate(self, chunk: int, count: int, workers: Workers) -> Array:
+        def draws(purpose: str, size: int) -> Draws:
+            return Draws(self.seed, f"power {chunk} {purpose}", self.periods, size, self.tails)
+
+        samples, wanted = self.truth.samples(draws("truth", count), 0), set(self.tests)
+        simulations, pseudo = draws("simulations", self.simulations), draws("pseudo", count)
+        singles = [draws(f"pseudo {i}", 1) for i in range(count)]
+        findings = np.full((len(self.hypotheses), len(self.variants), len(TESTS), 2, count), np.nan)
+        for hypothesis, out in zip(self.hypotheses, findings, strict=True):
+            slots = dict(zip(TESTS, np.moveaxis(out, 1, 0), strict=True))
+            if hypothesis.process and wanted & {"wald", "wald_conventional"}:
+                _, excess, conventional = self._wald(hypothesis.process, samples, simulations, workers)
+                slots["wald"][:, _DATA], slots["wald_conventional"][:, _DATA] = excess, conventional
+            if hypothesis.process and hypothesis.likelihood and "lr" in wanted:
+                for side, each in enumerate((samples, hypothesis.process.samples(pseudo, 0))):
+                    slots["lr"][:, side] = hypothesis.likelihood.ratios(each, self.lags, workers)
+            for i in range(count if hypothesis.recovery and wanted & REFITTING else 0):
+                assert hypothesis.recovery
+                own = {test: slot[..., i] for test, slot in slots.items()}
+                with suppress(InputError):
+                    self._refit(hypothesis.recovery, samples[..., [i]], simulations, singles[i], own, workers)
+        return findings[:, :, [list(TESTS).index(test) for test in self.tests]]
+
+    def _wald(self, process: Process, samples: Array, draws: Draws, workers: Workers) -> Array:
+        """[3, variant, sample]: the statistic, and its excess over the exact and the conventional critical value."""
+        found = np.full((3, len(self.variants), samples.shape[2]), np.nan)
+        for v, simulated in enumerate(simulate(process, draws, self.variants, workers)):
+            with suppress(InputError):
+                reference = simulated.reference()
+                statistics = reference.spread.wald(simulated.variant.features(samples, process.observed))
+                criticals = (
+                    monte_carlo_critical(reference.as_data),
+                    conventional_critical(reference.conventional),
+                )
+                found[:, v] = statistics - np.array([0, *criticals])[:, None]
+        return found
+
+    def _refit(
+        self,
+        recovery: Recovery,
+        sample: Array,
+        draws: Draws,
+        single: Draws,
+        out: dict[Test, Array],
+        workers: Workers,
+    ) -> None:
+        """One sample, and then one pseudo-sample from the model fitted to it."""
+        for side in (_DATA, _PSEUDO)[: 1 + bool({"wald_refit", "lr_refit"} & {*self.tests})]:
+            workers.check()
+            sample = np.ascontiguousarray(sample)
+            recovered = recovery.recover(sample[..., 0])
+            if {"wald_refit", "wald_refit_conventional"} & {*self.tests}:
+                statistics, _, excess = self._wald(recovered.process, sample, draws, workers)[..., 0]
+                out["wald_refit"][:, side], out["wald_refit_conventional"][:, side] = statistics, excess
+            if "lr_refit" in self.tests:
+                out["lr_refit"][:, side] = refitted_ratio(sample[..., 0], recovered, self.lags)
+            if side == _DATA:
+                sample = recovery.as_truth(recovered).samples(single, 0)
+
+    def nothing(self) -> Array:
+        return np.zeros((len(self.hypotheses), len(self.variants), len(self.tests), 2, _BINS + 1), np.int32)
+
+    def added(self, totals: Array, findings: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            bins = np.clip(np.floor(np.arcsinh(findings) / _STEP) + _ZERO, 0, _BINS - 1)
+        bins, totals = np.where(np.isnan(findings), _BINS, bins).astype(int), totals.copy()
+        np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), 1)
+        return totals
+
+
+def rejection_rate(test: Test, counts: Array) -> Rate:
+    """From one test's histograms. Its standard error counts the noise in a pooled critical value too."""
+    data, pseudo = (np.append(0, np.cumsum(side[:-1])) for side in counts)
+    n, pooled, failed = int(data[-1]), int(pseudo[-1]), int(counts[_DATA, -1])
+    lost = int(counts[_PSEUDO, -1]) - failed if test in _POOLED else 0
+    if n == 0 or (test in _POOLED and LEVEL * (pooled + 1) < 1):
+        return Rate(math.nan, math.nan, n, failed, max(lost, 0))
+
+    def beyond(rank: float) -> float:
+        """The share of statistics above the pseudo-statistic of that rank, taken as spread evenly in a bin."""
+        rank = min(rank, pooled) - 0.5
+        at = int(np.searchsorted(pseudo, rank)) - 1
+        within = (rank - pseudo[at]) / (pseudo[at + 1] - pseudo[at])
+        return float(1 - (data[at] + within * (data[at + 1] - data[at])) / n)
+
+    rate, noise = float(1 - data[_ZERO] / n), 0.0
+    if test in _POOLED:
+        rank, doubt = math.ceil((1 - LEVEL) * (pooled + 1) - 1e-9), math.sqrt(LEVEL * (1 - LEVEL) * pooled)
+        rate, noise = beyond(rank), (beyond(rank - doubt) - beyond(rank + doubt)) / 2
+    # Half a rejection and half an acceptance keep the error above zero at a rate of 0 or 1.
+    share = (rate * n + 0.5) / (n + 1)
+    return Rate(rate, math.sqrt(share * (1 - share) / n + noise**2), n, failed, max(lost, 0))

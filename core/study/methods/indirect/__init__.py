@@ -1,0 +1,1 @@
+"""The methods that work by simulating a solved model."""
