@@ -14,7 +14,6 @@ from zipfile import BadZipFile
 import numpy as np
 from platformdirs import user_cache_path
 
-from wold.core import __version__
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.cluster import spread
 from wold.core.numerics.parallel import Workers
@@ -46,7 +45,7 @@ class Tally:
 
 def run_experiment(experiment: Experiment, samples: int, identity: str, workers: Workers) -> Iterator[Tally]:
     """`identity` spells out all that the findings depend on; a stopped run with the same one is carried on."""
-    path = _folder() / f"{sha256(f'{__version__} {samples} {identity}'.encode()).hexdigest()[:32]}.npz"
+    path = _folder() / f"{sha256(f'{samples} {identity}'.encode()).hexdigest()[:32]}.npz"
     size, saved = experiment.chunk_size, time.monotonic()
     tally = _read(path) or Tally(experiment.nothing(), 0)
 

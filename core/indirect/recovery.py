@@ -7,9 +7,10 @@ LIML takes those of the observed variables from a VAR(1).
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.equations.doubling import SOLVED, UNSURE, decision_rule, eliminate
 from wold.core.equations.residuals import counted
@@ -23,6 +24,7 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
 
 Method = Literal["exact", "liml"]
+Detrend = Literal["none", "constant", "linear"]
 
 _SINGULAR, _EXPLODED, _RESTLESS = range(3, 6)  # beyond the solver's statuses
 _SETTLED = 1e-11
@@ -46,7 +48,8 @@ class Layout(NamedTuple):
     lags: Indices  # [process, term, (lag, column)]
     lost: int  # dates before the first error
     first: int  # and before the first innovation
-    detrend: bool
+    permanent: Indices  # for each shock, 1 if its effect lasts; its mean is then a drift, and is kept
+    removed: Indices  # and how many terms of a trend its error loses: 0, 1 or 2
     opening: Array  # the states at the first date, from its data
 
 
@@ -72,7 +75,9 @@ def obstacle(solved: Solved) -> str:
 class Recovery:
     """For one set of parameters and any number of samples. Only dates that are `usable` are resampled."""
 
-    def __init__(self, solved: Solved, method: Method, detrend: bool | None, usable: Indices | None) -> None:
+    def __init__(
+        self, solved: Solved, method: Method, detrend: Detrend | None, usable: Indices | None
+    ) -> None:
         if reason := obstacle(solved):
             raise InputError(
                 f"The errors cannot be recovered from the data, as {reason}. Observe one series for each shock, "
@@ -93,7 +98,9 @@ class Recovery:
             table[k] = each.row, each.variable, shocks.index(each.shock), integrated, len(each.lags)
             lags[k, : len(each.lags)] = list(zip(each.lags, each.lag_columns, strict=True))
         lost = max([1, *(-(key.shift or 0) for row, key, _ in system.terms if row not in rows)])
-        covariance = solved.process.covariance(1 - 1e-7)
+        covariance, permanent = solved.process.covariance(1 - 1e-7), _permanent(solved)[shocks]
+        # With a unit root the data's levels are arbitrary, so each relationship needs a constant of its own.
+        detrend = detrend or ("linear" if method == "liml" else "constant" if permanent.any() else "none")
         forecast = [
             observed.index(f) if method == "liml" and f in observed else -1 for f in self.program.forward
         ]
@@ -106,7 +113,8 @@ class Recovery:
             lags,
             lost,
             lost + int(lags[..., 0].max(initial=0)),
-            method == "liml" if detrend is None else detrend,
+            permanent.astype(np.int64),
+            np.where(permanent, 1, get_args(Detrend).index(detrend)),
             _projection(covariance[ns:, ns:], covariance[ns:, :ns]),
         )
 
@@ -122,10 +130,11 @@ class Recovery:
         gaps = np.ascontiguousarray(
             data.T - given.level - np.outer(np.arange(1, data.shape[1] + 1), given.slope)
         )
-        forecasts = np.zeros((len(data), len(data)))
+        forecasts: Array = np.zeros((len(data), len(data)))
         if self.method == "liml":
             forecasts = _projection(gaps[:-1].T @ gaps[:-1], gaps[:-1].T @ gaps[1:])
-        matrix, rule, rounds = self.solved.matrix.copy(), np.empty((0, 0)), np.zeros(1, np.int64)
+        matrix, rounds = self.solved.matrix.copy(), np.zeros(1, np.int64)
+        rule: Array = np.empty((0, 0))
         while True:
             status, rule, errors, innovations = _settle(
                 program, layout, matrix, rule, forecasts, gaps, rounds
@@ -156,11 +165,19 @@ class Recovery:
 
     def as_truth(self, recovered: Recovered) -> Process:
         """The fitted model as a source of data: not from rest, and with no mean in a shock unless it is a drift."""
-        pool, table = recovered.process.innovations, self.layout.processes
+        pool = recovered.process.innovations
         assert pool is not None
-        means = pool.mean(axis=0)
-        means[table[table[:, 3] == 1, 2]] = 0
+        means = np.where(self.layout.permanent, 0, pool.mean(axis=0))
         return replace(recovered.process, innovations=pool - means, from_rest=False)
+
+
+def _permanent(solved: Solved) -> NDArray[np.bool_]:
+    """Whether each shock moves an observed variable for good."""
+    solution, rows = solved.solution, solved.subject.rows
+    late = (
+        np.linalg.matrix_power(solution.transition[solution.states], 2**19) @ solution.impact[solution.states]
+    )
+    return np.abs(solution.transition[rows] @ late).max(axis=0) > 1e-6 * np.abs(solution.impact).max(axis=0)
 
 
 def _projection(own: Array, cross: Array) -> Array:
@@ -270,10 +287,10 @@ def _filter(states: Indices, layout: Layout, gain: Array, data: Array, known: Ar
 @kernel
 def _refit(layout: Layout, k: int, errors: Array, matrix: Array, ns: int, share: float) -> float:
     """Least squares with no constant, or in differences with one. Returns the change, or NaN."""
-    row, variable, _, integrated, size = layout.processes[k]
+    row, variable, own_shock, integrated, size = layout.processes[k]
     lags, columns = layout.lags[k, :size, 0], layout.lags[k, :size, 1]
     reach, free = lags[size - 1], size - integrated
-    values = errors - _trend(errors) if layout.detrend and not integrated else errors
+    values = errors - _trend(errors, layout.removed[own_shock]) if layout.removed[own_shock] else errors
     terms, work = np.empty((free + 1, len(values) - reach)), np.empty((free, free + 1))
     for i in range(free + 1):
         # With the coefficients summing to one, everything is measured from the longest lag.
@@ -308,31 +325,29 @@ def _innovations(layout: Layout, matrix: Array, gain: Array, known: Array, error
     shocks, first_shock = np.empty(dates), ns + len(gain) - p + len(layout.forecast)
     for j in range(p):
         _apply(gain[len(gain) - p + j], known[layout.first :], shocks)
-        fitted = _trend(shocks)
+        terms = 0 if layout.permanent[j] else layout.removed[j]
+        fitted = _trend(shocks, terms)
         for k in range(len(errors)):
-            row, variable, own, integrated, size = layout.processes[k]
+            row, variable, own, _, size = layout.processes[k]
             if own == j:
-                trend, scale = (
-                    _trend(errors[k]),
-                    (integrated - 1) / matrix[row, first_shock + layout.shocks[j]],
-                )
+                trend, scale = _trend(errors[k], terms), -1 / matrix[row, first_shock + layout.shocks[j]]
                 for t in range(dates):
                     at = t + layout.first - layout.lost
-                    fitted[t] = scale * matrix[row, ns + variable] * trend[at]
+                    total = matrix[row, ns + variable] * trend[at]
                     for i in range(size):
-                        fitted[t] += (
-                            scale * matrix[row, layout.lags[k, i, 1]] * trend[at - layout.lags[k, i, 0]]
-                        )
+                        total += matrix[row, layout.lags[k, i, 1]] * trend[at - layout.lags[k, i, 0]]
+                    fitted[t] = scale * total
         for t in range(dates):
-            out[t, j] = shocks[t] - fitted[t] if layout.detrend else shocks[t]
+            out[t, j] = shocks[t] - fitted[t]
 
 
 @kernel
-def _trend(values: Array) -> Array:
-    """The least-squares line."""
+def _trend(values: Array, terms: int) -> Array:
+    """The least-squares fit of nothing, a constant, or a line."""
     n, mean, slope = len(values), 0.0, 0.0
-    for t in range(n):
-        mean, slope = mean + values[t] / n, slope + (t - (n - 1) / 2) * values[t] * 12 / (n * (n * n - 1.0))
+    for t in range(n if terms else 0):
+        mean += values[t] / n
+        slope += (terms - 1) * (t - (n - 1) / 2) * values[t] * 12 / (n * (n * n - 1.0))
     return mean + slope * (np.arange(n) - (n - 1) / 2)
 
 

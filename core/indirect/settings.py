@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.indirect.recovery import Detrend
 from wold.core.indirect.time_series import TimeSeriesAuxiliary, VarAuxiliary
 from wold.core.indirect.wald import Ends
 from wold.core.settings import Settings, about
@@ -52,13 +53,14 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
         ),
     ] = None
     detrend: Annotated[
-        Literal["linear", "none"] | None,
+        Detrend | None,
         about(
             "Detrend the errors",
-            "Remove a constant and a linear trend from each recovered stationary error.",
+            "What to remove from each recovered stationary error. Unless set: a linear trend under liml, a "
+            "constant if the model has a unit root, and otherwise nothing.",
             section=_ALL,
             advanced=True,
-            blank="under liml only",
+            blank="automatic",
         ),
     ] = None
     tails: Annotated[

@@ -107,8 +107,8 @@ class Verdict:
             "warnings": self.warnings,
         }
 
-    def _form(self, name: str, statistics: Array, p_value: Array, critical: float) -> Form:
+    def _form(self, name: str, statistics: Array, p_value: float, critical: float) -> Form:
         # The usual centre is a chi-squared variable's, which a calibrated distribution may be far from.
         centre = float(np.median(statistics)) if name == "calibrated" else len(self.features) - 0.5
         scaled = transformed(self.outcome.wald, critical, centre)
-        return Form(name, statistics, float(p_value), critical, scaled)
+        return Form(name, statistics, p_value, critical, scaled)

@@ -93,12 +93,12 @@ def calmest(volatility: Array, per_cent: float, ends: Ends) -> Indices | slice:
     return np.sort(order[dropped if ends == "both" else 0 : -dropped])
 
 
-def exceeding(ordered: Array, statistic: Array | float) -> Array:
+def exceeding(ordered: Array, statistic: float) -> int:
     """How many of the `ordered` statistics are at least as large."""
-    return len(ordered) - np.searchsorted(ordered, statistic)
+    return len(ordered) - int(np.searchsorted(ordered, statistic))
 
 
-def monte_carlo_p(ordered: Array, statistic: Array | float) -> Array:
+def monte_carlo_p(ordered: Array, statistic: float) -> float:
     """Counts the data as one more sample, which makes the test exact and the p-value never zero."""
     return (1 + exceeding(ordered, statistic)) / (1 + len(ordered))
 

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, TypeVar
 
-from wold.core import __version__
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 
@@ -55,19 +55,15 @@ def _connect(address: str) -> tuple[Any, int]:
         raise InputError(f"No Dask scheduler answers at {address}: {error}", "cluster") from None
 
     def version() -> str:  # nested, so that it travels whole to a worker that has no Wold
-        from wold.core import __version__
-
-        return __version__
+        return str(import_module("wold.core").__version__)
 
     versions: set[str] = {"none"}
     with suppress(ImportError):
         versions = set(client.run(version).values())
-    if versions != {__version__}:
+    if versions != {version()}:
         client.close()
         found = f"they have {', '.join(sorted(versions))}" if versions else "it has none"
-        raise InputError(
-            f"The cluster at {address} needs workers with Wold {__version__}; {found}.", "cluster"
-        )
+        raise InputError(f"The cluster at {address} needs workers with Wold {version()}; {found}.", "cluster")
     return client, sum(client.nthreads().values())
 
 

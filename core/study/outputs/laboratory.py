@@ -84,7 +84,8 @@ def power_curves(fit: Any, options: NoOptions, workers: Workers) -> Curves:
 
 def power_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     study: PowerStudy = fit.finding
-    rates, columns = 100 * study.rates[: len(study.levels), 0], {"falseness": list(study.levels)}
+    rates = 100 * study.rates[: len(study.levels), 0]
+    columns: dict[str, Array] = {"falseness": np.array(study.levels)}
     for t, test in enumerate(study.tests):
         columns |= {test: rates[:, t, 0], f"{test} ±": rates[:, t, 1]}
     legend = " ".join(f"{test}: {TESTS[test]}." for test in study.tests)

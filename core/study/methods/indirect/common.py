@@ -58,8 +58,9 @@ class Request:
         return variant
 
     def recovery(self, solved: Solved, usable: Indices | None = None) -> Recovery:
-        detrend = self.settings.detrend and self.settings.detrend == "linear"
-        return Recovery(solved, "liml" if self.settings.errors == "liml" else "exact", detrend, usable)
+        return Recovery(
+            solved, "liml" if self.settings.errors == "liml" else "exact", self.settings.detrend, usable
+        )
 
     def unseen(self) -> tuple[str, ...]:
         """The observed variables of an experiment, which needs no data."""

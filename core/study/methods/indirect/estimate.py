@@ -23,7 +23,9 @@ from wold.core.study.methods.indirect.common import IndirectFit, IndirectPlan, R
 from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS
 from wold.core.study.plan import Progress
 
-_AS_KNOWN = "The standard errors are rough, as they take the recovered errors as known; and there is no J test."
+_AS_KNOWN = (
+    "The standard errors are rough, as they take the recovered errors as known; and there is no J test."
+)
 
 
 def indirect_plan(request: Request) -> IndirectPlan:

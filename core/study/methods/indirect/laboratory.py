@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from wold.core import __version__
 from wold.core.equations.estimation.priors import prior_of
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import check_settable
@@ -106,7 +107,9 @@ def bias_plan(request: Request) -> IndirectPlan:
     lower = np.where(np.isinf(region.lower), truth.free - reach, region.lower)
     upper = np.where(np.isinf(region.upper), truth.free + reach, region.upper)
     unbounded = np.array(estimator.unknowns.names)[np.isinf(region.upper - region.lower)]
-    notes = [f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."] * bool(unbounded.size)
+    notes = [f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."] * bool(
+        unbounded.size
+    )
     region = replace(region, lower=lower, upper=upper)
     estimator = replace(estimator, unknowns=replace(estimator.unknowns, region=region))
 
@@ -133,7 +136,7 @@ def _run(
 ) -> Iterator[Progress]:
     settings, samples = request.settings, request.settings.samples or usual
     keys = {key: value for key, value in dump(settings).items() if key not in _NO_BEARING}
-    identity = json.dumps([seed, keys, _text(request.model), texts])
+    identity = json.dumps([__version__, seed, keys, _text(request.model), texts])
 
     def fit(tally: Tally) -> IndirectFit:
         found = replace(study, tally=tally)
