@@ -1,6 +1,5 @@
 """How often each restriction holds, and which of them conflict when nothing satisfies them all."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -24,7 +23,8 @@ _TABLE_ROWS = 250
 _NOISE = 1e-9
 _SCOUT = Effort(size=128, keep=0.2, mixing=0.1, most_moves=24)
 _THOROUGH = Effort(size=384, keep=0.25, mixing=0.3, most_moves=60)
-_SECONDS = 3.0  # to spend on making a conflicting set smaller
+_MOST_WORK = 4e10  # multiplications, or about three seconds, to spend on making a conflicting set smaller
+_WORK_PER_LINE = 5e6  # to write one restriction to the tape
 
 
 class Conflict(InputError):
@@ -104,7 +104,7 @@ def check_zeros(assumptions: Assumptions, reduced: ReducedForm) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Search:
     """Quick searches, with small populations, for a draw that satisfies some of the restrictions."""
 
@@ -114,29 +114,31 @@ class Search:
     rows: int
     seed: int
     workers: Workers
+    _work_left: float = np.inf
 
     def scout(self, positions: Sequence[int] | None = None, effort: Effort = _SCOUT) -> Population:
-        """A population, as soon as one of its draws has arrived or where it stuck."""
+        """A population, as soon as one of its draws has arrived, or where it stuck or ran out of work."""
         subset = self.assumptions if positions is None else self.assumptions.only(positions)
         structure = Structure(subset, form_of(subset.history, self.reduced), turned=True)
         walk = Walk(structure, self.source, self.rows, stream(self.seed, "spreads"))
         population = Population(walk, effort, self.seed, "search", self.workers)
         if not population.arrived:
-            any(population.arrived for _ in population.descend())
+            any(population.arrived or population.work > self._work_left for _ in population.descend())
+        self._work_left -= population.work + _WORK_PER_LINE * len(subset.restrictions)
         return population
 
     def raise_conflict(self, stuck: Population) -> None:
         """Find a small set that no draw satisfies. Returns only if a longer search satisfies it after all."""
-        deadline, suspects, size = time.monotonic() + _SECONDS, _suspects(stuck), 1
-        restrictions = self.assumptions.restrictions
-        zeros = [i for i, restriction in enumerate(restrictions) if restriction.sign == 0]
+        self._work_left, suspects, size = _MOST_WORK, _suspects(stuck), 1
+        zeros = [i for i, restriction in enumerate(self.assumptions.restrictions) if restriction.sign == 0]
         while size < len(suspects) and not self._fails(zeros + suspects[:size]):
             size = size + 1 if size < 4 else 2 * size
         conflict = suspects[:size] + zeros
         for position in conflict[::-1]:
-            if time.monotonic() < deadline and self._fails(fewer := [i for i in conflict if i != position]):
+            if self._fails(fewer := [i for i in conflict if i != position]):
                 conflict = fewer
-        if not self._fails(conflict, _THOROUGH):
+        self._work_left = _MOST_WORK / 2
+        if self.scout(conflict, _THOROUGH).arrived:
             return
         table = restriction_table(self.assumptions, self.reduced, self.seed, self.workers)
         named = _named(self.assumptions, sorted(conflict))
@@ -148,9 +150,11 @@ class Search:
             tuple(sorted(conflict)),
         )
 
-    def _fails(self, positions: Sequence[int], effort: Effort = _SCOUT) -> bool:
-        tests = any(self.assumptions.restrictions[i].sign != 0 for i in positions)
-        return tests and not self.scout(positions, effort).arrived
+    def _fails(self, positions: Sequence[int]) -> bool:
+        """False also when the work allowed runs out before the answer is known."""
+        if self._work_left <= 0 or all(self.assumptions.restrictions[i].sign == 0 for i in positions):
+            return False
+        return not self.scout(positions).arrived and self._work_left > 0
 
 
 def give_up(stuck: Population, reduced: ReducedForm, seed: int, workers: Workers) -> NoReturn:

@@ -93,6 +93,7 @@ class Population:
             )
         )
         self.bound, self.log_probability = np.inf, 0.0
+        self.work = 0.0  # in multiplications: a measure of time that is the same on every machine
         self._sizes = np.ones(len(walk.costs))  # each block's step, relative to its spread in the population
         self._progress = np.full(len(walk.costs), 0.2)  # each block's mean renewal by one proposal
 
@@ -142,6 +143,7 @@ class Population:
         sweeps = int(np.ceil(max(turns, wanted @ walk.costs / _PRODUCTS_PER_CALL)))
         repeats = np.ceil(wanted / sweeps).astype(np.int64)
         work = (repeats + 1) @ walk.costs
+        self.work += float(work) * sweeps * self.effort.size
         at_once = int(np.clip(_PRODUCTS_PER_CALL // work, 1, sweeps))
         lanes = LANES * int(np.clip(_PRODUCTS_PER_CALL // (work * at_once), 1, 4))
         variance = np.maximum(walk.members @ self.state.var(axis=0), 1e-30)

@@ -18,6 +18,8 @@ from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 _PROPOSALS_PER_DRAW = 20
 _MOST_ROTATIONS = 200
+# Pass rates at which rejection takes about twice as long as the tight sampler for an effective draw.
+_SLOWEST_COMPILED, _SLOWEST_TAPED = 1e-3, 2.5e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Batch:
 class Proposer:
     batch: Callable[[np.random.Generator], Batch]
     flips: int  # shocks whose stated signs let the sampler choose between a column and its negative
+    slowest: float  # the pass rate, with that choice, below which rejection is too slow
 
 
 def is_plain(restriction: Restriction) -> bool:
@@ -81,7 +84,7 @@ def _compiled(assumptions: Assumptions, posterior: Posterior) -> Proposer:
             out = out.take(np.flatnonzero(failure(drawn, np.empty((accepted, 0)), np.arange(accepted)) == 0))
         return Batch(out, proposed)
 
-    return Proposer(batch, sum(any(pattern.values()) for pattern in plain.patterns))
+    return Proposer(batch, sum(any(pattern.values()) for pattern in plain.patterns), _SLOWEST_COMPILED)
 
 
 def _tests(plain: Assumptions, normalised: dict[int, Cell]) -> Tests:
@@ -134,4 +137,4 @@ def _taped(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: W
         # and keeping all that pass, has the same target as drawing both afresh.
         pilot = batch(stream(seed, "pilot"), min(size, 32), 128)
         rotations = int(np.clip(0.5 * pilot.proposed / (len(pilot.draws) + 1), 1, _MOST_ROTATIONS))
-    return Proposer(lambda random: batch(random, size, rotations), structure.flips)
+    return Proposer(lambda random: batch(random, size, rotations), structure.flips, _SLOWEST_TAPED)

@@ -29,9 +29,7 @@ class Restricted:
     assumptions: Assumptions
     notes: tuple[str, ...]
     marks: Mapping[str, tuple[Mark, ...]]
-    slowest: float = (
-        5e-4  # the pass rate, with columns turned to their signs, below which rejection gives way
-    )
+    slowest: float | None = None  # the pass rate at which to leave rejection, if not the usual one
 
     @property
     def shocks(self) -> tuple[str, ...]:
@@ -52,7 +50,10 @@ class Restricted:
         point = self._point(reduced)
         if not draws and not point:
             raise InputError("These restrictions give no single estimate, so they need some draws.", "draws")
-        summary = {"identification": "point" if assumptions.exact else "set", **self._warnings(reduced)}
+        summary = {
+            "identification": "point" if assumptions.exact else "set",
+            **self._warnings(reduced, point),
+        }
         gatherer, passed, tried = Gatherer(assumptions.history, draws, point), 0, 0
         if not draws:
             yield gatherer.sample(**summary)
@@ -62,6 +63,8 @@ class Restricted:
             Weigher(assumptions, reduced),
         )
 
+        slowest = proposer.slowest if self.slowest is None else self.slowest
+
         def chunk(number: int) -> Batch:
             random = stream(seed, "draws", number)
             batch = proposer.batch(random)
@@ -70,7 +73,7 @@ class Restricted:
 
         for batch in workers.map(chunk, count()):
             passed, tried = passed + len(batch.draws), tried + batch.proposed
-            if passed + 2 * np.sqrt(passed) + 3 < self.slowest * tried and gatherer.done < 0.5:
+            if passed + 2 * np.sqrt(passed) + 3 < slowest * tried and gatherer.done < 0.5:
                 break
             gatherer.add(batch.draws, batch.family)
             yield gatherer.sample(
@@ -90,12 +93,15 @@ class Restricted:
         passed = np.flatnonzero(failure(reduced.point, state, row) == 0)[:1]
         return structure.complete(random, reduced.point, failure, state[passed], row[passed]) or None
 
-    def _warnings(self, reduced: ReducedForm) -> dict[str, list[str]]:
-        history = self.assumptions.history
-        if not self.long_run:
-            return {}
-        trends = common_trends(reduced, len(history.variables))
-        warnings = persistence_warnings(centre(reduced, history).coefficients[0], history.lags, trends)
+    def _warnings(self, reduced: ReducedForm, point: StructuralDraws | None) -> dict[str, list[str]]:
+        history, warnings = self.assumptions.history, []
+        if self.assumptions.exact and reduced.point is not None and point is None:
+            warnings.append(
+                "The point estimate breaks a restriction, so estimates are medians of the draws that do not."
+            )
+        if self.long_run:
+            trends = common_trends(reduced, len(history.variables))
+            warnings += persistence_warnings(centre(reduced, history).coefficients[0], history.lags, trends)
         return {"warnings": warnings} if warnings else {}
 
 

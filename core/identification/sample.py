@@ -135,11 +135,13 @@ class Gatherer:
 
     def add(self, draws: StructuralDraws, family: Indices | None = None) -> None:
         """Towards the effective size, draws of one `family` count as a single draw with their joint weight."""
-        if self.count >= self._limit:
+        # Effective draws grow at most in proportion, so a run that is far behind cannot catch up.
+        behind = self.count > 10 * self.wanted and self.done * self._limit < 0.2 * self.count
+        if self.count >= self._limit or (behind and self.ceiling == np.inf):
             raise InputError(
                 f"The importance weights are too uneven: {self.count:,} draws are worth only {self.effective:,.0f}. "
-                "With zeros, give the variables similar scales, as the weights depend on their units; with narrative "
-                "restrictions, loosen the least likely.",
+                "Weights for zeros depend on the variables' units, so give the variables similar scales, and use growth "
+                "rates for zeros at far horizons. With a contribution, also restrict the size of that response.",
                 "restrictions",
             )
         if self.count < self.wanted:

@@ -26,7 +26,9 @@ def sign_sentence(term: Term, sign: int, history: History, shocks: tuple[str, ..
     if term.function == "coefficient":
         role = f"has a {_SIGNS[sign]} coefficient in" if sign else "does not enter"
         return f"The current value of {variable} {role} the {shock} equation."
-    what = f"cumulated {variable}" if term.function == "cumulative" or term.long_run else variable
+    what = f"cumulated {variable}" if term.function == "cumulative" else variable
+    if term.long_run:
+        return f"The {_named(shock)} has {f'a {_SIGNS[sign]}' if sign else 'no'} long-run effect on {what}."
     return f"The {_named(shock)} {_VERBS[sign]} {what} {when}."
 
 

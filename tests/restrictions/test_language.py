@@ -32,7 +32,7 @@ def fit():
     [
         ("response(a, policy, 0..5) < 0", "The policy shock lowers a at horizons 0 to 5."),
         ("0 < cumulative(b, demand, 3)", "The demand shock raises cumulated b at horizon 3."),
-        ("response(a, demand, longrun) = 0", "The demand shock does not move cumulated a in the long run."),
+        ("response(a, demand, longrun) = 0", "The demand shock has no long-run effect on a."),
         ("coefficient(policy, c) = 0", "The current value of c does not enter the policy equation."),
         (
             "shock(policy, 1990Q1..1990Q3) < 0",

@@ -97,6 +97,12 @@ def test_uneven_weights_bring_more_draws():
     assert result.summary["effective_draws"] == pytest.approx(result.fit.model.weights.effective, abs=0.1)
 
 
+def test_hopeless_weights_end_in_a_message_and_not_in_collapsed_bands():
+    texts = ["response(a, s, 0) > 0", "response(a, s, 300) = 0"]
+    with pytest.raises(InputError, match="weights are too uneven"):
+        estimate(simulated(3, periods=25), shocks=["s"], restrictions=texts, draws=200, lags=1, prior=FLAT)
+
+
 def test_shocks_with_zeros_may_come_last_and_have_later_signs():
     texts = ["response(a, free, 0) > 0", "response(b, slow, 0) = 0", "response(b, slow, 1..3) < 0"]
     table = estimate(simulated(3), shocks=["free", "slow"], restrictions=texts).table("responses")

@@ -1,5 +1,7 @@
 """Both samplers against brute force, against each other, and against the October 1979 reference."""
 
+import tomllib
+
 import numpy as np
 import pytest
 
@@ -21,6 +23,7 @@ from tests.studies import assert_bands_match, estimate, reference_study, simulat
 from tests.study.test_workshop import UHLIG
 from tests.var.plain import wandering
 from wold.core import run
+from wold.core.study.examples import example_path
 
 SAMPLERS = ("rejection", "tight")
 
@@ -248,3 +251,20 @@ def test_october_1979(shared):
 
     tight = sampled(result.fit, ["shock1"], UHLIG + narrative, 4000, "tight")
     assert_same_posterior(sampled(result.fit, ["shock1"], UHLIG + narrative, 2000), tight, 1)
+
+
+def test_two_seeds_give_the_same_bands_at_odds_of_a_billion_to_one():
+    study = tomllib.loads(example_path("many-shocks").read_text(encoding="utf-8"))
+    study["data"]["file"] = str(example_path("many-shocks").parent / study["data"]["file"])
+    results = [run(study | {"seed": seed}, 1)["baseline"] for seed in (1, 2)]
+    one, two = (result.table("responses") for result in results)
+    gaps = (
+        (one.filter(regex="q16|q50|q84") - two.filter(regex="q16|q50|q84"))
+        .abs()
+        .div(one["q84"] - one["q16"], axis=0)
+    )
+    assert gaps.to_numpy().mean() < 0.03
+    assert gaps.to_numpy().max() < 0.15
+    first, second = (result.summary for result in results)
+    assert first["acceptance"] < 1e-9
+    assert abs(first["acceptance"] - second["acceptance"]) < 4 * first["acceptance_error"]

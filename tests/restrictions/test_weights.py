@@ -113,3 +113,17 @@ def test_exact_zeros_with_spare_signs_give_the_classical_answer(model):
     if "kind" in model:
         classical = estimate(frame, lags=1, draws=0, **model).table("responses")["estimate"]
         np.testing.assert_allclose(ours.table("responses")["estimate"], classical, atol=1e-10)
+
+
+def test_a_point_estimate_that_breaks_a_sign_is_not_shown():
+    frame, zero = simulated(2, periods=30), ["response(a, s, 0) = 0", "response(b, s, 0) > 0"]
+    point = estimate(frame, kind="var", shocks=["s"], restrictions=zero, draws=0).fit.model.impact[0, B, 0]
+    result = estimate(
+        frame,
+        kind="var",
+        shocks=["s"],
+        restrictions=[*zero, f"response(b, s, 0) < {0.99 * point}"],
+        draws=100,
+    )
+    assert not result.fit.model.weights.has_point
+    assert "point estimate breaks a restriction" in result.summary["warnings"][0]
