@@ -140,8 +140,8 @@ class Gatherer:
         if self.count >= self._limit or (behind and self.ceiling == np.inf):
             raise InputError(
                 f"The importance weights are too uneven: {self.count:,} draws are worth only {self.effective:,.0f}. "
-                "Weights for zeros depend on the variables' units, so give the variables similar scales, and use growth "
-                "rates for zeros at far horizons. With a contribution, also restrict the size of that response.",
+                "Weights for zeros depend on the variables' units, so give the variables similar scales. With a "
+                "restriction on a contribution, also restrict the size of that response.",
                 "restrictions",
             )
         if self.count < self.wanted:

@@ -10,6 +10,7 @@ from tests.studies import estimate, simulated
 from wold.core.errors import InputError
 from wold.core.identification.diagnosis import Conflict
 from wold.core.identification.restricted import restricted_scheme
+from wold.core.identification.sample import Gatherer, StructuralDraws
 from wold.core.numerics.parallel import Stopped, Workers
 
 INNOCENT = ["response(c, t, 0..2) > 0", "response(d, t, 0) < 0", "response(d, s, 0..1) > 0"]
@@ -98,9 +99,13 @@ def test_uneven_weights_bring_more_draws():
 
 
 def test_hopeless_weights_end_in_a_message_and_not_in_collapsed_bands():
-    texts = ["response(a, s, 0) > 0", "response(a, s, 300) = 0"]
+    history, random = reduced_fit(simulated(2)).model.history, np.random.default_rng(0)
+    gatherer, draws = Gatherer(history, 500), StructuralDraws.empty(500, 2, history.x.shape[1])
     with pytest.raises(InputError, match="weights are too uneven"):
-        estimate(simulated(3, periods=25), shocks=["s"], restrictions=texts, draws=200, lags=1, prior=FLAT)
+        while gatherer.done < 1:
+            draws.log_weight[:] = random.normal(0, 20, 500)
+            gatherer.add(draws)
+    assert gatherer.count < 50 * 500
 
 
 def test_shocks_with_zeros_may_come_last_and_have_later_signs():
