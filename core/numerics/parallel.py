@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from typing import TypeVar
 from zlib import crc32
 
@@ -82,6 +83,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 @cache
 def _blas() -> ThreadpoolController:
+    import_module("scipy.linalg")  # SciPy has its own BLAS, which must be loaded to be found
     return ThreadpoolController().select(user_api="blas")
 
 
