@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.errors import listing
 from wold.core.inference.distance import Descent, Low, binding_limits
@@ -33,7 +34,7 @@ class Rank:
 
     basis: Array
     groups: tuple[tuple[int, ...], ...]  # parameters that cannot be told apart; one alone has no effect
-    at_bound: Array
+    at_bound: NDArray[np.bool_]
     constraints: int
     collinearity: Array  # of each parameter's slope with the others', from 0 to 1
 
@@ -52,7 +53,7 @@ class Rank:
         measured = allowed @ turn / np.sqrt(np.maximum(floors, 0) + _DEPENDENT**2)
         signals, directions = np.linalg.eigh((unit @ measured).T @ (unit @ measured))
         flat = (measured @ directions[:, signals < 1]).T
-        groups = [(int(i),) for i in np.flatnonzero(idle & ~at_bound)]
+        groups: list[tuple[int, ...]] = [(int(i),) for i in np.flatnonzero(idle & ~at_bound)]
         for direction in np.abs(flat):
             share = 0.15 if floors.max() > _DEPENDENT else 1e-3
             groups.append(tuple(np.flatnonzero(direction > share * direction.max()).tolist()))
@@ -62,7 +63,7 @@ class Rank:
         return Rank(basis, tuple(dict.fromkeys(groups)), at_bound, len(normals), collinearity)
 
     @cached_property
-    def unreliable(self) -> Array:
+    def unreliable(self) -> NDArray[np.bool_]:
         """The parameters that get no standard error."""
         return self.at_bound | np.isin(np.arange(len(self.at_bound)), [i for g in self.groups for i in g])
 

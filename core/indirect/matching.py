@@ -74,8 +74,7 @@ def match(matching: Matching, seed: int, workers: Workers, starts: int = 3) -> E
     point, low = unknowns.start, None
     first = _first_batch(matching)
     wanted = 0 if matching.weight == "wald" else max(200, 12 * size)
-    # The start may be far off, so its covariance only sets the scales.
-    samples = _fresh(matching, point, len(first), wanted and max(30, 2 * size + 5), workers)
+    samples = _fresh(matching, point, len(first), wanted and max(60, 4 * size), workers)
     for round_ in range(_MOST_ROUNDS):
         whitener = _weights(matching, samples, final=round_ > 0)
         land = _landscape(matching, whitener, workers)
@@ -144,6 +143,10 @@ def _weights(matching: Matching, samples: Array, final: bool) -> Array:
     variances = samples.var(axis=0)
     if not variances.all():
         Spread.of(samples.T, matching.features)  # names the features that never vary
+    if matching.weight == "optimal":
+        # The start may be far off, so its correlations are not trusted to the last digit.
+        correlations = np.atleast_2d(np.corrcoef(samples, rowvar=False)) + 1e-3 * np.eye(len(variances))
+        return np.linalg.solve(np.linalg.cholesky(correlations), np.diag(variances**-0.5))
     if matching.weight == "identity":
         variances = np.full(len(variances), variances.mean())
     return np.diag(variances**-0.5)
@@ -220,7 +223,7 @@ def _slopes(
     matching: Matching, low: Low, size: int, whitener: Array, workers: Workers
 ) -> tuple[Array, Array]:
     """Of the whitened binding function, and the part of their cross-product that is simulation noise."""
-    batches = range(math.ceil(_SAMPLES_FOR_SLOPES / size))
+    batches = range(math.ceil(_SAMPLES_FOR_SLOPES / size) if matching.stretch == 1 else 1)
 
     def features(point: Array) -> Array | None:
         found = [matching.simulate(point, batch) for batch in batches]
@@ -230,13 +233,14 @@ def _slopes(
 
     def flat(point: Array) -> Array | None:
         """A sample without features takes the others' mean."""
-        if (found := features(point)) is None or not (fitted := np.isfinite(found).all(axis=1)).any():
+        if (found := features(point)) is None:
             return None
-        return np.where(fitted[:, None], found, found[fitted].mean(axis=0)).ravel()
+        fitted = np.isfinite(found.sum(axis=1))
+        return np.where(fitted[:, None], found, found[fitted].sum(axis=0) / fitted.sum()).ravel()
 
     land = Landscape(flat, matching.unknowns.region, workers)
     # A step of a thousandth of a standard error stays clear of an auxiliary model's own tolerance.
     each = land.slopes(low.point, low.axes * (1 if low.rough else 10 * FINE))
     each = each.reshape(-1, len(whitener), len(low.point))
     errors = (each - each.mean(axis=0)).reshape(-1, len(low.point))
-    return each.mean(axis=0), errors.T @ errors / (len(each) * (len(each) - 1))
+    return each.mean(axis=0), errors.T @ errors / max(len(each) * (len(each) - 1), 1)

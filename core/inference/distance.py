@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.inference.region import ROUNDING, Region, shortest_move, sizes
 from wold.core.numerics.arrays import Array
@@ -165,7 +166,7 @@ class _Model:
         return (point if allowed is None else allowed), float(promise)
 
 
-def binding_limits(low: Low, region: Region) -> tuple[Array, Array]:
+def binding_limits(low: Low, region: Region) -> tuple[NDArray[np.bool_], Array]:
     """Which variables are at a bound, and the gradients [constraint, variable] of the constraints that bind."""
     scales = np.abs(low.axes).max(axis=1)
     normals = region.normals(low.point, scales)

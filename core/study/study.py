@@ -6,12 +6,13 @@ from wold.core.data.study_data import StudyData
 from wold.core.settings import about
 from wold.core.study.kinds.bvar import Bvar
 from wold.core.study.kinds.equations import Equations
+from wold.core.study.kinds.nonlinear import Nonlinear
 from wold.core.study.kinds.var import Var
 from wold.core.study.kinds.vecm import Vecm
 
 FORMAT = 1
 
-Model = Bvar | Var | Vecm | Equations
+Model = Bvar | Var | Vecm | Equations | Nonlinear
 """Every kind of model; the first is the default."""
 
 

@@ -4,9 +4,9 @@ from typing import get_args
 
 from wold.core.errors import InputError
 from wold.core.settings import carried_over, display_name
-from wold.core.study.kinds.equations import Equations
 from wold.core.study.study import Model
 from wold.gui.builder.equations.builder import EquationBuilder
+from wold.gui.builder.nonlinear import NonlinearBuilder
 from wold.gui.builder.var import VarBuilder
 from wold.gui.forms.editors import compact_combo
 from wold.gui.runs import Runs
@@ -14,6 +14,9 @@ from wold.gui.tab import Tab
 from wold.gui.widgets import clear, column, label, row
 
 KINDS: tuple[type[Model], ...] = get_args(Model)
+_EDITORS: dict[type, type[EquationBuilder]] = {
+    each.kind: each for each in (EquationBuilder, NonlinearBuilder)
+}
 
 
 class ModelTab(Tab):
@@ -35,11 +38,8 @@ class ModelTab(Tab):
         self.kind.setCurrentIndex(KINDS.index(type(model)))
         if self.builder is None or self.builder.kind is not type(model):
             clear(self._body)
-            self.builder = (
-                EquationBuilder(self.runs)
-                if isinstance(model, Equations)
-                else VarBuilder(self.runs, type(model))
-            )
+            builder = _EDITORS.get(type(model))
+            self.builder = builder(self.runs) if builder else VarBuilder(self.runs, type(model))
             self._body.addWidget(self.builder)
         self.builder.refresh()
 

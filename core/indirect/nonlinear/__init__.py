@@ -1,0 +1,1 @@
+"""Nonlinear recursive models: simulating them, and estimating them directly or by simulation."""

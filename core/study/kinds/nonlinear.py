@@ -1,0 +1,107 @@
+"""A nonlinear recursive model, which is simulated, or estimated directly or by simulation."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from wold.core.data.series import Dataset
+from wold.core.errors import InputError
+from wold.core.indirect.estimate import Estimate
+from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
+from wold.core.indirect.nonlinear.gmm import Gmm
+from wold.core.indirect.nonlinear.problem import Estimator, Problem
+from wold.core.indirect.nonlinear.settings import NonlinearSettings
+from wold.core.indirect.nonlinear.simulation import Matcher, Paths
+from wold.core.numerics.parallel import Workers
+from wold.core.settings import about
+from wold.core.study.outputs.matching import verdict
+from wold.core.study.outputs.nonlinear import NonlinearFit, nonlinear_outputs
+from wold.core.study.plan import Fit, LazyNames, Output, Progress
+
+_ESTIMATORS: dict[str, Callable[[Problem], Estimator]] = {
+    "gmm": Gmm,
+    **dict.fromkeys(("nls", "sls"), LeastSquares),
+    **dict.fromkeys(("ml", "sml"), Likelihood),
+    **dict.fromkeys(("smm", "indirect"), Matcher),
+}
+
+
+class Nonlinear(NonlinearSettings, frozen=True, kw_only=True, tag_field="kind", tag="nonlinear"):
+    """Nonlinear (GMM, simulation)"""
+
+    tables: Annotated[
+        dict[str, dict[str, Any]],
+        about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
+    ] = {}  # noqa: RUF012
+
+    def prepare(self, dataset: Dataset, folder: Path) -> "NonlinearPlan":
+        if self.experiments:
+            raise InputError(
+                "A nonlinear model has no experiments. Copy the model, and change the copy.", "experiments"
+            )
+        problem = Problem(self, self.read(folder, dataset), dataset)
+        if self.method == "simulate":
+            return NonlinearPlan(problem, None, Paths(problem))
+        estimator = _ESTIMATORS[self.method](problem)
+        return NonlinearPlan(problem, estimator, estimator.paths if isinstance(estimator, Matcher) else None)
+
+
+@dataclass(frozen=True, eq=False)
+class NonlinearPlan:
+    problem: Problem
+    estimator: Estimator | None
+    paths: Paths | None
+
+    @property
+    def notes(self) -> Sequence[str]:
+        source = self.estimator or self.paths
+        assert source is not None
+        return [*source.posed.notes, *self.problem.model.notes]
+
+    @property
+    def outputs(self) -> Sequence[Output]:
+        return nonlinear_outputs(self.problem.settings.method)
+
+    @property
+    def choices(self) -> Mapping[str, Sequence[str]]:
+        problem, estimator, source = self.problem, self.estimator, self.estimator or self.paths
+        assert source is not None
+        sample = source.posed.runner.sample
+        return {
+            "variable": problem.variables,
+            "observable": problem.observable,
+            "described": (
+                *problem.observed,
+                *(name for name in problem.dataset if name not in problem.variables),
+            ),
+            "estimated": source.posed.free,
+            "feature": estimator.auxiliary.whole.names if isinstance(estimator, Matcher) else (),
+            "period": LazyNames(lambda: list(sample.axis.names[:2000]) if sample.origin else []),
+        }
+
+    def fit(self, estimate: Estimate | None, seed: int) -> NonlinearFit:
+        """With no estimate, at the values as they stand."""
+        return NonlinearFit(self.estimator, self.paths, estimate, seed)
+
+    def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
+        yield Progress(0.0, "Estimating" if self.estimator else "Simulating")
+        if self.estimator is None:
+            fit = self.fit(None, seed)
+            _, periods, count = fit.simulated(workers).shape
+            yield Progress(1.0, f"{count:,} simulations of {periods:,} periods", lambda: fit)
+            return
+        steps = self.estimator.estimate(seed, workers)
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration as end:
+                found: Estimate = end.value
+                break
+            yield Progress(step.done, step.text, partial(self.fit, step.estimate, seed))
+        status = found.warnings[0] if found.warnings else f"Converged. {verdict(found)}"
+        yield Progress(1.0, status.strip(), partial(self.fit, found, seed))
+
+    def adopt(self, fit: Fit) -> Fit | None:
+        return None

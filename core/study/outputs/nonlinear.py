@@ -1,0 +1,142 @@
+"""A fitted nonlinear model, and its outputs."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wold.core.equations.residuals import Dated
+from wold.core.indirect.estimate import Estimate
+from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
+from wold.core.indirect.nonlinear.gmm import Gmm
+from wold.core.indirect.nonlinear.problem import Estimator
+from wold.core.indirect.nonlinear.settings import MATCHED
+from wold.core.indirect.nonlinear.simulation import Paths
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
+from wold.core.results.axes import Axis
+from wold.core.results.draws import Weights
+from wold.core.results.shapes import Bands, Curves, Observed, Table
+from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS, verdict
+from wold.core.study.plan import NoOptions, Output
+
+_PERCENTILES = tuple(range(1, 100))
+
+
+@dataclass(frozen=True, eq=False)
+class NonlinearFit:
+    estimator: Estimator | None
+    paths: Paths | None
+    match: Estimate | None
+    seed: int
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        if self.estimator is None or self.match is None:
+            return {"simulations": self.paths.runner.simulations} if self.paths else {}
+        return {"observations": len(self.estimator.posed.runner.sample), **self.match.summary}
+
+    @property
+    def point(self) -> Array:
+        if self.match is not None:
+            return self.match.point
+        return self.estimator.unknowns.start if self.estimator else np.empty(0)
+
+    def simulated(self, workers: Workers) -> Array:
+        assert self.paths is not None
+        names = self.estimator.unknowns.names if self.estimator else ()
+        return self.paths.at(dict(zip(names, self.point.tolist(), strict=True)), self.seed, workers)
+
+
+def simulated_paths(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Bands:
+    assert fit.paths is not None
+    paths, names, sample = fit.simulated(workers), fit.paths.names, fit.paths.runner.sample
+    values = Weights(np.ones(paths.shape[2])).statistics(np.ascontiguousarray(paths), workers)
+    values[..., 0] = paths[..., 0]
+    x, observed = Axis("period", tuple(range(1, paths.shape[1] + 1)), caption="period"), None
+    if paths.shape[1] == len(sample):
+        x, data = sample.axis, np.full(paths.shape[:2], np.nan)
+        data[: len(fit.paths.observed)] = _data(fit.paths)
+        observed = Observed(x, data) if fit.paths.observed else None
+    note = f"The line is one simulation, and the bands are those of {paths.shape[2]:,}."
+    return Bands("Simulations", (Axis("variable", names),), x, values, note, observed, zero_line=False)
+
+
+def distributions(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Curves:
+    assert fit.paths is not None
+    paths, observed = fit.simulated(workers), fit.paths.observed
+    names = observed or fit.paths.names
+    sources = {"simulated": paths[: len(names)].reshape(len(names), -1)}
+    sources |= {"data": _data(fit.paths)} if observed else {}
+    values = np.array([np.percentile(each, _PERCENTILES, axis=1) for each in sources.values()])
+    return Curves(
+        "Distributions",
+        Axis("variable", names),
+        Axis("source", tuple(sources)),
+        Axis("percentile", _PERCENTILES, caption="percentile"),
+        values.transpose(2, 0, 1),
+        note="Over all observations and simulations.",
+    )
+
+
+def observations(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Curves:
+    """What each observation contributes: its fitted value, its error or its log density."""
+    estimator = fit.estimator
+    assert estimator is not None
+    runner = replace(estimator.posed.runner, seed=fit.seed, workers=workers)
+    names: tuple[str, ...]
+    with np.errstate(all="ignore"):
+        if isinstance(estimator, Likelihood):
+            title, names = "Log densities", ("log density",)
+            lines = {"model": estimator.log_densities(runner, fit.point, runner.draws(0))[None]}
+        elif isinstance(estimator, Gmm):
+            title, names, lines = "Errors", estimator.errors, {"error": estimator.parts(fit.point)[0]}
+        else:
+            assert isinstance(estimator, LeastSquares)
+            errors, names = estimator.residuals(runner, fit.point, runner.draws(0))[0], estimator.errors
+            title, lines = "Errors", {"error": errors}
+            if estimator.explained == names:
+                data = runner.sample.take([Dated(name, 0) for name in names]).T
+                title, lines = "Fitted values", {"fitted": data - errors, "data": data}
+    values = np.stack(list(lines.values()), axis=1)
+    values = np.where(np.isfinite(values), values, np.nan)
+    return Curves(title, Axis("equation", names), Axis("line", tuple(lines)), runner.sample.axis, values)
+
+
+def moment_conditions(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Table:
+    estimator = fit.estimator
+    assert isinstance(estimator, Gmm) and fit.match is not None
+    sums, spread = estimator.sums(fit.point), np.sqrt(np.diag(estimator.covariance(fit.point)))
+    rows = len(estimator.posed.runner.sample)
+    frame = pd.DataFrame({"condition": estimator.names, "mean": sums / rows, "std_error": spread / rows})
+    note = f"Each mean should be zero; its standard error takes the parameters as known. {verdict(fit.match)}"
+    return Table("Moment conditions", frame, note)
+
+
+def at_a_glance(fit: NonlinearFit, workers: Workers) -> Bands | Curves:
+    """The picture beside the editor."""
+    if fit.paths is None:
+        return observations(fit, NoOptions(), workers)
+    runner = fit.paths.runner
+    in_time = runner.sample.dated or len(runner.program.code.anchors)
+    return (simulated_paths if in_time else distributions)(fit, NoOptions(), workers)
+
+
+def _data(paths: Paths) -> Array:
+    return paths.runner.sample.take([Dated(name, 0) for name in paths.observed]).T
+
+
+def nonlinear_outputs(method: str) -> tuple[Output, ...]:
+    plain = method == "simulate"
+    simulations = (
+        Output("simulations", "Simulations", "Simulation", simulated_paths, live=plain),
+        Output("distributions", "Distributions", "Simulation", distributions, live=plain),
+    )
+    if plain:
+        return simulations
+    if method in MATCHED:
+        return (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS, *simulations)
+    title = {"gmm": "Errors", "ml": "Log densities", "sml": "Log densities"}.get(method, "Fitted values")
+    conditions = [Output("conditions", "Moment conditions", "Fit", moment_conditions, live=False)]
+    return (*ESTIMATE_OUTPUTS, *conditions * (method == "gmm"), Output("fitted", title, "Fit", observations))
