@@ -7,6 +7,8 @@ from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.errors import InputError, Place
 from wold.core.settings import replace
+from wold.core.study.kinds.equations import Equations
+from wold.core.study.kinds.var_family import VarModel
 from wold.core.study.outputs.forecasts import forecast_outputs
 from wold.core.study.outputs.projections import baseline_values
 from wold.core.study.running import Task
@@ -22,6 +24,8 @@ from wold.gui.scenarios.preview import EVENTS, PATHS, Preview
 from wold.gui.scenarios.scenario_bar import ScenarioBar
 from wold.gui.tab import Tab
 from wold.gui.widgets import Message, column, panel, row, splitter
+
+Forecasting = VarModel | Equations
 
 
 class ScenariosTab(Tab):
@@ -68,11 +72,11 @@ class ScenariosTab(Tab):
 
     @staticmethod
     def applies_to(model: Model | None) -> bool:
-        return isinstance(getattr(model, "forecast", None), ForecastSettings)
+        return isinstance(model, Forecasting)
 
     def refresh(self) -> None:
         model = self.document.model
-        assert model is not None
+        assert isinstance(model, Forecasting)
         task, self._outlook = self._without_forecast(model), None
         if isinstance(task, Task) and (history := getattr(task.plan, "history", None)):
             self._outlook = Outlook(
@@ -157,6 +161,7 @@ class ScenariosTab(Tab):
 
 def _with_forecast(model: Model, forecast: ForecastSettings) -> Model:
     """Tables kept in the study follow a renamed scenario, and go with what they showed."""
+    assert isinstance(model, Forecasting)
     before, after = model.forecast.scenarios, forecast.scenarios
     names = (
         dict(zip(before, after, strict=True)) if len(before) == len(after) else {name: name for name in after}

@@ -167,7 +167,7 @@ class VarPlan:
             return "Point estimate"
         parts = [f"{count:,} of {wanted:,} draws" if count < wanted else f"{count:,} draws"]
         if "acceptance" in sample.summary:
-            parts.append(f"{100 * sample.summary['acceptance']:.3g}% pass")
+            parts.append(_pass_rate(sample.summary["acceptance"]))
         parts.append(f"{sample.effective:,.0f} effective")
         if "r_hat" in sample.summary:
             parts.append(f"R-hat {sample.summary['r_hat']:.3f}")
@@ -196,3 +196,9 @@ class VarPlan:
             summary,
             sample.draws.component,
         )
+
+
+def _pass_rate(rate: float) -> str:
+    if not 0 < rate < 1e-4:
+        return f"{100 * rate:.3g}% pass"
+    return f"1 in {float(f'{1 / rate:.2g}'):,.0f} pass" if rate > 1e-12 else f"1 in {1 / rate:.1e} pass"
