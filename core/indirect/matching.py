@@ -14,7 +14,7 @@ from wold.core.equations.residuals import counted
 from wold.core.errors import InputError, listing
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Unknowns
 from wold.core.indirect.wald import Spread
-from wold.core.inference.distance import FINE, Landscape, Low, minimise, squares
+from wold.core.inference.distance import FINE, SIMULATION_LEEWAY, Landscape, Low, finish, minimise, squares
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 
@@ -80,10 +80,12 @@ def match(matching: Matching, seed: int, workers: Workers, starts: int = 3) -> E
         land = _landscape(matching, whitener, workers)
         start = land.begin(point, low.rough if low else matching.rough)
         start = replace(start, axes=low.axes) if low else start
-        descent = minimise(land, start, _TOLERANCE, 1 if round_ > 1 else starts, rng)
+        # Under the better weights of the second round, a poor fit earns another look around.
+        wide = not round_ or (round_ == 1 and start.value > 3 * size)
+        descent = minimise(land, start, _TOLERANCE, starts if wide else 1, rng)
         stage = f"Matching, round {round_ + 1}"
         low = yield from log.follow(descent, stage, 1 - 0.6**round_, 1 - 0.6 ** (round_ + 1))
-        settled, point = start.value - low.value < 0.1 and round_ > 0, low.point
+        settled, point = start.value - low.value < (1 if low.rough else 0.1) and round_ > 0, low.point
         if not settled:
             samples = _fresh(matching, point, len(first), wanted, workers)
         if settled or matching.weight in ("identity", "wald"):
@@ -98,12 +100,7 @@ def nearest(matching: Matching, workers: Workers) -> Low:
     samples = _first_batch(matching)
     for _ in range(1 if matching.weight in ("identity", "wald") else 2):
         land = _landscape(matching, _weights(matching, samples, final=True), workers)
-        descent = minimise(land, land.begin(point, matching.rough), 1e-3, 1, rng)
-        try:
-            while True:
-                next(descent)
-        except StopIteration as end:
-            low: Low = end.value
+        low = finish(minimise(land, land.begin(point, matching.rough), 1e-3, 1, rng))
         point, samples = low.point, _fresh(matching, low.point, 1, 0, workers)
     return low
 
@@ -166,7 +163,7 @@ def _landscape(matching: Matching, whitener: Array, workers: Workers) -> Landsca
             return None
         return squares(np.linalg.solve(root, whitener @ gap))
 
-    return Landscape(criterion, matching.unknowns.region, workers)
+    return Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY)
 
 
 def _examine(

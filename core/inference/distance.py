@@ -8,6 +8,7 @@ the steps out, and a pattern search finishes.
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ Criterion = Callable[[Array], Array | None]
 """From a point to the terms, followed by the criterion's value; None where it is not defined."""
 
 FINE = 1e-4  # of a standard error: the step for the slopes of a smooth criterion
+SIMULATION_LEEWAY = 8.0
 _FLAT = 1e-6
 _MOST_STEPS = 300
 _COARSE = 1e-2
@@ -35,6 +37,16 @@ class Low:
 
 
 Descent = Generator[Low, None, Low]
+R = TypeVar("R")
+
+
+def finish(steps: Generator[Any, None, R]) -> R:
+    """What a search returns, when nobody watches its steps."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
 
 
 def squares(terms: Array) -> Array:
@@ -46,6 +58,7 @@ class Landscape:
     criterion: Criterion
     region: Region
     workers: Workers
+    leeway: float = 0.01  # by which simulation noise may set two equally good minima apart
 
     def at(self, point: Array) -> Array | None:
         with np.errstate(all="ignore"):
@@ -96,10 +109,16 @@ def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np
         values = land.values(points)
         for row in np.argsort(values)[: min(starts - 1, np.isfinite(values).sum())]:
             for low in descend(land, land.begin(points[row], start.rough), _COARSE, most=30):
-                # Equally good points, such as a scale of either sign, leave the user's own start the winner.
                 best = low if low.value < best.value - (0.5 if start.rough else 0.05) else best
                 yield best
     best = yield from descend(land, best, _COARSE if best.rough else tolerance)
+    # A scale often fits as well with either sign. The start's own sign then wins.
+    for i in np.flatnonzero(best.point * start.point < 0):
+        mirror = land.begin(best.point * np.where(np.arange(len(start.point)) == i, -1, 1), best.rough)
+        if mirror.value < best.value + 10 * land.leeway:
+            mirror = finish(descend(land, mirror, _COARSE if best.rough else tolerance))
+            if mirror.point[i] * start.point[i] > 0 and mirror.value < best.value + land.leeway:
+                best = mirror
     if best.rough and _is_smooth(land, best):
         best = yield from descend(land, land.begin(best.point, False), tolerance)
     elif best.rough:

@@ -8,17 +8,9 @@ from hypothesis import strategies as st
 from wold.core.errors import InputError
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.matching import Matching, match, nearest
-from wold.core.inference.distance import Landscape, minimise, squares
+from wold.core.inference.distance import Landscape, finish, minimise, squares
 from wold.core.inference.region import Region
 from wold.core.numerics.parallel import Workers, stream
-
-
-def finish(steps):
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value
 
 
 def unbounded(size):

@@ -9,14 +9,14 @@ import numpy as np
 from wold.core.equations.reading.bare import mentions
 from wold.core.equations.residuals import Dated
 from wold.core.errors import InputError, listing, within
-from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank
+from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Unknowns
 from wold.core.indirect.nonlinear.gmm import equation_errors
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.sample import Sample
 from wold.core.indirect.nonlinear.sandwich import kind_of_errors, long_run, require_finite
 from wold.core.inference.differences import covariance
-from wold.core.inference.distance import FINE, Landscape, Low, minimise
+from wold.core.inference.distance import FINE, SIMULATION_LEEWAY, Criterion, Landscape, Low, minimise
 from wold.core.language import tape as op
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
@@ -76,7 +76,7 @@ class LeastSquares:
             return np.append(terms, parts.sum())
 
         log, rng, point, rough = Log(unknowns), stream(seed, "search"), unknowns.start, self.posed.rough
-        land = Landscape(criterion, unknowns.region, workers)
+        land = _landscape(criterion, unknowns, runner)
         # Each equation is weighted by its errors' variance at the last estimate.
         for round_ in range(2 if len(residuals) == 1 else 3):
             spread = np.sqrt(np.mean(residuals**2, axis=1, keepdims=True))
@@ -158,7 +158,7 @@ class Likelihood:
                 logs = self.log_densities(runner, point, numbers)
                 return np.append(logs, -2 * logs.sum())
 
-            return Landscape(criterion, unknowns.region, workers)
+            return _landscape(criterion, unknowns, runner)
 
         land = landscape(draws)
         start = land.begin(unknowns.start, self.posed.rough)
@@ -166,10 +166,9 @@ class Likelihood:
         low = yield from log.follow(descent, "Likelihood", 0.0, 0.9)
         scores = _slopes(land, low)[:-1]
         rank, inverse = Rank.of(scores, low, unknowns.region), None
-        if not low.rough:
-            inverse = covariance(lambda points: -land.values(points) / 2, low.point, rank.basis)
-        if inverse is not None:
+        if not low.rough and (inverse := _inverse_hessian(land, low, rank)) is not None:
             low, scores = _polished(land, low, inverse, scores)
+            inverse = inverse if runner.simulations else _inverse_hessian(land, low, rank)
         other = _slopes(landscape(runner.draws(1)), low)[:-1] if runner.simulations else scores
         noise, cautions = (scores - other).T @ (scores - other) / 2, []
         if inverse is None:
@@ -190,6 +189,10 @@ class Likelihood:
         )
 
 
+def _inverse_hessian(land: Landscape, low: Low, rank: Rank) -> Array | None:
+    return covariance(lambda points: -land.values(points) / 2, low.point, rank.basis)
+
+
 def _polished(land: Landscape, low: Low, inverse: Array, scores: Array) -> tuple[Low, Array]:
     """The last digits by Newton's method, as products of scores give them only slowly."""
     for _ in range(4):
@@ -203,6 +206,11 @@ def _polished(land: Landscape, low: Low, inverse: Array, scores: Array) -> tuple
             break
         scores = _slopes(land, low)[:-1]
     return low, scores
+
+
+def _landscape(criterion: Criterion, unknowns: Unknowns, runner: Runner) -> Landscape:
+    land = Landscape(criterion, unknowns.region, runner.workers)
+    return replace(land, leeway=SIMULATION_LEEWAY) if runner.simulations else land
 
 
 def _slopes(land: Landscape, low: Low) -> Array:

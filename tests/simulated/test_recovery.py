@@ -1,0 +1,43 @@
+"""Every estimator recovers known parameters, with intervals that cover at about their rate."""
+
+import numpy as np
+import pytest
+
+from tests.simulated.cases import CASES, estimates, fit, replicate
+
+SLOW = ("indirect, wald", "indirect, choices", "indirect, diffusion", "indirect, volatility")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_errors_are_as_large_as_the_standard_errors_say(name):
+    """The bounds hold 99.9% of the root mean square of this many standard normals, and of their mean."""
+    from scipy.stats import chi2
+
+    count = 4 if name.startswith(SLOW) else 20
+    errors = replicate(name, count, starts=1)[0]
+    low, high = np.sqrt(chi2.ppf([0.0005, 0.9995], count) / count)
+    spread = np.sqrt((errors**2).mean(axis=0))
+    assert ((low < spread) & (spread < high)).all()
+    assert (np.abs(errors.mean(axis=0)) < 3.3 / np.sqrt(count)).all()
+
+
+@pytest.mark.parametrize("name", ["indirect", "indirect, choices", "sml"])
+def test_results_do_not_depend_on_the_threads(name):
+    case = CASES[name]
+    frame = case.data(np.random.default_rng(0))
+    one, three = (estimates(fit(frame, case.text, threads=n, **case.settings)) for n in (1, 3))
+    assert one.equals(three)
+
+
+def test_a_scale_keeps_the_sign_it_starts_with():
+    case = CASES["smm"]
+    for seed in range(5):
+        frame = case.data(np.random.default_rng(seed))
+        result = fit(
+            frame,
+            case.text,
+            seed,
+            **case.settings,
+            estimated={"s": {"lower": -5, "upper": 5}, "mu": {}, "theta": {}},
+        )
+        assert estimates(result).loc["s", "estimate"] > 0
