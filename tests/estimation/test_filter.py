@@ -130,3 +130,19 @@ def test_a_measurement_error_may_end_on_zero():
     frame = 0.5 * quarterly(a=paths.a.to_numpy() + 2, b=paths.b.to_numpy())
     result = fit(HIDDEN, frame, "ml", estimated={"stderr b": {"start": 0.3}})
     assert result.summary["on_boundary"] == ["stderr b = 0, its lower bound"]
+
+
+def test_loglinear_is_the_same_as_observing_logs():
+    text = "var k y; varexo e u; model; k = exp(e)*3*k(-1)^0.5; y = k^0.3*exp(u); end; initval; k = 9; y = 2; end;"
+    text += "shocks; var e; stderr 0.1; var u; stderr 0.2; end;"
+    logs = (
+        "var k y; varexo e u; model; k = e + log(3) + 0.5*k(-1); y = 0.3*k + u; end;"
+        + text[text.index("shocks") :]
+    )
+    frame = sample().rename(columns={"a": "k", "b": "y"})
+    plain = fit(logs, frame, "likelihood", initial="stationary")
+    for options, data in (("loglinear", np.exp(frame)), ("loglinear, logdata", frame)):
+        result = fit(f"{text} estimation({options});", data, "likelihood")
+        assert result.summary["log_likelihood"] == pytest.approx(plain.summary["log_likelihood"])
+        for table in ("forecast", "history"):
+            assert list(result.table(table).estimate) == pytest.approx(list(plain.table(table).estimate))

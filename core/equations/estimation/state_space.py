@@ -40,6 +40,7 @@ class Setup(NamedTuple):
     damping: float
     wide: bool
     complete: bool
+    in_logs: bool  # the data are the logs of the observed variables
 
 
 @kernel
@@ -51,16 +52,18 @@ def _matrices(
     # A model with no states is given one that stays at zero.
     loading, loaded = np.zeros((p + ns, ns)), np.zeros((p + ns, m))
     for i in range(size):
+        unit = 1 / steady[setup.rows[i]] if setup.in_logs and i < p else 1.0
         for j in range(transition.shape[1]):
-            loading[i, j] = transition[setup.rows[i], j]
+            loading[i, j] = unit * transition[setup.rows[i], j]
         for j in range(m):
             for k in range(j, m):
-                loaded[i, j] += impact[setup.rows[i], k] * factor[k, j]
+                loaded[i, j] += unit * impact[setup.rows[i], k] * factor[k, j]
     noise, deviations = loaded @ loaded.T, np.empty((dates, p))
     slopes = run_tape(setup.slopes, free.reshape(-1, 1))
     for j in range(p):
         noise[j, j] += sds[setup.errors[j]] ** 2 if setup.errors[j] >= 0 else 0.0
-        level = setup.means[j] if len(setup.means) else steady[setup.rows[j]]
+        level = np.log(steady[setup.rows[j]]) if setup.in_logs else steady[setup.rows[j]]
+        level = setup.means[j] if len(setup.means) else level
         for t in range(dates):
             deviations[t, j] = setup.data[t, j] - level - slopes[j, 0] * (setup.origin + t)
     own, added = np.empty((ns, ns)), np.empty((ns, ns))
@@ -76,6 +79,9 @@ def _log_likelihood(
     setup: Setup, free: Array, steady: Array, transition: Array, impact: Array, factor: Array, sds: Array
 ) -> float:
     loading, _, noise, spread, data = _matrices(setup, free, steady, transition, impact, factor, sds)
+    for row in setup.rows[: len(setup.errors) if setup.in_logs else 0]:
+        if not steady[row] > 0:
+            return -np.inf
     first, total = kalman.joint_covariance(loading, spread, noise), np.nan
     if setup.wide:
         for i in range(len(setup.rows)):
@@ -127,6 +133,13 @@ class StateSpace:
         self.explained = tuple(map(solver.variables.index, names))
         values = np.full((last - first + 2, len(solver.variables)), np.nan)
         data = np.column_stack([series.window(first, last) for series in observed.values()])
+        in_logs = bool(self._option("loglinear"))
+        if in_logs:
+            self.notes.append(
+                "As the file says loglinear, the observed variables are read and forecast in logs."
+            )
+            if not self._option("logdata"):
+                data = _logs(names, data)
         values[1:, self.explained] = data
         _check_data(names, data, first)
         demeaned = self._option("prefilter") == 1
@@ -154,6 +167,7 @@ class StateSpace:
             1.0,
             wide,
             not np.isnan(data).any(),
+            in_logs,
         )
         if missing := int(np.isnan(data).sum()):
             self.notes.append(f"The filter passes over {missing:,} missing value{'s' * (missing > 1)}.")
@@ -171,10 +185,6 @@ class StateSpace:
 
     def _dates(self, settings: EstimationSettings, observed: dict[str, Series]) -> tuple[Period, Period, int]:
         """The first and last, and how many rows the file's first_obs passes over."""
-        if self._option("loglinear"):
-            raise InputError(
-                "The estimation command says loglinear. Observe variables defined as logs instead."
-            )
         first, last = sample_of(settings, observed)
         if settings.sample is not None or not (self._option("first_obs") > 1 or self._option("nobs")):
             return first, last, 0
@@ -224,6 +234,8 @@ class StateSpace:
     def _require_likelihood(self, free: Array, solution: Solution) -> None:
         if np.isfinite(_log_likelihood(self.setup, free, *solution[:5])):
             return
+        if self.setup.in_logs and (solution.steady[list(self.explained)] <= 0).any():
+            raise InputError("With loglinear, every observed variable needs a positive steady state.")
         record, spread = self._filter(free, solution)
         if np.isnan(spread).any():
             raise InputError(
@@ -239,6 +251,17 @@ class StateSpace:
             "observed",
         )
 
+    def _as_observed(self, solution: Solution) -> Solution:
+        """With the observed variables in logs, if the data are."""
+        if not self.setup.in_logs:
+            return solution
+        steady, units, rows = solution.steady.copy(), np.ones(len(solution.steady)), list(self.explained)
+        units[rows], steady[rows] = steady[rows], np.log(steady[rows])
+        transition = solution.transition * units[solution.states] / units[:, None]
+        return solution._replace(
+            steady=steady, transition=transition, impact=solution.impact / units[:, None]
+        )
+
     def _levels(self, free: Array, solution: Solution) -> tuple[Array, Array]:
         """Where each variable rests at the date before the first, and its trend."""
         level, slope = solution.steady.copy(), np.zeros(len(solution.steady))
@@ -250,7 +273,7 @@ class StateSpace:
     def linear(self, free: Array) -> tuple[Array, Array] | None:
         if (solution := self.solver.attempt(free)) is None:
             return None
-        level, slope = self._levels(free, solution)
+        level, slope = self._levels(free, solution := self._as_observed(solution))
         lagged = np.zeros((len(level), len(level)))
         lagged[:, solution.states] = solution.transition
         terms = [level - lagged @ (level - slope), slope - lagged @ slope][: len(self.history.regressors)]
@@ -285,7 +308,8 @@ class StateSpace:
         """A draw is a simulated history, moved by what the data say beyond it (Durbin and Koopman, 2002)."""
         solution, (dates, p) = self.solver.attempt(free), self.setup.data.shape
         assert solution is not None
-        loading, loaded, noise, spread, data = _matrices(self.setup, free, *solution[:5])
+        solution, setup = self._as_observed(solution), self.setup._replace(in_logs=False)
+        loading, loaded, noise, spread, data = _matrices(setup, free, *solution[:5])
         states, impact = solution.states, solution.impact @ solution.factor
 
         def deviations(shocks: Array, start: Array) -> Array:
@@ -324,6 +348,14 @@ class StateSpace:
 def _root(covariance: Array) -> Array:
     variances, axes = np.linalg.eigh(covariance)
     return axes * np.sqrt(np.maximum(variances, 0))
+
+
+def _logs(names: list[str], data: Array) -> Array:
+    if negative := [name for name, column in zip(names, data.T, strict=True) if (column <= 0).any()]:
+        raise InputError(
+            f"With loglinear, {listing(negative)} must be positive. If the data are logs, add logdata."
+        )
+    return np.log(data)
 
 
 def _check_data(names: list[str], data: Array, first: Period) -> None:
