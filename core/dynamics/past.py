@@ -40,7 +40,8 @@ def decomposition_parts(model: LinearModel) -> Axis:
     others = ["(other shocks)"] if len(model.shocks) < model.impact.shape[2] else []
     errors = [] if _measurement_errors(model) is None else ["(measurement error)"]
     keys = ("(baseline)", *exogenous, *model.shocks.names, *others, *errors)
-    return Axis("component", keys, tuple(key.strip("()") for key in keys))
+    titles = dict(zip(model.shocks.names, model.shocks.labels, strict=True))
+    return Axis("component", keys, tuple(titles.get(key, key.strip("()")) for key in keys))
 
 
 def contribution(model: LinearModel, part: int, block: slice, shocks: Array) -> Array:

@@ -15,7 +15,8 @@ _DEPENDENT = 1e-6
 
 def slopes(function: Batched, point: Array, height: float, scales: Array) -> tuple[Array, Array, Array]:
     """The gradient; each variable's scale, 1/√|second derivative|; and which have an undefined side."""
-    steps = _SLOPE_STEP * scales
+    # A large value has large rounding errors, which the second difference must stand clear of.
+    steps = max(_SLOPE_STEP, np.sqrt(1e-10 * abs(height))) * scales
     up, down = np.split(function(point + np.vstack([np.diag(steps), -np.diag(steps)])) - height, 2)
     blocked = ~np.isfinite(up + down)
     with np.errstate(all="ignore"):

@@ -347,3 +347,17 @@ def test_the_datas_units_do_not_matter():
     assert list(large) == pytest.approx(
         list(small * np.where(small.index.str.startswith("stderr"), 100, 1)), 1e-5
     )
+
+
+def test_a_start_with_one_tiny_shock_is_not_mistaken_for_a_lack_of_identification():
+    start = {
+        "sigma": 11.5,
+        "kappa": 1.7,
+        "rho": 0.014,
+        "phi_pi": 3.6,
+        "rho_y": 0.92,
+        "rho_pi": 0.85,
+        "rho_r": 0.78,
+    }
+    start |= {"stderr e_y": 8.8, "stderr e_pi": 7.4, "stderr e_r": 0.028}
+    assert fit(NK3, bundled("nk3_data"), "ml", parameters=start, starts=1).summary["log_likelihood"] > -275

@@ -32,7 +32,7 @@ def test_constraints_and_derived_quantities_are_typed_in(app):
     app.type(editors["constraints"].lines[4], "multiplier > 2.5")
     found = app.result.table("parameters").set_index("name").estimate
     assert [found["multiplier"], found["saving"]] == pytest.approx([2.5, 1 - found["alpha"]])
-    assert "multiplier > 2.5 binds" in app.workspace.notes.text()
+    assert "multiplier > 2.5 binds" in app.workspace.warnings.text()
 
     app.type(editors["constraints"].lines[4], "alfa > 0")
     assert "Did you mean 'alpha'" in builder.settings.messages["constraints"].text()

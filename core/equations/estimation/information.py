@@ -1,5 +1,7 @@
 """What the data can say about each parameter: the information matrix, and its rank."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wold.core.equations.estimation.form import Form
@@ -32,14 +34,18 @@ def sensitivity(form: Form, free: Array, workers: Workers) -> Array | None:
     return found if np.isfinite(found).all() else None
 
 
-def unidentified(form: Form, start: Array, workers: Workers) -> list[list[int]]:
+def unidentified(form: Form, names: Sequence[str], start: Array, workers: Workers) -> list[list[int]]:
     """Groups of parameters that can move together, or one alone, with no effect on the likelihood.
 
-    The check is made at two points near the start, so that a special value such as zero does not mislead.
+    The check is made at two points near the start, so that a special value such as zero does not mislead. At the
+    second all standard deviations are alike, as one that is tiny beside the rest hides what they would reveal.
     """
+    sds = np.array([name.startswith("stderr ") for name in names]) & (start > 0)
+    evened = np.where(sds, np.exp(np.log(start[sds]).mean()) if sds.any() else 0, start)
     random, groups, checked = np.random.default_rng(0), list[list[int]](), 0
     for spread in 0.1 * 0.7 ** np.arange(20):
-        point = start - spread * random.uniform(0.3, 1, len(start)) * np.where(start, start, -1)
+        centre = evened if checked else start
+        point = centre - spread * random.uniform(0.3, 1, len(start)) * np.where(centre, centre, -1)
         if (matrix := sensitivity(form, point, workers)) is not None:
             groups, checked = dependent_columns(matrix * sizes(point), _NO_EFFECT), checked + 1
             if checked == 2 or not groups:

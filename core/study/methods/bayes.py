@@ -58,7 +58,7 @@ class Bayes:
     def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
         problem, posterior, settings = self.problem, self.posterior, self.problem.settings
         starts, warnings = checked_starts(problem, posterior.region)
-        groups = unidentified(problem.form, starts[0], workers)
+        groups = unidentified(problem.form, problem.names, starts[0], workers)
         warnings += self._identification(groups)
         target = shared_out(partial(posterior.coordinate_density, constrained=False), workers)
         starts = [posterior.coordinates(start) for start in starts]

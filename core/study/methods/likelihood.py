@@ -47,7 +47,7 @@ class MaximumLikelihood:
             given = Estimate(starts[0], {"log_likelihood": height, "warnings": warnings})
             yield Step(1.0, f"Log likelihood {height:,.3f}", lambda: given)
             return
-        if groups := unidentified(problem.form, starts[0], workers):
+        if groups := unidentified(problem.form, problem.names, starts[0], workers):
             raise InputError(
                 f"Not identified: {describe(groups, problem.names)}. Give one a fixed value, observe more series, "
                 "or use priors.",

@@ -46,7 +46,8 @@ def _in_the_datas_units(problem: Problem, region: Region, start: Array) -> Array
     sds = np.array([name.startswith("stderr ") for name in problem.names], bool)
     if not sds.any() or (found := problem.form.surprises(start)) is None:
         return start
-    factor = np.sqrt(np.nanmean(found[0] ** 2 / np.diagonal(found[1], 0, 1, 2)))
+    errors = np.nan_to_num(found[0])[..., None]
+    factor = np.sqrt(np.sum(errors * np.linalg.solve(found[1], errors)) / np.isfinite(found[0]).sum())
     scaled = np.where(sds, factor * start, start)
     return scaled if factor > 0 and not 1 / 3 < factor < 3 and region.holds(scaled) else start
 
