@@ -132,7 +132,7 @@ class StateSpace:
         first, last, skipped = self._dates(settings, observed)
         self.explained = tuple(map(solver.variables.index, names))
         values = np.full((last - first + 2, len(solver.variables)), np.nan)
-        data = np.column_stack([series.window(first, last) for series in observed.values()])
+        data: Array = np.column_stack([series.window(first, last) for series in observed.values()])
         in_logs = bool(self._option("loglinear"))
         if in_logs:
             self.notes.append(
