@@ -45,7 +45,7 @@ class Report:
 class Solver:
     """Solves a model for any values of the `free` parameters, with others changed to `fixed` values.
 
-    A parameter may also be `stderr e` or `corr e, u`. It holds no state, so threads may share it.
+    A parameter may also be `stderr e` or `corr e, u`. Threads may share it.
     """
 
     def __init__(
@@ -57,6 +57,7 @@ class Solver:
         self.system = system = System(model, free, self.fixed)
         self.variables, self.shocks = system.variables, system.shocks
         self.measured, self.parameters = system.measured, system.parameters
+        self._latest: tuple[Array, Report] | None = None
 
     @cached_property
     def values(self) -> Array:
@@ -99,6 +100,8 @@ class Solver:
         """If `helpful`, a failure takes time to look for a remedy."""
         system, program = self.system, self.system.program
         free = np.array(self.values if free is None else free, float)
+        if (latest := self._latest) and np.array_equal(latest[0], free):
+            return latest[1]
         start, factor, measurement, parameters = calibrate(program, free)
         if not np.isfinite(factor).all() or not (measurement >= 0).all():
             raise InputError(
@@ -121,7 +124,8 @@ class Solver:
             parameters,
             program.states,
         )
-        return Report(solution, schur, point, notes)
+        self._latest = free, (report := Report(solution, schur, point, notes))
+        return report
 
     def _remedies(self, free: Array) -> list[str]:
         return remedies(self.system, self.fixed | dict(zip(self.free, free.tolist(), strict=True)))

@@ -9,6 +9,10 @@ from wold.core.numerics.arrays import Array
 
 _ACCEPTED = 1e-8
 _BLOCK_ROUNDING = 1e-5
+_GUESSED = (
+    "The steady state was found from Wold's own starting values. A nonlinear model can have several, "
+    "so check it, and choose with an initval block."
+)
 
 
 class _Search:
@@ -88,7 +92,8 @@ def steady_state(system: System, free: Array, start: Array, thorough: bool = Tru
             for candidate in usable:
                 tried.append(method(candidate))
                 if search.errors(tried[-1]).max() <= _ACCEPTED:
-                    return search.point(tried[-1]), _block_notes(system, first) + search.notes(tried[-1])
+                    notes = _block_notes(system, first) + search.notes(tried[-1])
+                    return search.point(tried[-1]), notes + [_GUESSED] * (candidate is not x)
         if model.steady_block and first.max() <= _BLOCK_ROUNDING:
             return start, []
         best = x if model.steady_block else min(tried, key=lambda x: search.errors(x).max(), default=x)

@@ -52,6 +52,7 @@ def test_growth_model_with_a_closed_form():
     solved = result(
         "1/c = 0.95*0.3*exp(a(+1))*k^(0.3 - 1)/c(+1)\nk = exp(a)*k(-1)^0.3 - c\na = 0.5*a(-1) + e"
     )
+    assert "own starting values" in solved.summary["warnings"][0]
     capital = (0.3 * 0.95) ** (1 / 0.7)
     assert steady(solved)["k"] == pytest.approx(capital)
     assert_close(path(solved, "k")[:3] / capital, [1, 0.8, 0.3 * 0.8 + 0.25])

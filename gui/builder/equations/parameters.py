@@ -120,6 +120,8 @@ class ParameterTable(Cells):
             self.names, self._shown = names, {}
             self.setRowCount(0)
             self.setRowCount(len(names))
+            widest = max(map(self.fontMetrics().horizontalAdvance, ["Name", *names]))
+            self.setColumnWidth(NAME, min(widest + 16, 140))
         for at, name in enumerate(names):
             title = model.symbols[name].title if name in model.symbols else ""
             facts = (
