@@ -9,10 +9,6 @@ from wold.core.numerics.arrays import Array
 
 _ACCEPTED = 1e-8
 _BLOCK_ROUNDING = 1e-5
-_GUESSED = (
-    "The steady state was found from Wold's own starting values. A nonlinear model can have several, "
-    "so check it, and choose with an initval block."
-)
 
 
 class _Search:
@@ -30,14 +26,11 @@ class _Search:
         residuals, _, sizes = self.at(unknowns)
         return np.nan_to_num(np.abs(residuals) / sizes, nan=np.inf, posinf=np.inf)
 
-    def notes(self, x: Array) -> list[str]:
+    def is_unique(self, x: Array) -> bool:
+        """Locally, and as far as it matters: a linear model has the same responses around any steady state."""
         _, jacobian, sizes = self.at(x)
         scaled = np.nan_to_num(jacobian * (np.abs(x) + 0.01) / sizes[:, None], posinf=1, neginf=-1)
-        if self._linear or np.linalg.svd(scaled, compute_uv=False)[-1] > 1e-11:
-            return []
-        return [
-            "The steady state is not unique, as with a unit root. This one follows from the starting values."
-        ]
+        return self._linear or np.linalg.svd(scaled, compute_uv=False)[-1] > 1e-11
 
     def newton(self, x: Array) -> Array:
         """Damped steps of least length, so that a variable with a unit root stays where it starts."""
@@ -92,12 +85,29 @@ def steady_state(system: System, free: Array, start: Array, thorough: bool = Tru
             for candidate in usable:
                 tried.append(method(candidate))
                 if search.errors(tried[-1]).max() <= _ACCEPTED:
-                    notes = _block_notes(system, first) + search.notes(tried[-1])
-                    return search.point(tried[-1]), notes + [_GUESSED] * (candidate is not x)
+                    notes = _found_notes(search.is_unique(tried[-1]), guessed=candidate is not x)
+                    return search.point(tried[-1]), _block_notes(system, first) + notes
         if model.steady_block and first.max() <= _BLOCK_ROUNDING:
             return start, []
         best = x if model.steady_block else min(tried, key=lambda x: search.errors(x).max(), default=x)
         raise _failure(system, search.at(best)[0], search.errors(best))
+
+
+def _found_notes(unique: bool, guessed: bool) -> list[str]:
+    if guessed and not unique:
+        raise InputError(
+            "No steady state was found from the starting values, and the equations alone allow many, as with a "
+            "unit root. Choose one in an initval or steady_state_model block."
+        )
+    if guessed:
+        return [
+            "The steady state was found from Wold's own starting values. A nonlinear model can have several, "
+            "so check it, and choose with an initval block."
+        ]
+    unit_root = (
+        "The steady state is not unique, as with a unit root. This one follows from the starting values."
+    )
+    return [] if unique else [unit_root]
 
 
 def _block_notes(system: System, errors: Array) -> list[str]:

@@ -45,6 +45,7 @@ RBC = (ROOT / "resources/models/rbc.mod").read_text()
         ("beta = 0.99", "no equations"),
         ("// nothing", "no equations"),
         # No steady state
+        (ar(equation="log(y) = log(y(-1)) + e;"), "the equations alone allow many"),
         (ar(equation="y = y(-1) + 1 + e;"), "line 7, column 1: No steady state was found"),
         (ar(equation="y^2 + 1 = e;"), "No steady state was found"),
         (ar(equation="y = log(-rho) + e;"), "No steady state: this equation gives no real number"),
