@@ -40,6 +40,75 @@ def _update(given: argparse.Namespace) -> None:
     update_files(given.study, given.files, given.apply)
 
 
+def _report(given: argparse.Namespace) -> None:
+    from wold.gui.export.commands import report_command
+
+    report_command(given)
+
+
+def _export(given: argparse.Namespace) -> None:
+    from wold.gui.export.commands import export_command
+
+    export_command(given)
+
+
+def _exporting(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    """What `report` and `export` share."""
+    source = command.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "study", nargs="?", type=Path, metavar="STUDY", help="a project's results are used as stored"
+    )
+    source.add_argument("--example", metavar="NAME")
+    command.add_argument("--model", action="append", default=[], metavar="NAME", help="may be repeated")
+    command.add_argument(
+        "--result", action="append", default=[], metavar="NAME", help="such as responses; may be repeated"
+    )
+    command.add_argument("--threads", type=int, metavar="N")
+    return command
+
+
+def _add_exports(report: argparse.ArgumentParser, export: argparse.ArgumentParser) -> None:
+    report.add_argument(
+        "--out",
+        required=True,
+        action="append",
+        type=Path,
+        metavar="FILE",
+        help=".pdf, .docx or .html; may be repeated",
+    )
+    report.add_argument("--paper", choices=["a4", "letter"], default="a4")
+    report.add_argument("--comparison", action="store_true", help="add the models' posterior probabilities")
+    report.set_defaults(action=_report)
+    export.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="PATH",
+        help="a .png, .svg, .pdf, .xlsx, .csv or .tex file for one --result (which may be `draws`, also as .npz or "
+        ".mat, or `methods`, as .txt); with --format, a folder",
+    )
+    export.add_argument(
+        "--format",
+        action="append",
+        default=[],
+        metavar="SUFFIX",
+        help="write every result so; may be repeated",
+    )
+    export.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="an option of the result"
+    )
+    chart = export.add_argument_group("charts")
+    for name, unit in (("width", "CM"), ("height", "CM"), ("text-size", "POINTS")):
+        chart.add_argument(f"--{name}", type=float, metavar=unit)
+    chart.add_argument("--dpi", type=int, metavar="N")
+    chart.add_argument("--title", metavar="TEXT")
+    chart.add_argument("--note", metavar="TEXT")
+    chart.add_argument(
+        "--rename", action="append", default=[], metavar="OLD=NEW", help="any other text on it"
+    )
+    export.set_defaults(action=_export)
+
+
 def _compile(given: argparse.Namespace) -> None:
     from wold.core.study.warm_up import compile_kernels
 
@@ -80,6 +149,11 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
         "--cluster", default="", metavar="ADDRESS", help="a Dask scheduler, for experiments and evaluations"
     )
     run.set_defaults(action=_run)
+
+    _add_exports(
+        _exporting(commands.add_parser("report", help="write a study's report as PDF, Word or HTML")),
+        _exporting(commands.add_parser("export", help="save charts, tables or draws")),
+    )
 
     solve = commands.add_parser("solve", help="solve a model file to first order and write its tables")
     solve.add_argument("model", type=Path, metavar="MODEL.mod")

@@ -12,9 +12,22 @@ from wold.core.errors import InputError
 if TYPE_CHECKING:
     from wold.core.data.changes import update_data
     from wold.core.data.printing import read_data
+    from wold.core.study.export.draws import draws, save_draws
+    from wold.core.study.export.tables import save_table
     from wold.core.study.running import compare, open_project, run, save_project
 
-__all__ = ["InputError", "compare", "open_project", "read_data", "run", "save_project", "update_data"]
+__all__ = [
+    "InputError",
+    "compare",
+    "draws",
+    "open_project",
+    "read_data",
+    "run",
+    "save_draws",
+    "save_project",
+    "save_table",
+    "update_data",
+]
 __version__ = "0.1.0"
 
 
@@ -24,6 +37,9 @@ _HOMES = {
     "open_project": "study.running",
     "save_project": "study.running",
     "compare": "study.running",
+    "draws": "study.export.draws",
+    "save_draws": "study.export.draws",
+    "save_table": "study.export.tables",
     "read_data": "data.printing",
     "update_data": "data.changes",
 }

@@ -62,9 +62,23 @@ class Menus(QObject):
         menu.addSeparator()
         add("&Save", _Key.Save, window.save)
         add("Save &as…", "Ctrl+Shift+S", lambda: window.save(ask=True))
+        menu.addSeparator()
+        self.report = add("&Write a report…", "Ctrl+R", self._write_report)
+        self.draws = add("&Export draws…", "", self._export_draws)
+        menu.addSeparator()
         add("&Close study", _Key.Close, window.close_study)
         menu.addSeparator()
         self._add(menu, "&Quit", "Ctrl+Q", window.close)
+
+    def _write_report(self) -> None:
+        from wold.gui.export.report_dialog import ReportDialog
+
+        ReportDialog(self._window.settled().runs, self._window).open()
+
+    def _export_draws(self) -> None:
+        from wold.gui.export.actions import export_draws
+
+        export_draws(self._window.settled().runs, self._window)
 
     def _run(self, menu: QMenu) -> None:
         window, add = self._window, partial(self._add, menu, for_study=True)

@@ -1,5 +1,8 @@
 """Light and dark colours. The series colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -40,10 +43,21 @@ DARK = Theme(
     series=("#56b4e9", "#f08b3c", "#2fc49a", "#e097c0", "#f0c24b", "#4d8fd1", "#a996e0", "#e8df62"),
 )
 _current = LIGHT
+_on_paper = ContextVar("on_paper", default=False)
 
 
 def theme() -> Theme:
-    return _current
+    return LIGHT if _on_paper.get() else _current
+
+
+@contextmanager
+def on_paper() -> Iterator[None]:
+    """Light colours for what this thread paints, whatever the window's theme."""
+    token = _on_paper.set(True)
+    try:
+        yield
+    finally:
+        _on_paper.reset(token)
 
 
 def apply_theme(application: QApplication, choice: str) -> None:

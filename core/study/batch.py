@@ -12,6 +12,7 @@ from wold.core.data.printing import print_changes
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
 from wold.core.study.comparison import can_compare, compare_models
+from wold.core.study.export.sources import Source, open_source
 from wold.core.study.files import save_study, write_atomically
 from wold.core.study.plan import Progress
 from wold.core.study.project import is_project, open_study
@@ -42,6 +43,14 @@ def run_to_project(path: Path, out: Path, threads: int | None, cluster: str = ""
         with within("models", name):
             results[name] = _estimate(name, task, workers)
     ready.save(out, results, workers)
+
+
+def source_for(path: Path, models: Sequence[str], threads: int | None) -> Source:
+    """The results behind `wold report` and `wold export`."""
+    source = open_source(path, models, workers_for(threads), estimate=_estimate)
+    for note in source.dataset.notes:
+        print(note, file=sys.stderr)
+    return source
 
 
 def update_files(path: Path, files: Sequence[Path], apply: bool) -> None:

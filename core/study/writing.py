@@ -1,26 +1,66 @@
 """Write results as files."""
 
 import json
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import numpy as np
 import pandas as pd
 
 from wold.core.errors import InputError
+from wold.core.numerics.arrays import Array
 from wold.core.study.files import write_atomically
 from wold.core.study.result import Result
 
 # A spreadsheet would run text that starts like this as a formula.
-_FORMULA = r"^(?=[=+\-@\t\r])(?![-+]?[\d.]+%?$)"
+_FORMULA = re.compile(r"(?=\s*[=+\-@]|[\t\r])(?![-+]?[\d.]+%?\Z)")
+_CELLS_AT_ONCE = 200_000
 
 
-def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
+def csv_text(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> str:
     """Full precision, and an apostrophe before any text that a spreadsheet would take for a formula."""
-    frame = frame.copy()
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[name] = frame[name].replace(_FORMULA, "'", regex=True)
-    frame.columns = frame.columns.astype(str).str.replace(_FORMULA, "'", regex=True)
-    return frame.to_csv(index=False, sep=separator, lineterminator="\n")
+    columns = [_cells(frame.iloc[:, at], separator, decimal) for at in range(frame.shape[1])]
+    parts = [separator.join(_text(name, separator) for name in frame.columns)]
+    step = max(_CELLS_AT_ONCE // max(len(columns), 1), 1)
+    for start in range(0, len(frame) if columns else 0, step):
+        rows = zip(*(cells(slice(start, start + step)) for cells in columns), strict=True)
+        parts.append("\n".join(separator.join(row) or '""' for row in rows))
+    return "\n".join(parts) + "\n"
+
+
+def _cells(column: pd.Series, separator: str, decimal: str) -> Callable[[slice], list[str]]:
+    """Several times quicker than pandas: each distinct text is escaped once, and msgspec spells the numbers."""
+    if column.dtype.kind == "f":
+        values = column.to_numpy(float, na_value=np.nan)
+        return lambda rows: _numbers(values[rows], decimal)
+    # Among mixed objects, True and 1 would pass for the same value.
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column) != "string"
+    codes, distinct = (np.arange(len(column)), column) if mixed else pd.factorize(column)
+    texts = [
+        _numbers(np.array([each]), decimal)[0] if isinstance(each, float) else _text(each, separator)
+        for each in distinct
+    ]
+    lookup = np.array([*texts, ""], object)  # a missing value has the code -1
+    return lambda rows: lookup[codes[rows]].tolist()
+
+
+def _numbers(values: Array, decimal: str) -> list[str]:
+    if np.isnan(values).all():
+        return [""] * len(values)
+    texts = msgspec.json.encode(values.tolist())[1:-1].decode().replace("null", "").split(",")
+    for at in np.flatnonzero(np.isinf(values)):
+        texts[at] = str(values[at])
+    return texts if decimal == "." else [text.replace(".", decimal) for text in texts]
+
+
+def _text(value: object, separator: str) -> str:
+    text = "" if value is None or value is pd.NA else str(value)
+    text = f"'{text}" if _FORMULA.match(text) else text
+    quoted = any(mark in text for mark in (separator, '"', "\n", "\r"))
+    return '"' + text.replace('"', '""') + '"' if quoted else text
 
 
 def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
@@ -44,8 +84,8 @@ def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
 
 def write_files(files: dict[str, str], folder: Path) -> None:
     """Also removes tables of an earlier run that this one does not replace, which would pass for current."""
+    make_folder(folder)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         earlier = _earlier_files(folder)
         for path in folder.glob("*.csv"):
             if path.name in earlier and path.name not in files:
@@ -54,6 +94,13 @@ def write_files(files: dict[str, str], folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
     for name, text in files.items():
         write_atomically(folder / name, text)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
 def _earlier_files(folder: Path) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from wold.core.data.changes import Change
 from wold.core.data.periods import Frequency, Period
@@ -54,12 +55,23 @@ def history_chart(series: Sequence[Series]) -> Chart:
             panel.layers[:0] = [Shade((a + -1).position, (b + 1).position, "error", 0.1) for a, b in gaps]
         return panel
 
-    return Chart("", len(series), make_panel, wide=len(series) <= 3)
+    def numbers() -> pd.DataFrame:
+        frames = (_dated(one.start, {"value": one.values}).assign(series=one.name) for one in series)
+        return pd.concat(frames).dropna()[["series", "date", "value"]]
+
+    return Chart("", len(series), make_panel, wide=len(series) <= 3, numbers=numbers)
+
+
+def _dated(start: Period, lines: dict[str, Floats]) -> pd.DataFrame:
+    frame = pd.DataFrame(lines)
+    frame.insert(0, "date", [str(period) for period in start.run(len(frame))])
+    return frame
 
 
 def revision_chart(change: Change) -> Chart:
-    panel = _over_time(change.name, "", change.start, {"before": change.before, "after": change.after})
-    return Chart("", 1, lambda _: panel, legend=[Key("before", 1), Key("after", 0)], wide=True)
+    lines = {"before": change.before, "after": change.after}
+    panel, keys = _over_time(change.name, "", change.start, lines), [Key("before", 1), Key("after", 0)]
+    return Chart("", 1, lambda _: panel, legend=keys, wide=True, numbers=lambda: _dated(change.start, lines))
 
 
 def correlogram_chart(series: Sequence[Series]) -> Chart:
@@ -77,6 +89,14 @@ def correlogram_chart(series: Sequence[Series]) -> Chart:
         layers: list[Layer] = [Rule(0.0), Rule(bound, dashed=True), Rule(-bound, dashed=True), bars]
         return Panel(one.label, layers, x_ticks=whole_numbers, readout=readout, y_range=(-1.05, 1.05))
 
+    def numbers() -> pd.DataFrame:
+        rows = [
+            (one.name, lag, *pair)
+            for one in series
+            for lag, pair in enumerate(zip(*correlogram(one, usual_lags(one)), strict=True), 1)
+        ]
+        return pd.DataFrame(rows, columns=["series", "lag", "autocorrelation", "partial_autocorrelation"])
+
     headers = ["Autocorrelation", "Partial autocorrelation"]
     note = "Dashed lines: the 95% range for white noise."
-    return Chart("", 2 * len(series), make_panel, headers, x_caption="lag", note=note)
+    return Chart("", 2 * len(series), make_panel, headers, x_caption="lag", note=note, numbers=numbers)

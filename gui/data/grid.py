@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView
 
 from wold.core.data.periods import Frequency
@@ -106,6 +107,15 @@ class Grid(QTableView):
     def content(self) -> Content:
         return self._model.content
 
+    @property
+    def frame(self) -> pd.DataFrame:
+        content, rows = self.content, range(self.content.rows)
+        cells = [
+            [content.row_name(row), *(content.cell(row, at) for at in range(len(content.columns)))]
+            for row in rows
+        ]
+        return pd.DataFrame(cells, columns=[content.corner, *content.columns])
+
     def show_content(self, content: Content) -> None:
         lengths = sorted(map(len, content.columns))
         characters = max(self._characters, min(lengths[len(lengths) * 3 // 4] + 2 if lengths else 0, 24))
@@ -124,6 +134,11 @@ class Grid(QTableView):
         lines: list[list[str | float]] = [[content.corner, *(content.columns[column] for column in columns)]]
         lines += ([content.row_name(row), *(content.cell(row, column) for column in columns)] for row in rows)
         QApplication.clipboard().setText("".join("\t".join(map(as_text, line)) + "\n" for line in lines))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        from wold.gui.export.actions import offer
+
+        offer(self, event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

@@ -31,7 +31,7 @@ def bands_chart(layers: Mapping[str, Bands]) -> Chart:
         panel = bands_panel(layers, names, rows.labels[row])
         panel.units = rows.units[row] if rows.units else ""
         if columns and width > 1 and len(rows) > _ROWS_IN_SIGHT:
-            panel.units = f"← {columns.labels[column]}"
+            panel.reminder = f"← {columns.labels[column]}"
         return panel
 
     headers = [f"{text} {columns.name}" for text in columns.labels] if columns else []

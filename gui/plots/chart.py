@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from wold.core.numerics.arrays import Array
 from wold.gui.plots.layers import Ink, Layer
@@ -23,6 +24,7 @@ class Panel:
     y_range: tuple[float, float] | None = None
     badge: str = ""
     square: bool = False
+    reminder: str = ""  # shown in place of the units where the column's header may have scrolled away
 
     @cached_property
     def _points(self) -> tuple[Array, Array]:
@@ -59,6 +61,7 @@ class Chart:
     x_caption: str = ""
     note: str = ""
     wide: bool = False  # long histories read best in wide panels
+    numbers: Callable[[], pd.DataFrame] | None = None  # the table behind it
     _panels: dict[int, Panel] = field(default_factory=dict, init=False)
 
     def panel(self, index: int) -> Panel:

@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFrame, QRubberBand, QScrollArea
 
 from wold.gui.plots.canvas import Canvas
@@ -70,9 +70,10 @@ class ChartView(QScrollArea):
         frame = self.canvas.frame(panel)
         return QPoint(round(float(frame.x(x))), round(frame.box.center().y()))
 
-    def picture(self) -> QPixmap:
-        self._hide_readout()
-        return self._scene.grab()
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        from wold.gui.export.actions import offer
+
+        offer(self, event.globalPos())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -98,9 +99,11 @@ class ChartView(QScrollArea):
             self.wheelEvent(event)
         elif isinstance(event, QMouseEvent):
             self._mouse(event)
+        elif isinstance(event, QContextMenuEvent):
+            self.contextMenuEvent(event)
         elif event.type() == QEvent.Type.Leave:
             self._hide_readout()
-        return isinstance(event, QMouseEvent | QWheelEvent)
+        return isinstance(event, QMouseEvent | QWheelEvent | QContextMenuEvent)
 
     def _arrange(self) -> None:
         # Measured without scroll bars first, or their coming and going could feed back for ever.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from wold.core.results.shapes import (
     Surface,
     Tested,
 )
+from wold.core.study.export.tables import stacked
 from wold.gui.plots.bands import bands_chart, key_text, nearest
 from wold.gui.plots.chart import Chart, Key, Panel
 from wold.gui.plots.layers import Area, Bars, Ink, Layer, Line, Points, Rule, Tiles
@@ -30,6 +32,11 @@ _LIKELIEST = "Maximum likelihood"
 
 def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
     """The first model's shape, with the other models' over it where that makes sense; None for a table."""
+    chart = _chart(shapes)
+    return chart and replace(chart, numbers=partial(stacked, shapes))
+
+
+def _chart(shapes: Mapping[str, Shape]) -> Chart | None:
     match main := next(iter(shapes.values())):
         case Bands():
             return bands_chart({name: shape for name, shape in shapes.items() if isinstance(shape, Bands)})

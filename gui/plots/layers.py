@@ -22,6 +22,7 @@ class Frame:
     box: QRectF
     x_range: tuple[float, float]
     y_range: tuple[float, float]
+    on_screen: bool = True
 
     def x(self, x: Array | float) -> Array:
         low, high = self.x_range
@@ -78,7 +79,7 @@ class Line:
         x, y = frame.x(self.x), frame.y(self.y)
         # Qt strokes long lines quickly only up to one device pixel wide.
         width = 0 if len(x) > frame.box.width() else min(self.width, 1.0) if len(x) > 200 else self.width
-        painter.setPen(pen(self.ink, width, self.dashed))
+        painter.setPen(pen(self.ink, width if frame.on_screen else width or 0.7, self.dashed))
         painter.setBrush(theme().colour(self.ink))
         for part in _stretches(y):
             if part.stop - part.start == 1:
@@ -102,7 +103,7 @@ class Area:
         x, low, high = frame.x(self.x), frame.y(self.low), frame.y(self.high)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme().colour(self.ink, self.opacity))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) <= 200)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) <= 200 or not frame.on_screen)
         for part in _stretches(low + high):
             across = x[part] if part.stop - part.start > 1 else x[part] + np.array([-5, 5])
             edges = [np.broadcast_to(edge[part], across.shape) for edge in (low, high)]

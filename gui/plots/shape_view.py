@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from wold.core.results.shapes import Shape
+from wold.core.study.export.tables import stacked
 from wold.gui.plots.chart_view import ChartView
 from wold.gui.plots.charts import chart_of
 from wold.gui.plots.table_view import TableView
@@ -39,8 +39,8 @@ class ShapeView(QStackedWidget):
             self.charts.show_chart(chart)
             self.setCurrentWidget(self.charts)
         else:
-            self.table.show_frame(self.frame())
             main = next(iter(shapes.values()))
+            self.table.show_frame(stacked(shapes), main.title, main.note)
             self._title.say(main.title)
             self._note.say(main.note)
             self.setCurrentWidget(self._table_page)
@@ -49,10 +49,3 @@ class ShapeView(QStackedWidget):
         self.as_table = as_table
         if self.shapes:
             self.show_shapes(self.shapes)
-
-    def frame(self) -> pd.DataFrame:
-        frames = {name: shape.frame() for name, shape in self.shapes.items()}
-        if len(frames) == 1:
-            return next(iter(frames.values()))
-        stacked = pd.concat(frames, names=["model"]).reset_index(level=0, allow_duplicates=True)
-        return stacked.reset_index(drop=True)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QTableView
 
-from wold.core.study.writing import csv_text
 from wold.gui.plots.ticks import number
 
 Index = QModelIndex | QPersistentModelIndex
@@ -78,7 +77,8 @@ class TableView(QTableView):
     def frame(self) -> pd.DataFrame:
         return self._model.frame
 
-    def show_frame(self, frame: pd.DataFrame) -> None:
+    def show_frame(self, frame: pd.DataFrame, title: str = "", note: str = "") -> None:
+        self.title, self.note = title, note
         model, scrolled = _FrameModel(frame), self.verticalScrollBar().value()
         self.setModel(model)
         self._model: _FrameModel = model
@@ -91,14 +91,14 @@ class TableView(QTableView):
             )
 
     def copy(self) -> None:
-        """The selected rows and columns, or everything, with headings and at full precision."""
-        selection = self.selectionModel().selection()
-        ranges = [selection.at(at) for at in range(selection.count())]
-        rows = sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})
-        columns = sorted({column for part in ranges for column in range(part.left(), part.right() + 1)})
-        QApplication.clipboard().setText(
-            csv_text(self.frame.iloc[rows, columns] if rows else self.frame, "\t")
-        )
+        from wold.gui.export.actions import copy
+
+        copy(self)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        from wold.gui.export.actions import offer
+
+        offer(self, event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

@@ -76,7 +76,7 @@ class Events(QWidget):
         bands = next(iter(shapes.values()))
         assert isinstance(bands, Bands)
         self._bands, chart = bands, bands_chart({"": bands})
-        chart.note = _HINT
+        chart.note, chart.numbers = _HINT, bands.frame
         self.chart.show_chart(chart)
         self._fade()
 

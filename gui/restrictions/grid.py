@@ -67,9 +67,8 @@ class ResponseGrid(ChartView):
         layers, headers = {"": self.bands} if self.bands else {}, [f"{shock} shock" for shock in self._shocks]
         title = f"Responses to the {headers[0]}" if len(headers) == 1 else "Responses"
         count = len(self._variables) * len(self._shocks)
-        self.show_chart(
-            Chart(title, count, self._panel, headers, legend(layers) if layers else (), note=_HINT)
-        )
+        keys, numbers = (legend(layers), layers[""].frame) if layers else ((), None)
+        self.show_chart(Chart(title, count, self._panel, headers, keys, note=_HINT, numbers=numbers))
         self._fade()
 
     def _panel(self, index: int) -> Panel:

@@ -1,20 +1,18 @@
 """The Results tab: any output of the current model, with its options, alone or over other models'."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
 from wold.core.errors import InputError
 from wold.core.settings import Settings, dump, fields, replace
 from wold.core.study.comparison import can_compare
-from wold.core.study.files import write_atomically
 from wold.core.study.plan import Output
 from wold.core.study.result import find_output
 from wold.core.study.running import Task
-from wold.core.study.writing import csv_text
+from wold.gui.export.actions import View, copy, export
 from wold.gui.forms.form import Form
 from wold.gui.outputs import OutputView
 from wold.gui.plots.shape_view import ShapeView
@@ -22,7 +20,7 @@ from wold.gui.results.compare import Compare
 from wold.gui.results.comparison import ComparisonView
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
-from wold.gui.widgets import Message, button, clear, column, panel, row, splitter
+from wold.gui.widgets import button, clear, column, panel, row, splitter
 
 _NAME = Qt.ItemDataRole.UserRole
 _COMPARISON = "model comparison?"  # no table can have this name
@@ -40,7 +38,7 @@ class ResultsTab(Tab):
         self.outputs.setAccessibleName("Results")
         self.outputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.outputs.currentItemChanged.connect(self._choose)
-        self.output, self.compare, self.message = OutputView(runs), Compare(runs), Message()
+        self.output, self.compare = OutputView(runs), Compare(runs)
         self.compare.changed.connect(self.refresh)
         self.output.feed.failed.connect(self._show_failure)
         self.form: Form | None = None
@@ -48,9 +46,15 @@ class ResultsTab(Tab):
         self.numbers = QCheckBox("Numbers")
         self.numbers.toggled.connect(self.output.view.set_as_table)
         self.copy = button(
-            "Copy", self._copy, "Copy the chart as a picture, or the numbers for a spreadsheet."
+            "Copy",
+            lambda: self._export(copy),
+            "Copy the chart as a picture, or the numbers for a spreadsheet.",
         )
-        self.save = button("Save CSV…", self._save)
+        self.save = button(
+            "Export…",
+            lambda: self._export(export),
+            "A chart as PNG, SVG or PDF; numbers as Excel, CSV or LaTeX.",
+        )
         self.keep = button(
             "Keep in study",
             self._keep,
@@ -59,7 +63,7 @@ class ResultsTab(Tab):
         actions = row((self.compare, 1), self.numbers, self.copy, self.save, self.keep)
         self.comparison = ComparisonView(self.document)
         self._own = panel(column(self._bar, (self.output, 1)))
-        right = panel(column((self._own, 1), (self.comparison, 1), self.message, actions))
+        right = panel(column((self._own, 1), (self.comparison, 1), actions))
         self.setLayout(row(splitter("results", (self.outputs, 190), (right, 950), grow=1), margin=8))
 
     def select(self, name: str) -> None:
@@ -67,7 +71,6 @@ class ResultsTab(Tab):
         self.refresh()
 
     def refresh(self) -> None:
-        self.message.say("")
         task = self.document.task(self.document.current)
         self._list(task)
         across = self.name == _COMPARISON
@@ -183,22 +186,7 @@ class ResultsTab(Tab):
     def _view(self) -> ShapeView:
         return self.comparison if self.name == _COMPARISON else self.output.view
 
-    def _copy(self) -> None:
+    def _export(self, act: Callable[[View], None]) -> None:
         view = self._view
-        if view.currentWidget() is view.charts:
-            QApplication.clipboard().setPixmap(view.charts.picture())
-        elif view.shapes:
-            view.table.copy()
-
-    def _save(self) -> None:
-        if not self._view.shapes:
-            return
-        frame = self._view.frame()
-        path, _ = QFileDialog.getSaveFileName(
-            self, "Save the table", f"{self.name.strip('?')}.csv", "CSV (*.csv)"
-        )
-        try:
-            if path:
-                write_atomically(Path(path), csv_text(frame))
-        except InputError as error:
-            self.message.say(str(error))
+        if view.shapes:
+            act(view.charts if view.currentWidget() is view.charts else view.table)

@@ -1,0 +1,236 @@
+"""What goes into a report, and in which order."""
+
+import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from wold.core import __version__
+from wold.core.data.study_data import Catalogue
+from wold.core.errors import InputError, within
+from wold.core.numerics.parallel import Workers
+from wold.core.results.shapes import Bands, Shape, Table
+from wold.core.settings import Settings, display_name, dump
+from wold.core.study.export.blocks import TABLE_CHARACTERS, Figure, Report, Tabular, Text
+from wold.core.study.export.digests import events_digest, forecast_digest, variance_digest
+from wold.core.study.export.formats import printable
+from wold.core.study.export.methods import method_blocks
+from wold.core.study.export.printed import Printed, printed
+from wold.core.study.export.wording import everything, file_name, in_words
+from wold.core.study.kinds.equations import Equations
+from wold.core.study.plan import Plan
+from wold.core.study.result import Result, find_output
+from wold.core.study.study import Model, Study
+
+Block = Text | Tabular | Figure
+
+# What `wold run` writes for the analyst, and a committee does not read. Any other written output goes in.
+_WORKINGS = {
+    *("shocks", "smoothed_shocks", "fitted", "residuals", "dynamic_simulation", "roots", "shock_scale"),
+    *("restrictions", "prior", "hyperparameters", "convergence", "regressions", "identification"),
+    *("unit_roots", "lag_order", "causality", "residual_tests", "goodness_of_fit", "error_correction"),
+    *("scenario_shocks", "evaluation", "search", "variance_long_run"),
+}
+_FORECASTS = ("forecast", "forecast_headline", "forecast_years")
+_MOST_ROWS, _MOST_VARIABLES = 100, 10
+
+
+def usual_contents(model: Model, plan: Plan) -> list[str]:
+    """The outputs that a report has unless others are chosen. A project stores them all."""
+    written = [output.name for output in plan.outputs if output.written]
+    left_out = set(_WORKINGS)
+    if not isinstance(model, Equations):
+        left_out.add("parameters")  # hundreds of lag coefficients
+    # A sample that was cut short is history, and its forecast is of dates that have passed.
+    if "forecast_headline" in written or model.sample:
+        left_out.add("forecast")
+    if "rank" not in model.__struct_fields__:
+        left_out.add("johansen")
+    sources = {name: name for name in written if name not in left_out}
+    sources |= {name: find_output(plan, model.tables, name, {})[0].name for name in model.tables}
+    order, groups = [o.name for o in plan.outputs], {o.name: o.group for o in plan.outputs}
+    lead = "Parameters" if isinstance(model, Equations) and "parameters" in written else ""
+    asked = "Forecasts" if "forecast_headline" in written else ""
+    return sorted(
+        sources, key=lambda name: (groups[sources[name]] not in (lead, asked), order.index(sources[name]))
+    )
+
+
+def compose(
+    study: Study,
+    dataset: Catalogue,
+    results: Mapping[str, Result],
+    workers: Workers,
+    contents: Mapping[str, Sequence[str]] | None = None,
+    comparison: Table | None = None,
+) -> Report:
+    """`results` are complete and of the study as it stands; `contents` names the outputs of any of the models."""
+    title, today = study.title or "Model results", datetime.date.today()
+    versions = sorted({str(result.summary.get("version")) for result in results.values()} or {__version__})
+    made = f"{today.day} {today:%B %Y}  ·  Estimated with Wold {everything(versions)}, seed {study.seed}"
+    blocks: list[Block] = [Text("title", title), Text("subtitle", made)]
+    blocks += [Text("body", study.description)] * bool(study.description)
+    if absent := [name for name in study.models if name not in results]:
+        blocks.append(Text("body", f"Models of the study that are not reported here: {everything(absent)}."))
+    exhibits = _Exhibits()
+    if len(results) > 1:
+        blocks += exhibits.table("The models", _overview(study, results))
+    blocks += _data(dataset, results, exhibits)
+    for name, result in results.items():
+        with within("models", name):
+            blocks += _model(name, study.models[name], result, (contents or {}).get(name), exhibits, workers)
+    if comparison:
+        blocks.append(Text("section", "Comparison of models"))
+        odds = _printed(comparison.data.drop(columns="note"), ())
+        blocks += exhibits.table(comparison.title, odds, comparison.note)
+    return Report(
+        printable(title), [replace(b, text=printable(b.text)) if isinstance(b, Text) else b for b in blocks]
+    )
+
+
+@dataclass
+class _Exhibits:
+    """Numbers the charts and the tables."""
+
+    counts: dict[str, int] = field(default_factory=lambda: {"Chart": 0, "Table": 0})
+
+    def caption(self, kind: str, title: str) -> str:
+        self.counts[kind] += 1
+        return printable(f"{kind} {self.counts[kind]}. {title}")
+
+    def table(self, title: str, table: Printed, note: str = "") -> Iterator[Tabular]:
+        if len(table.rows) > _MOST_ROWS:
+            note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows. {note}"
+            table = replace(table, rows=table.rows[:_MOST_ROWS])
+        caption, parts = self.caption("Table", title), table.split(TABLE_CHARACTERS)
+        for part in parts:
+            more = "" if part is parts[0] else " (continued)"
+            yield Tabular(caption + more, part, printable(note.strip()) if part is parts[-1] else "")
+
+
+def _overview(study: Study, results: Mapping[str, Result]) -> Printed:
+    rows = []
+    for name, result in results.items():
+        model, summary = study.models[name], result.summary
+        kind = display_name(type(model)) + (f", {model.method}" if isinstance(model, Equations) else "")
+        sample, draws = " to ".join(summary.get("estimation_sample", ())), summary.get("draws")
+        rows.append([name, kind, sample, f"{draws:,}" if draws else ""])
+    return _without_blanks(["Model", "Kind", "Sample", "Draws"], rows, last_is_number=True)
+
+
+def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: _Exhibits) -> Iterator[Block]:
+    used: dict[str, None] = {}
+    for result in (result for result in results.values() if "estimation_sample" in result.summary):
+        settings = getattr(result.plan, "settings", None)
+        names = [*result.summary.get("observed", ()), *result.plan.choices.get("observable", ())]
+        for part, key in (
+            (settings, "variables"),
+            (settings, "exogenous"),
+            (getattr(settings, "scheme", None), "series"),
+        ):
+            names += getattr(part, key, ())
+        used |= dict.fromkeys(name for name in names if name in dataset)
+    if not used:
+        return
+    rows = []
+    for name in used:
+        series = dataset[name]
+        span = " to ".join(map(str, series.span or ()))
+        rows.append(
+            [name, series.title * (series.title != name), series.units, dataset.formulas.get(name, ""), span]
+        )
+    files = dict.fromkeys(file_name(source.file) for source, _ in dataset.readings if source.file)
+    note = f"Source: {everything(files)}." if files else ""
+    yield from exhibits.table(
+        "The data", _without_blanks(["Series", "Title", "Units", "Formula", "Available"], rows), note
+    )
+
+
+def _without_blanks(header: list[str], rows: list[list[str]], last_is_number: bool = False) -> Printed:
+    kept = [at for at in range(len(header)) if any(row[at] for row in rows)]
+    numeric = [last_is_number and at == len(header) - 1 for at in kept]
+    return Printed(
+        [header[at] for at in kept], [[printable(row[at]) for at in kept] for row in rows], numeric
+    )
+
+
+def _model(
+    name: str,
+    model: Model,
+    result: Result,
+    chosen: Sequence[str] | None,
+    exhibits: _Exhibits,
+    workers: Workers,
+) -> Iterator[Block]:
+    yield Text("section", f"Model: {name}")
+    yield from (Text("caution", f"Caution. {warning}") for warning in result.summary.get("warnings", ()))
+    yield Text("heading", "Method")
+    yield from method_blocks(model, result)
+    usual = usual_contents(model, result.plan)
+    for table in usual if chosen is None else chosen:
+        workers.check()
+        output, options = find_output(result.plan, result.tables, table, {})
+        try:
+            shape = result.shape(table, {}, workers)
+        except InputError as error:
+            if output.required or table not in usual or table in result.tables:
+                raise
+            if output.name not in _FORECASTS:  # nobody asked for one, and it may lack future exogenous values
+                yield Text("body", f"{output.title}: not available. {error.message}")
+            continue
+        yield from _exhibit(
+            output.name,
+            shape.title + _options(options, table in result.tables),
+            shape,
+            model,
+            result,
+            exhibits,
+        )
+
+
+def _options(options: Settings, kept: bool) -> str:
+    """What tells a table that the study keeps from the usual one."""
+    return f" {in_words(options)}" if kept and dump(options) else ""
+
+
+def _exhibit(
+    output: str, title: str, shape: Shape, model: Model, result: Result, exhibits: _Exhibits
+) -> Iterator[Block]:
+    choices = result.plan.choices
+    if output == "events":
+        yield from exhibits.table(title, *events_digest(shape.frame()))
+        return
+    if isinstance(shape, Table):
+        names = (*choices.get("variable", ()), *choices.get("shock", ()))
+        yield from exhibits.table(title, _printed(shape.data, names), shape.note)
+        return
+    most = _MOST_VARIABLES if isinstance(model, Equations) and not model.show else None
+    if output == "variance" and isinstance(shape, Bands):
+        history = getattr(result.plan, "history", None)
+        few, cut = _first_variables(shape, most)
+        table, note = variance_digest(few, history.first.frequency.per_year if history else 4)
+        yield from exhibits.table(title, table, f"{note} {shape.note} {cut}")
+        return
+    yield Figure(exhibits.caption("Chart", title), shape, None if output == "density" else most)
+    if output in _FORECASTS and isinstance(shape, Bands):
+        few, cut = _first_variables(shape, most)
+        table, note = forecast_digest(few)
+        yield from exhibits.table(title, table, f"{note} {cut}")
+
+
+def _first_variables(bands: Bands, most: int | None) -> tuple[Bands, str]:
+    variables, *rest = bands.panels
+    if most is None or len(variables) <= most:
+        return bands, ""
+    few = replace(bands, panels=(variables.take(range(most)), *rest), values=bands.values[:most])
+    return few, f"The first {most} of {len(variables)} variables."
+
+
+def _printed(frame: pd.DataFrame, names: Sequence[str]) -> Printed:
+    """Without empty columns, or a median or mean that only repeats the estimate."""
+    if frame.columns.is_unique and "estimate" in frame:
+        frame = frame.drop(
+            columns=[key for key in ("mean", "q50") if key in frame and frame[key].equals(frame["estimate"])]
+        )
+    return printed(frame.loc[:, frame.notna().any().to_numpy()] if len(frame) else frame, names)

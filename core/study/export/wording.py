@@ -1,0 +1,69 @@
+"""Settings and summaries in words, from their own descriptions. A new setting needs no sentence of its own."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+from wold.core.errors import listing
+from wold.core.settings import Settings, display_name, fields
+
+_STATISTICS = {
+    "log_likelihood": "log likelihood",
+    "log_marginal_likelihood": "log marginal likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+    "wald": "Wald statistic",
+    "transformed_wald": "transformed Wald statistic",
+    "p_value": "p-value",
+}
+
+
+def everything(items: Collection[object]) -> str:
+    """A methods paragraph leaves no name out."""
+    return listing(items, most=len(items))
+
+
+def file_name(file: str) -> str:
+    """Without its folders, whichever system wrote them, or the suffix of a project's copy."""
+    return PureWindowsPath(file).name.removesuffix(".wold-data")
+
+
+def other_settings(settings: Settings, covered: Collection[str], lead: str = "Other settings") -> str:
+    """A sentence with every setting that is not at its default, and that the prose has not `covered`."""
+    found = "; ".join(_changed(settings, covered))
+    return f"{lead}: {found}." if found else ""
+
+
+def fit_statistics(summary: Mapping[str, Any]) -> str:
+    found = [
+        f"the {words} is {_statistic(key, summary[key])}"
+        for key, words in _STATISTICS.items()
+        if isinstance(summary.get(key), int | float)
+    ]
+    return f"T{everything(found)[1:]}." if found else ""
+
+
+def in_words(value: Any) -> str:
+    if isinstance(value, Settings):
+        details = "; ".join(_changed(value, ()))
+        name = display_name(type(value)) if value.__struct_config__.tag_field else ""
+        return " ".join(filter(None, [name, f"({details})" if details else ""])) or "as by default"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} = {in_words(item)}" for key, item in value.items()) or "none"
+    if isinstance(value, tuple | list):
+        return ", ".join(map(in_words, value)) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.10g}" if isinstance(value, float) else "none" if value is None else str(value)
+
+
+def _changed(settings: Settings, covered: Collection[str]) -> Iterator[str]:
+    for key, field in fields(type(settings)).items():
+        if key not in covered and (value := getattr(settings, key)) != field.default:
+            title = field.meta.title or key.replace("_", " ")
+            title = title[0].lower() + title[1:] if title[1:2].islower() else title
+            yield f"{title}: {file_name(value) if key == 'file' else in_words(value)}"
+
+
+def _statistic(key: str, value: float) -> str:
+    return (f"{value:.3f}" if key == "p_value" else f"{value:,.2f}").replace("-", "−")

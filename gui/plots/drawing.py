@@ -1,0 +1,221 @@
+"""Lay a chart out and paint it with any QPainter, on any thread."""
+
+import math
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter
+
+from wold.gui.plots.chart import Chart, Key, Panel
+from wold.gui.plots.layers import Frame, Ink, pen
+from wold.gui.theme import theme
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_MARGIN = 12.0
+
+
+class Drawing:
+    least = (10.5, 6.2)  # a panel's width and height, in lines of text
+    tick_room = 2.7  # for each label of the x axis, likewise
+    on_screen = True
+
+    def __init__(self, font: QFont, small: QFont) -> None:
+        self.chart = Chart("", 0, lambda index: Panel("", []))
+        self.zoom = (0.0, 1.0)
+        self.focus: int | None = None
+        self.faded = False
+        self.columns = 1
+        self._font, self._small, self._bold = font, small, QFont(font)
+        self._bold.setWeight(QFont.Weight.DemiBold)
+        self._line = QFontMetricsF(self._font).height() + 2
+        self._size = QSize(1, 1)
+        self._grid = QRectF()
+        self._legend: list[tuple[QPointF, Key]] = []
+
+    def arrange(self, room: QSize) -> QSize:
+        """Lay the chart out in `room`, or in more if its panels would be too small; returns the size taken."""
+        chart, line = self.chart, self._line
+        least_width, least_height = (lines * line for lines in self.least)
+        self.columns = len(chart.headers) if len(chart.headers) > 1 else self._best_columns(room, least_width)
+        rows = math.ceil(chart.count / self.columns)
+        width = max(room.width(), self.columns * least_width + 2 * _MARGIN)
+        text_width = room.width() - 2 * _MARGIN
+        top = self._place_legend(text_width) + (line + 4 if len(chart.headers) > 1 else 0)
+        wrapped = QFontMetricsF(self._small).boundingRect(
+            QRectF(0, 0, text_width, 1e4), Qt.TextFlag.TextWordWrap, chart.note
+        )
+        bottom = line * bool(chart.x_caption) + wrapped.height() * bool(chart.note) + _MARGIN
+        height = max(room.height() - top - bottom, rows * least_height)
+        self._grid = QRectF(_MARGIN, top, width - 2 * _MARGIN, height)
+        self._text_width = text_width
+        self._size = QSize(int(width), int(top + height + bottom))
+        return self._size
+
+    def cell(self, index: int) -> QRectF:
+        row, column = divmod(index, self.columns)
+        width = self._grid.width() / self.columns
+        height = self._grid.height() / max(1, math.ceil(self.chart.count / self.columns))
+        return QRectF(self._grid.left() + column * width, self._grid.top() + row * height, width, height)
+
+    def frame(self, index: int) -> Frame:
+        panel, line = self.chart.panel(index), self._line
+        x_range, y_range = panel.ranges(self.zoom)
+        box = self.cell(index).adjusted(0, line + 6, -line, -line - 4)
+        metrics = QFontMetricsF(self._small)
+        labels = [metrics.horizontalAdvance(text) for _, text in panel.y_ticks(*y_range, self._y_count(box))]
+        box.setLeft(box.left() + max([2.1 * line, *labels]) + 8)
+        if panel.square:
+            side = min(box.width(), box.height())
+            box = QRectF(box.center().x() - side / 2, box.top(), side, side)
+        return Frame(box, x_range, y_range, self.on_screen)
+
+    def index_at(self, point: QPointF) -> int | None:
+        return next(iter(self._indices(QRectF(point, point))), None) if self._grid.contains(point) else None
+
+    def draw(self, painter: QPainter, exposed: QRectF) -> None:
+        painter.fillRect(exposed, theme().colour("paper"))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if not self._grid.contains(exposed):
+            self._paint_surroundings(painter)
+        for index in self._indices(exposed):
+            self._paint_panel(painter, index)
+
+    def _best_columns(self, room: QSize, least_width: float) -> int:
+        count, shape = max(self.chart.count, 1), 3.0 if self.chart.wide else 1.45
+        most = max(1, min(count, int(room.width() / ((2.2 if self.chart.wide else 1.1) * least_width))))
+        return max(
+            range(1, most + 1),
+            key=lambda c: min(room.width() / c / shape, room.height() / math.ceil(count / c)),
+        )
+
+    def _place_legend(self, width: float) -> float:
+        """Beside the title, and on further lines as needed; returns where the heading ends."""
+        metrics, line = QFontMetricsF(self._small), self._line
+        x = QFontMetricsF(self._bold).horizontalAdvance(self.chart.title) + 2 * line * bool(self.chart.title)
+        y, self._legend = 8.0, []
+        for key in self.chart.legend:
+            size = metrics.horizontalAdvance(key.text) + 2.2 * line
+            if x and x + size > width + line:
+                x, y = 0.0, y + line
+            self._legend.append((QPointF(_MARGIN + x, y), key))
+            x += size
+        return y + (line + 4 if self.chart.title or self._legend else 0)
+
+    def _indices(self, area: QRectF) -> list[int]:
+        if not self.chart.count:
+            return []
+        size, grid = self.cell(0).size(), self._grid
+        rows = range(
+            max(0, int((area.top() - grid.top()) // size.height())),
+            int((area.bottom() - grid.top()) // size.height()) + 1,
+        )
+        columns = range(
+            max(0, int((area.left() - grid.left()) // size.width())),
+            min(self.columns, int((area.right() - grid.left()) // size.width()) + 1),
+        )
+        return [
+            i for row in rows for column in columns if (i := row * self.columns + column) < self.chart.count
+        ]
+
+    def _y_count(self, box: QRectF) -> int:
+        return min(9, int(box.height() / (0.9 * self._line)))
+
+    def _text(
+        self, painter: QPainter, box: QRectF, text: str, font: QFont, ink: Ink, align: Qt.AlignmentFlag
+    ) -> None:
+        painter.setFont(font)
+        painter.setPen(pen(ink))
+        painter.drawText(
+            box, align, QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+        )
+
+    def _paint_surroundings(self, painter: QPainter) -> None:
+        chart, line, grid = self.chart, self._line, self._grid
+        self._text(painter, QRectF(_MARGIN, 8, grid.width(), line), chart.title, self._bold, "ink", _LEFT)
+        for at, key in self._legend:
+            if key.opacity is None:
+                painter.setPen(pen(key.ink, 1.8, key.dashed))
+                painter.drawLine(QLineF(at.x(), at.y() + line / 2, at.x() + line, at.y() + line / 2))
+            else:
+                painter.fillRect(
+                    QRectF(at.x(), at.y() + line / 4, line, line / 2), theme().colour(key.ink, key.opacity)
+                )
+            self._text(
+                painter,
+                QRectF(at.x() + 1.3 * line, at.y(), grid.width(), line),
+                key.text,
+                self._small,
+                "muted",
+                _LEFT,
+            )
+        for column, header in enumerate(chart.headers if len(chart.headers) > 1 else ()):
+            box = QRectF(
+                self.cell(column).left() + 4, grid.top() - line - 4, self.cell(column).width() - 8, line
+            )
+            self._text(painter, box, header, self._bold, "accent", _CENTRE)
+            painter.setPen(pen("rule"))
+            painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+        self._text(
+            painter,
+            QRectF(_MARGIN, grid.bottom(), self._text_width, line),
+            chart.x_caption,
+            self._small,
+            "muted",
+            _CENTRE,
+        )
+        below = QRectF(_MARGIN, grid.bottom() + line * bool(chart.x_caption) + 4, self._text_width, 1e4)
+        painter.drawText(below, Qt.TextFlag.TextWordWrap, chart.note)
+
+    def _paint_panel(self, painter: QPainter, index: int) -> None:
+        panel, frame, line = self.chart.panel(index), self.frame(index), self._line
+        box, cell = frame.box, self.cell(index)
+        heading = QRectF(box.left(), box.top() - line - 2, box.width(), line)
+        if not self.on_screen:  # paper has no readout to make up for a clipped title
+            heading.setLeft(cell.left() + 4)
+            heading.setRight(cell.right() - 4)
+        self._paint_heading(painter, panel, heading)
+        painter.setFont(self._small)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for value, text in panel.y_ticks(*frame.y_range, self._y_count(box)):
+            y = float(frame.y(value))
+            painter.setPen(pen("grid"))
+            painter.drawLine(QLineF(box.left(), y, box.right(), y))
+            painter.setPen(pen("muted"))
+            painter.drawText(
+                QRectF(cell.left(), y - line / 2, box.left() - cell.left() - 5, line), _RIGHT, text
+            )
+        for value, text in panel.x_ticks(*frame.x_range, int(box.width() / (self.tick_room * line))):
+            x = float(frame.x(value))
+            painter.setPen(pen("rule"))
+            painter.drawLine(QLineF(x, box.bottom(), x, box.bottom() + 3))
+            painter.setPen(pen("muted"))
+            painter.drawText(QRectF(x - 3 * line, box.bottom() + 2, 6 * line, line), _CENTRE, text)
+        painter.setPen(pen("rule"))
+        painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+        if index == self.focus:
+            painter.setPen(pen("accent", dashed=True))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(cell.adjusted(1, 1, -2, -2))
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setClipRect(box.adjusted(-1, -1, 1, 1), Qt.ClipOperation.IntersectClip)
+        painter.setOpacity(0.35 if self.faded else 1.0)
+        for layer in panel.layers:
+            layer.paint(painter, frame)
+        painter.restore()
+
+    def _paint_heading(self, painter: QPainter, panel: Panel, box: QRectF) -> None:
+        if panel.badge:
+            width = min(QFontMetricsF(self._bold).horizontalAdvance(panel.badge) + 14, 0.7 * box.width())
+            badge = QRectF(box.right() - width, box.top(), width, box.height())
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme().colour("accent"))
+            painter.drawRoundedRect(badge, 4, 4)
+            self._text(painter, badge, panel.badge, self._bold, "paper", _CENTRE)
+            box.setRight(badge.left() - 4)
+        self._text(painter, box, panel.title, self._font, "ink", _LEFT)
+        box.setLeft(box.left() + QFontMetricsF(self._font).horizontalAdvance(panel.title) + 8)
+        units = (self.on_screen and panel.reminder) or panel.units
+        if box.width() > min(4 * self._line, QFontMetricsF(self._small).horizontalAdvance(units)):
+            self._text(painter, box, units, self._small, "muted", _LEFT)
