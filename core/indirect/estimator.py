@@ -54,7 +54,8 @@ class IndirectEstimator:
                 return None
             return simulate(process, draws(batch) if batch else common, [variant], alone)[0].features.T
 
-        weight: Literal["wald", "optimal"] = "wald" if self.target == "wald" else "optimal"
+        # Scores shrink with the shocks, so under fixed weights they would drag the shocks' sizes down.
+        weight: Literal["wald", "optimal"] = "optimal" if self.target == "parameters" else "wald"
         return Matching(self.unknowns, variant.auxiliary.names, features, simulated, weight)
 
 

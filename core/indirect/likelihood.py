@@ -11,6 +11,7 @@ from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.estimation.state_space import StateSpace
 from wold.core.indirect.least_squares import cross_products, sweep
 from wold.core.indirect.recovery import Recovered
+from wold.core.indirect.simulation import Draws
 from wold.core.indirect.subject import Solved
 from wold.core.inference.maximum import Maximum, search
 from wold.core.inference.newton import Batched
@@ -23,11 +24,12 @@ class Likelihood:
     """Of any sample of `periods`, given its first `presample` dates. Raises InputError if the model has none."""
 
     def __init__(self, solved: Solved, periods: int, presample: int = 0) -> None:
-        blank = {
-            name: Series(name, Period(Frequency.UNDATED, 1), np.zeros(periods))
-            for name in solved.subject.observed
+        example = solved.process.samples(Draws(0, "example", periods, 1), 0)[..., 0]
+        series = {
+            name: Series(name, Period(Frequency.UNDATED, 1), np.asarray(values, np.float64))
+            for name, values in zip(solved.subject.observed, example, strict=True)
         }
-        self._form = StateSpace(solved.subject.solver, EstimationSettings(presample=presample), blank)
+        self._form = StateSpace(solved.subject.solver, EstimationSettings(presample=presample), series)
         self._form.begin(solved.free)
         self.free, self.presample = solved.free, self._form.presample
 

@@ -3,13 +3,16 @@
 from typing import Annotated, Literal
 
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.indirect.garch import GarchAuxiliary
 from wold.core.indirect.recovery import Detrend
+from wold.core.indirect.regression import RegressionAuxiliary
 from wold.core.indirect.time_series import TimeSeriesAuxiliary, VarAuxiliary
 from wold.core.indirect.wald import Ends
 from wold.core.settings import Settings, about
 
 MAX_PERIODS = 20_000
 
+AnyAuxiliary = TimeSeriesAuxiliary | RegressionAuxiliary | GarchAuxiliary
 Test = Literal["wald", "wald_refit", "lr", "lr_refit", "wald_conventional", "wald_refit_conventional"]
 
 _ALL, _TEST, _ESTIMATOR = "Indirect inference", "Wald test", "Indirect estimator"
@@ -27,7 +30,7 @@ class Rival(Settings, frozen=True, kw_only=True):
 
 class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
     auxiliary: Annotated[
-        TimeSeriesAuxiliary,
+        AnyAuxiliary,
         about("Auxiliary model", "What describes the data and each simulated sample.", section=_ALL),
     ] = VarAuxiliary()
     simulations: Annotated[
@@ -103,14 +106,14 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
         ),
     ] = 199
     matching: Annotated[
-        Literal["parameters", "scores", "wald"],
+        Literal["wald", "parameters", "scores"],
         about(
             "Matching",
-            "Match the auxiliary model's parameters or its scores, with optimal weights; or minimise the Wald "
-            "statistic, whose weights change with the parameters.",
+            "wald: minimise the Wald statistic of the auxiliary model's parameters, whose weights move with the "
+            "model's. parameters: hold the weights during each search. scores: as wald, of a VAR's scores.",
             section=_ESTIMATOR,
         ),
-    ] = "parameters"
+    ] = "wald"
     samples: Annotated[
         int | None,
         about(
@@ -146,7 +149,7 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
         ),
     ] = ()
     alternatives: Annotated[
-        dict[str, TimeSeriesAuxiliary],
+        dict[str, AnyAuxiliary],
         about("Other auxiliary models", "To compare power with, by name.", section=_POWER, editor="named"),
     ] = {}  # noqa: RUF012
     rival: Annotated[

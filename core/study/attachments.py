@@ -4,6 +4,7 @@ import os
 from pathlib import Path, PurePath
 
 from wold.core.data.study_data import Catalogue, with_sources
+from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.settings import replace
 from wold.core.study.study import Model, Study
@@ -30,6 +31,10 @@ def attached(study: Study, dataset: Catalogue, folder: Path) -> tuple[Study, dic
             files[source.file] = snapshot
         sources.append(source)
     for number, (name, model) in enumerate(study.models.items(), 1):
+        if (rival := getattr(model, "rival", None)) and rival.file:
+            with within("models", name, "rival"):
+                text = ModelSettings(file=rival.file, text=rival.text).source(folder)
+            models[name] = model = replace(model, rival=replace(rival, file="", text=text))
         if not (file := getattr(model, "file", "")):
             continue
         main, needed = (folder / file).resolve(), model_files(model, folder)

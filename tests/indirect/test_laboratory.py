@@ -137,11 +137,11 @@ def test_indirect_inference_removes_the_bias_of_an_autoregression():
     assert rho["rmse"]["ml"] == pytest.approx(np.sqrt(0.75 / 40), rel=0.15)
 
 
-@pytest.mark.parametrize("matching", ["parameters", "scores", "wald"])
+@pytest.mark.parametrize("matching", ["wald", "scores", "parameters"])
 def test_intervals_cover_the_true_parameters(matching):
     samples, keys = solved(NK3).process.samples(Draws(5, "", 200, 25), 0), {"matching": matching, "starts": 1}
     keys |= {
-        "calibrated": ["sigma", "phi_pi", "phi_y", "rho_y", "rho_r", "rho_pi", "stderr e_y", "stderr e_r"]
+        "calibrated": ["sigma", "phi_pi", "phi_y", "rho_y", "rho_r", "rho_pi", "stderr e_y", "stderr e_pi"]
     }
     scores = []
     for i in range(25):
@@ -149,7 +149,7 @@ def test_intervals_cover_the_true_parameters(matching):
             NK3, frame(samples[..., i], ["y", "pi", "r"]), method="indirect", simulations=160, seed=i, **keys
         )
         table = found.table("parameters")
-        scores += list((table["estimate"] - [0.15, 0.7, 0.15]) / table["std_error"])
+        scores += list((table["estimate"] - [0.15, 0.7, 0.2]) / table["std_error"])
     assert abs(np.mean(scores)) < 0.45 and 0.75 < np.std(scores) < 1.3
 
 

@@ -65,9 +65,8 @@ class Request:
     def unseen(self) -> tuple[str, ...]:
         """The observed variables of an experiment, which needs no data."""
         auxiliary = self.settings.auxiliary
-        described = (
-            (*auxiliary.variables, *getattr(auxiliary, "exogenous", ())) if auxiliary.variables else ()
-        )
+        variables = getattr(auxiliary, "variables", ())
+        described = variables and (*variables, *getattr(auxiliary, "exogenous", ()))
         if not (names := self.settings.observed or self.model.observed or described):
             raise InputError("Say which variables are observed, here or with varobs.", "observed")
         return names
