@@ -6,7 +6,9 @@ from scipy import optimize, special, stats
 
 from tests.estimation.models import HIDDEN, LECTURE, MODELS, NK3, bundled, estimates, fit, quarterly, wide
 from wold.core import compare
+from wold.core.equations.estimation.information import unidentified
 from wold.core.errors import InputError
+from wold.core.numerics.parallel import Workers
 
 KLEIN, HAAVELMO = (MODELS / "klein.mod").read_text(), (MODELS / "haavelmo.mod").read_text()
 MARKET = "[name='demand'] q = a0 + a1*p + a2*income + e1;\n[name='supply'] p = b0 + b1*q + b2*cost(-1) + e2;"
@@ -359,5 +361,7 @@ def test_a_start_with_one_tiny_shock_is_not_mistaken_for_a_lack_of_identificatio
         "rho_pi": 0.85,
         "rho_r": 0.78,
     }
-    start |= {"stderr e_y": 8.8, "stderr e_pi": 7.4, "stderr e_r": 0.028}
-    assert fit(NK3, bundled("nk3_data"), "ml", parameters=start, starts=1).summary["log_likelihood"] > -275
+    start |= {"stderr e_y": 8800, "stderr e_pi": 7400, "stderr e_r": 28}
+    problem = fit(NK3, bundled("nk3_data"), "ml", starts=1).fit.problem
+    point = np.array([start.get(name, 0.25) for name in problem.names])
+    assert unidentified(problem.form, problem.names, point, Workers()) == []
