@@ -173,6 +173,8 @@ def _uncertainty(plan: VarPlan, summary: Mapping[str, Any]) -> Iterator[str]:
     else:
         bootstrap = "moving-block" if isinstance(settings.scheme, Instrument) else "residual"
         yield f"The 68% and 90% bands are percentiles of {count:,} {bootstrap} bootstrap replications{worth}."
+    if isinstance(settings.scheme, Instrument) and settings.scheme.block:
+        yield f"The bootstrap is asked for blocks of {counted(settings.scheme.block, 'period')}."
     if summary.get("sampler") == "rejection":
         yield f"The restrictions held in {100 * summary['acceptance']:.2g}% of the candidates tried."
     if "r_hat" in summary:
