@@ -20,7 +20,7 @@ from wold.core.numerics.parallel import Workers, stream
 
 Weight = Literal["optimal", "diagonal", "identity", "wald"]
 
-_MOST_FAILED = 0.1  # the share of samples without features, beyond which a point is not allowed
+MOST_FAILED = 0.1  # the share of samples without features, beyond which a point is not allowed
 _MOST_ROUNDS = 4
 _SAMPLES_FOR_SLOPES = 20
 _TOLERANCE = 1e-5
@@ -48,7 +48,7 @@ class Matching:
             if (simulated := self.simulate(point, batch)) is None:
                 return None
         fitted = np.isfinite(simulated).all(axis=1)
-        return simulated[fitted] if fitted.mean() >= 1 - _MOST_FAILED else None
+        return simulated[fitted] if fitted.mean() >= 1 - MOST_FAILED else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -123,7 +123,7 @@ def _fresh(matching: Matching, point: Array, batch_size: int, wanted: int, worke
         raise InputError(f"The model cannot be simulated at {values}. Try other starting values.")
     samples = np.concatenate([batch for batch in found if batch is not None])
     fitted = np.isfinite(samples).all(axis=1)
-    if fitted.mean() < 1 - _MOST_FAILED:
+    if fitted.mean() < 1 - MOST_FAILED:
         raise InputError(
             f"At {values}, {np.sum(~fitted):,} of {len(samples):,} simulated samples have no features: either the "
             "simulation explodes, or the auxiliary model cannot be fitted to it. Try other starting values or "

@@ -102,7 +102,7 @@ class Landscape:
 
 def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np.random.Generator) -> Descent:
     """Descend from `start` and from the best of many scattered points; yields the lowest point so far."""
-    best = start
+    yield (best := start)
     if starts > 1:
         best = yield from descend(land, start, _COARSE)
         points = _scattered(start.point, land.region, min(20 * len(start.point), 80) * starts // 3, rng)

@@ -1,15 +1,17 @@
 """The equation editor for a nonlinear model, beside its simulations or its estimates."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox
 
 from wold.core.data.series import Dataset
+from wold.core.equations.model_file import Estimated, ModelFile
 from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.indirect.nonlinear.parameters import Parameters
-from wold.core.indirect.nonlinear.settings import ONLY_UNDER
+from wold.core.indirect.nonlinear.settings import ONLY_UNDER, UNESTIMATED
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.settings import replace as with_settings
 from wold.core.study.kinds.nonlinear import Nonlinear
@@ -47,17 +49,17 @@ class NonlinearPreview(Preview):
         self._names: dict[str, str] = {}
         self.output.activated.connect(self._ask)
         self.source.currentIndexChanged.connect(self._ask)
-        self.estimated.feed.ask("parameters", {})
 
     def _follow(self, reading: Reading) -> None:
         assert isinstance(reading.settings, Nonlinear)
         self._names = {output.title: output.name for output in nonlinear_outputs(reading.settings.method)}
         set_items(self.output, list(self._names))
+        self.output.setCurrentIndex(max(self.output.currentIndex(), 0))
         self._ask()
 
     def _ask(self) -> None:
         self.output.setVisible(self.source.currentIndex() > 0)
-        self.estimated.feed.ask(self._names.get(self.output.currentText(), "parameters"), {})
+        self.estimated.feed.ask(self._names.get(self.output.currentText(), ""), {})
 
     @staticmethod
     def reading(
@@ -70,13 +72,24 @@ class NonlinearPreview(Preview):
                 reading.model = written = settings.written(folder, dataset)
                 with within(settings.place):
                     reading.own = Parameters(written, with_settings(settings, parameters={})).values
-                    reading.values = Parameters(settings.changed(written), settings).values
+                    parameters = Parameters(changed := settings.changed(written), settings)
+                    reading.values = parameters.values
+                if settings.method not in UNESTIMATED and not changed.estimated:
+                    likely = [name for name in parameters.inputs if " " not in name]
+                    reading.model = _with_ticks(written, settings, likely)
                 plan = settings.prepare(dataset, folder)
-                reading.model = replace(written, observed=plan.problem.observed)
-                reading.shape = at_a_glance(plan.fit(None, 1), workers)
+                ticked = _with_ticks(written, settings, plan.posed.free)
+                reading.model = replace(ticked, observed=plan.problem.observed)
+                reading.shape = at_a_glance(plan.fit(1), workers)
         except InputError as error:
             reading.error = error.with_traceback(None)
         return reading
+
+
+def _with_ticks(model: ModelFile, settings: Nonlinear, names: Sequence[str]) -> ModelFile:
+    """The table ticks what is estimated unasked, as if the text had listed it."""
+    unasked = {name: Estimated() for name in names if name not in settings.estimated}
+    return replace(model, estimated=unasked | model.estimated)
 
 
 class NonlinearBuilder(EquationBuilder):
@@ -90,6 +103,8 @@ class NonlinearBuilder(EquationBuilder):
         titles = [self.pages.tabText(at) for at in range(self.pages.count())]
         self.pages.setTabVisible(titles.index("Experiments"), False)
         self.responses.hide()
+        self.parameters.edited.disconnect()
+        self.parameters.edited.connect(self._edit_parameters)
         for column in (STEADY, SHOW, SHOWN_AS):
             self.names.hideColumn(column)
         for column in (PRIOR, MEAN, SD, DENSITY):
@@ -102,6 +117,13 @@ class NonlinearBuilder(EquationBuilder):
         clear(self._form_page)
         self._form_page.addWidget(form)
         return form
+
+    def _edit_parameters(self, model: Nonlinear, title: str) -> None:
+        """Once one parameter is listed, only those listed are estimated; so the first row lists all that are ticked."""
+        if model.estimated and not self.model.estimated:
+            rows = {name: row for name, row in self.parameters.rows.items() if row == Estimated()}
+            model = with_settings(model, estimated=rows | model.estimated)
+        self.document.edit_model(model, title)
 
     def refresh(self) -> None:
         assert isinstance(self.model, Nonlinear)

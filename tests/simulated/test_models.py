@@ -257,3 +257,15 @@ def test_stop_is_seen_within_a_search():
     with pytest.raises(Stopped):
         list(steps)
     assert time.process_time() - started < 0.2
+
+
+def test_the_wald_test_has_its_size_and_some_power():
+    def p_value(seed, theta):
+        text = f"y = 1 + 2*(e + {theta}*e(-1))"
+        frame = moving_average(np.random.default_rng(seed), 200)
+        return fit(frame, text, seed, method="wald", simulations=99).summary["p_value"]
+
+    from scipy.stats import kstest
+
+    assert kstest([p_value(seed, 0.5) for seed in range(100)], "uniform").pvalue > 0.01
+    assert max(p_value(seed, 0.0) for seed in range(5)) <= 0.05

@@ -15,7 +15,7 @@ from wold.core.indirect.nonlinear.parameters import Parameters
 from wold.core.indirect.nonlinear.recursion import Mode, Recursion, definitions
 from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.sample import take_sample, without_data
-from wold.core.indirect.nonlinear.settings import NonlinearSettings
+from wold.core.indirect.nonlinear.settings import UNESTIMATED, NonlinearSettings
 from wold.core.language.tree import Binary, Call, Name, Node
 from wold.core.numerics.parallel import Workers
 
@@ -97,7 +97,7 @@ class Problem:
         used = [
             name for name in program.parameters if settings.method not in ("gmm", "nls") or " " not in name
         ]
-        free = () if settings.method == "simulate" else parameters.choose(used, scales)
+        free = () if settings.method in UNESTIMATED else parameters.choose(used, scales)
         parameters.require_values(used, free)
         span = f", {sample.place(0)} to {sample.place(len(sample) - 1)}" * sample.dated
         notes = [f"{len(sample):,} observations{span}."]

@@ -13,11 +13,12 @@ from wold.core.indirect.regression import LogitAuxiliary, RegressionAuxiliary
 from wold.core.indirect.time_series import TimeSeriesAuxiliary
 from wold.core.settings import about
 
-Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect"]
+Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect", "wald"]
 AnyAuxiliary = RegressionAuxiliary | LogitAuxiliary | GarchAuxiliary | TimeSeriesAuxiliary
 
 MATCHED = ("smm", "indirect")
-SIMULATED = ("simulate", "sls", "sml", *MATCHED)
+SIMULATED = ("simulate", "wald", "sls", "sml", *MATCHED)
+UNESTIMATED = ("simulate", "wald")
 _DIRECT = ("gmm", "nls", "ml", "sls", "sml")
 _ESTIMATED = (*_DIRECT, *MATCHED)
 _SHOCK = re.compile(r"[uvwz](\d*|_\w+)|d[WBZ]\w*")
@@ -25,14 +26,15 @@ _SHOCK = re.compile(r"[uvwz](\d*|_\w+)|d[WBZ]\w*")
 ONLY_UNDER: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("instruments", "constant", "iterated"), ("gmm",)),
     **dict.fromkeys(("std_errors", "hac_lags"), _DIRECT),
-    **dict.fromkeys(("auxiliary", "matching"), ("indirect",)),
     **dict.fromkeys(("weight", "stretch"), MATCHED),
     **dict.fromkeys(("simulations", "substeps"), SIMULATED),
     **dict.fromkeys(("constraints", "derived", "starts"), _ESTIMATED),
     **dict.fromkeys(("horizon", "percent", "show"), ()),
     "log_density": ("ml", "sml"),
     "moments": ("smm",),
-    "burn_in": ("simulate", *MATCHED),
+    "auxiliary": ("indirect", "wald"),
+    "matching": ("indirect",),
+    "burn_in": ("simulate", "wald", *MATCHED),
     "periods": ("simulate",),
 }
 """The methods under which a setting counts; any that is not here counts under all."""
@@ -45,7 +47,7 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
             "Method",
             "simulate: no estimation. gmm: the generalised method of moments. nls: nonlinear least squares. "
             "ml: maximum likelihood. smm, sls and sml: the same three with simulated expectations. "
-            "indirect: match an auxiliary model.",
+            "indirect: match an auxiliary model. wald: test the model as it stands by one.",
         ),
     ] = "simulate"
     instruments: Annotated[
@@ -102,8 +104,9 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
         int | None,
         about(
             "Simulations",
-            "Samples to simulate, or under sls and sml draws for each observation.",
-            blank="20 samples, or 200 draws",
+            "Samples to simulate, or under sls and sml draws for each observation. By default 20 samples "
+            "to estimate, 1,000 to test, and 200 draws.",
+            blank="as suits the method",
             ge=1,
             le=100_000,
         ),

@@ -11,9 +11,11 @@ from wold.core.errors import InputError
 from wold.core.indirect.estimate import Estimate
 from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
-from wold.core.indirect.nonlinear.problem import Estimator, Problem
-from wold.core.indirect.nonlinear.settings import NonlinearSettings
-from wold.core.indirect.nonlinear.simulation import Matcher, Paths
+from wold.core.indirect.nonlinear.matcher import GivenTest, Matcher
+from wold.core.indirect.nonlinear.paths import Paths
+from wold.core.indirect.nonlinear.problem import Estimator, Posed, Problem
+from wold.core.indirect.nonlinear.settings import MATCHED, UNESTIMATED, NonlinearSettings
+from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
 from wold.core.study.outputs.matching import verdict
@@ -42,23 +44,27 @@ class Nonlinear(NonlinearSettings, frozen=True, kw_only=True, tag_field="kind", 
                 "A nonlinear model has no experiments. Copy the model, and change the copy.", "experiments"
             )
         problem = Problem(self, self.read(folder, dataset), dataset)
-        if self.method == "simulate":
-            return NonlinearPlan(problem, None, Paths(problem))
+        if self.method in UNESTIMATED:
+            test = GivenTest(problem) if self.method == "wald" else None
+            paths = Paths(problem)
+            return NonlinearPlan(problem, test.features.posed if test else paths.posed, None, paths, test)
         estimator = _ESTIMATORS[self.method](problem)
-        return NonlinearPlan(problem, estimator, estimator.paths if isinstance(estimator, Matcher) else None)
+        return NonlinearPlan(
+            problem, estimator.posed, estimator, Paths(problem) if self.method in MATCHED else None
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class NonlinearPlan:
     problem: Problem
+    posed: Posed
     estimator: Estimator | None
     paths: Paths | None
+    test: GivenTest | None = None
 
     @property
     def notes(self) -> Sequence[str]:
-        source = self.estimator or self.paths
-        assert source is not None
-        return [*source.posed.notes, *self.problem.model.notes]
+        return [*self.posed.notes, *self.problem.model.notes]
 
     @property
     def outputs(self) -> Sequence[Output]:
@@ -66,42 +72,48 @@ class NonlinearPlan:
 
     @property
     def choices(self) -> Mapping[str, Sequence[str]]:
-        problem, estimator, source = self.problem, self.estimator, self.estimator or self.paths
-        assert source is not None
-        sample = source.posed.runner.sample
+        problem, sample = self.problem, self.posed.runner.sample
+        described = self.estimator if isinstance(self.estimator, Matcher) else self.test
+        outside = [name for name in problem.dataset if name not in problem.variables]
         return {
             "variable": problem.variables,
             "observable": problem.observable,
-            "described": (
-                *problem.observed,
-                *(name for name in problem.dataset if name not in problem.variables),
-            ),
-            "estimated": source.posed.free,
-            "feature": estimator.auxiliary.whole.names if isinstance(estimator, Matcher) else (),
+            "described": (*problem.observed, *outside),
+            "estimated": self.posed.free,
+            "feature": described.features.auxiliary.whole.names if described else (),
             "period": LazyNames(lambda: list(sample.axis.names[:2000]) if sample.origin else []),
         }
 
-    def fit(self, estimate: Estimate | None, seed: int) -> NonlinearFit:
+    def fit(
+        self, seed: int, estimate: Estimate | None = None, finding: Verdict | None = None
+    ) -> NonlinearFit:
         """With no estimate, at the values as they stand."""
-        return NonlinearFit(self.estimator, self.paths, estimate, seed)
+        return NonlinearFit(self.estimator, self.paths, estimate, seed, finding)
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
         yield Progress(0.0, "Estimating" if self.estimator else "Simulating")
-        if self.estimator is None:
-            fit = self.fit(None, seed)
-            _, periods, count = fit.simulated(workers).shape
-            yield Progress(1.0, f"{count:,} simulations of {periods:,} periods", lambda: fit)
-            return
-        steps = self.estimator.estimate(seed, workers)
+        if self.estimator:
+            yield from self._search(self.estimator, seed, workers)
+        elif self.test:
+            for count, finding in self.test.verdicts(seed, workers):
+                yield Progress(
+                    count / self.test.wanted, finding.headline, partial(self.fit, seed, None, finding)
+                )
+        else:
+            _, periods, count = self.fit(seed).simulated(workers).shape
+            yield Progress(1.0, f"{count:,} simulations of {periods:,} periods", partial(self.fit, seed))
+
+    def _search(self, estimator: Estimator, seed: int, workers: Workers) -> Iterator[Progress]:
+        steps = estimator.estimate(seed, workers)
         while True:
             try:
                 step = next(steps)
             except StopIteration as end:
                 found: Estimate = end.value
                 break
-            yield Progress(step.done, step.text, partial(self.fit, step.estimate, seed))
+            yield Progress(step.done, step.text, partial(self.fit, seed, step.estimate))
         status = found.warnings[0] if found.warnings else f"Converged. {verdict(found)}"
-        yield Progress(1.0, status.strip(), partial(self.fit, found, seed))
+        yield Progress(1.0, status.strip(), partial(self.fit, seed, found))
 
     def adopt(self, fit: Fit) -> Fit | None:
         return None

@@ -1,7 +1,7 @@
 """A fitted nonlinear model, and its outputs."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,25 @@ from wold.core.equations.residuals import Dated
 from wold.core.indirect.estimate import Estimate
 from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
+from wold.core.indirect.nonlinear.paths import Paths
 from wold.core.indirect.nonlinear.problem import Estimator
 from wold.core.indirect.nonlinear.settings import MATCHED
-from wold.core.indirect.nonlinear.simulation import Paths
+from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
 from wold.core.results.draws import Weights
 from wold.core.results.shapes import Bands, Curves, Observed, Table
+from wold.core.settings import Settings, about
 from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS, verdict
+from wold.core.study.outputs.wald import WALD_OUTPUTS
 from wold.core.study.plan import NoOptions, Output
 
 _PERCENTILES = tuple(range(1, 100))
+
+
+class PathOptions(Settings, frozen=True, kw_only=True):
+    count: Annotated[int, about("Paths", "How many of the simulations to show.", ge=1, le=200)] = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +37,12 @@ class NonlinearFit:
     paths: Paths | None
     match: Estimate | None
     seed: int
+    finding: Verdict | None
 
     @property
     def summary(self) -> dict[str, Any]:
+        if self.finding is not None:
+            return self.finding.summary
         if self.estimator is None or self.match is None:
             return {"simulations": self.paths.runner.simulations} if self.paths else {}
         return {"observations": len(self.estimator.posed.runner.sample), **self.match.summary}
@@ -49,18 +59,27 @@ class NonlinearFit:
         return self.paths.at(dict(zip(names, self.point.tolist(), strict=True)), self.seed, workers)
 
 
-def simulated_paths(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Bands:
+def simulated_paths(fit: NonlinearFit, options: PathOptions, workers: Workers) -> Curves:
     assert fit.paths is not None
-    paths, names, sample = fit.simulated(workers), fit.paths.names, fit.paths.runner.sample
+    paths = fit.simulated(workers)[..., : options.count].mT
+    x, data = _against_data(fit.paths, paths.shape[2])
+    lines = [f"simulation {number + 1}" for number in range(paths.shape[1])]
+    if data is not None:
+        paths, lines = np.concatenate([paths, data[:, None]], axis=1), [*lines, "data"]
+    note = "Each simulation has shocks of its own, so it shares the data's character and not their history."
+    variables = _variables(fit.paths, fit.paths.names)
+    return Curves(
+        "Simulations", variables, Axis("source", tuple(lines)), x, paths, note=note * (data is not None)
+    )
+
+
+def ranges(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Bands:
+    assert fit.paths is not None
+    paths = fit.simulated(workers)
     values = Weights(np.ones(paths.shape[2])).statistics(np.ascontiguousarray(paths), workers)
-    values[..., 0] = paths[..., 0]
-    x, observed = Axis("period", tuple(range(1, paths.shape[1] + 1)), caption="period"), None
-    if paths.shape[1] == len(sample):
-        x, data = sample.axis, np.full(paths.shape[:2], np.nan)
-        data[: len(fit.paths.observed)] = _data(fit.paths)
-        observed = Observed(x, data) if fit.paths.observed else None
-    note = f"The line is one simulation, and the bands are those of {paths.shape[2]:,}."
-    return Bands("Simulations", (Axis("variable", names),), x, values, note, observed, zero_line=False)
+    (x, data), variables = _against_data(fit.paths, paths.shape[1]), _variables(fit.paths, fit.paths.names)
+    observed, note = None if data is None else Observed(x, data), f"Of {paths.shape[2]:,} simulations."
+    return Bands("Simulated ranges", (variables,), x, values, note, observed, zero_line=False)
 
 
 def distributions(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Curves:
@@ -72,7 +91,7 @@ def distributions(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Cu
     values = np.array([np.percentile(each, _PERCENTILES, axis=1) for each in sources.values()])
     return Curves(
         "Distributions",
-        Axis("variable", names),
+        _variables(fit.paths, names),
         Axis("source", tuple(sources)),
         Axis("percentile", _PERCENTILES, caption="percentile"),
         values.transpose(2, 0, 1),
@@ -114,13 +133,30 @@ def moment_conditions(fit: NonlinearFit, options: NoOptions, workers: Workers) -
     return Table("Moment conditions", frame, note)
 
 
-def at_a_glance(fit: NonlinearFit, workers: Workers) -> Bands | Curves:
+def at_a_glance(fit: NonlinearFit, workers: Workers) -> Curves:
     """The picture beside the editor."""
     if fit.paths is None:
         return observations(fit, NoOptions(), workers)
     runner = fit.paths.runner
     in_time = runner.sample.dated or len(runner.program.code.anchors)
-    return (simulated_paths if in_time else distributions)(fit, NoOptions(), workers)
+    return (
+        simulated_paths(fit, PathOptions(), workers) if in_time else distributions(fit, NoOptions(), workers)
+    )
+
+
+def _variables(paths: Paths, names: tuple[str, ...]) -> Axis:
+    series = [paths.dataset[name] if name in paths.observed else None for name in names]
+    titles = tuple(each.label if each else name for name, each in zip(names, series, strict=True))
+    return Axis("variable", names, titles, tuple(each.units if each else "" for each in series))
+
+
+def _against_data(paths: Paths, periods: int) -> tuple[Axis, Array | None]:
+    """The simulations' dates, and the data on them: NaN for a latent variable."""
+    if periods != len(paths.runner.sample):
+        return Axis("period", tuple(range(1, periods + 1)), caption="period"), None
+    data = np.full((len(paths.names), periods), np.nan)
+    data[: len(paths.observed)] = _data(paths)
+    return paths.runner.sample.axis, data if paths.observed else None
 
 
 def _data(paths: Paths) -> Array:
@@ -130,11 +166,14 @@ def _data(paths: Paths) -> Array:
 def nonlinear_outputs(method: str) -> tuple[Output, ...]:
     plain = method == "simulate"
     simulations = (
-        Output("simulations", "Simulations", "Simulation", simulated_paths, live=plain),
+        Output("simulations", "Simulations", "Simulation", simulated_paths, PathOptions, live=plain),
+        Output("ranges", "Simulated ranges", "Simulation", ranges, written=plain, live=plain),
         Output("distributions", "Distributions", "Simulation", distributions, live=plain),
     )
     if plain:
         return simulations
+    if method == "wald":
+        return (*WALD_OUTPUTS, *simulations)
     if method in MATCHED:
         return (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS, *simulations)
     title = {"gmm": "Errors", "ml": "Log densities", "sml": "Log densities"}.get(method, "Fitted values")
