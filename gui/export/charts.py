@@ -45,7 +45,7 @@ class Look(Settings, frozen=True, kw_only=True):
 class Layout(Drawing):
     """A chart laid out for paper. `width` and `height` are in centimetres."""
 
-    on_screen, tick_room = False, 1.9
+    on_screen = False
 
     def __init__(
         self, chart: Chart, look: Look, zoom: tuple[float, float] = (0, 1), columns: int = 0
@@ -71,7 +71,7 @@ class Layout(Drawing):
             per_cm *= max(1.0, needed / self.width)
             across = self.width * per_cm / (columns or usual_columns(chart)) / _LINE
             alone = chart.count == 1 and not columns
-            self.least = (_NARROWEST, across / 2 if alone else min(4.5 + across / 3.6, 10.0))
+            self.least = (_NARROWEST, across / 2 if alone else min(4.5 + across / 3.6, 9.0))
             self.height = self.arrange(QSize(int(self.width * per_cm), 0)).height() / per_cm
         self._scale = paper.POINTS / per_cm
 

@@ -17,7 +17,6 @@ _MARGIN = 12.0
 
 class Drawing:
     least = (10.5, 6.2)  # a panel's width and height, in lines of text
-    tick_room = 2.7  # for each label of the x axis, likewise
     on_screen = True
 
     def __init__(self, font: QFont, small: QFont) -> None:
@@ -172,8 +171,7 @@ class Drawing:
         box, cell = frame.box, self.cell(index)
         heading = QRectF(box.left(), box.top() - line - 2, box.width(), line)
         if not self.on_screen:  # paper has no readout to make up for a clipped title
-            heading.setLeft(cell.left() + 4)
-            heading.setRight(cell.right() - 4)
+            heading = QRectF(cell.left() + 4, cell.top(), cell.width() - 8, line)
         self._paint_heading(painter, panel, heading)
         painter.setFont(self._small)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -185,7 +183,9 @@ class Drawing:
             painter.drawText(
                 QRectF(cell.left(), y - line / 2, box.left() - cell.left() - 5, line), _RIGHT, text
             )
-        for value, text in panel.x_ticks(*frame.x_range, int(box.width() / (self.tick_room * line))):
+        for value, text in panel.x_ticks(
+            *frame.x_range, max(int(box.width() / (2.7 * line)), 3 * (not self.on_screen))
+        ):
             x = float(frame.x(value))
             painter.setPen(pen("rule"))
             painter.drawLine(QLineF(x, box.bottom(), x, box.bottom() + 3))

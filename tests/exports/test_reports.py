@@ -21,6 +21,7 @@ from wold.core import InputError, run, save_project
 from wold.core.study.export.blocks import Figure
 from wold.core.study.export.equation_methods import _described
 from wold.core.study.export.methods import methods_text
+from wold.core.study.kinds.equations import Equations
 from wold.core.study.kinds.var_family import VarPlan
 from wold.gui.export import save_chart, save_report
 from wold.gui.export.figures import parts_of
@@ -159,7 +160,7 @@ def test_the_methods_follow_the_specification(model, said, unsaid):
 
 
 def test_a_method_without_prose_is_told_by_its_own_description():
-    assert _described("bayes") == "The method is 'bayes': sample the posterior."
+    assert _described(Equations, "bayes") == "The method is 'bayes': sample the posterior."
 
 
 def test_the_commands_need_no_display(project, tmp_path):
@@ -206,3 +207,24 @@ def test_export_writes_one_file_or_a_folder(project, tmp_path, capsys):
         (("--model", "bvr", "--result", "responses"), "Did you mean 'bvar'"),
     ):
         assert export(*arguments, "--out", tmp_path / "no.png") == 2 and message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [
+        (
+            {"kind": "nonlinear", "method": "gmm", "instruments": ["a(-1)", "a(-2)"]},
+            "a constant, a(-1) and a(-2)",
+        ),
+        ({"kind": "nonlinear", "method": "simulate"}, "simulated at the stated"),
+        ({"kind": "equations", "method": "wald", "errors": "given", "simulations": 50}, "errors: given"),
+        ({"kind": "equations", "method": "ml"}, "observations of a, from 1980Q2 to 2009Q4"),
+    ],
+)
+def test_models_written_as_equations_are_reported(model, said, tmp_path):
+    text = "a = c + rho*a(-1) + e; c = 1; rho = 0.5;"
+    save_report(
+        {"models": {"m": {"text": text, **model}}}, tmp_path / "r.html", 1, data=simulated(1).dropna()
+    )
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert said in page and "a = c + rho*a(-1) + e" in page and "<figure>" in page

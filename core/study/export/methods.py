@@ -8,8 +8,7 @@ from wold.core.study.export.blocks import Text
 from wold.core.study.export.equation_methods import equation_methods
 from wold.core.study.export.var_methods import var_methods
 from wold.core.study.export.wording import everything
-from wold.core.study.kinds.equations import Equations
-from wold.core.study.kinds.var_family import VarPlan
+from wold.core.study.kinds.var_family import VarModel, VarPlan
 from wold.core.study.result import Result
 from wold.core.study.study import Model
 
@@ -19,13 +18,13 @@ _UNITS |= {"change_on_year": ", change on a year earlier"}
 
 
 def method_blocks(model: Model, result: Result) -> Iterator[Text]:
-    if isinstance(model, Equations):
-        yield from equation_methods(model, result)
-    else:
+    if isinstance(model, VarModel):
         assert isinstance(result.plan, VarPlan)
         yield from var_methods(result.plan, result.summary)
         yield from (Text("body", note) for note in result.plan.forecast_notes)
-    yield from _forecast(model.forecast)
+    else:
+        yield from equation_methods(model, result)
+    yield from _forecast(getattr(model, "forecast", ForecastSettings()))
 
 
 def methods_text(model: Model, result: Result) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from wold.core import __version__
 from wold.core.data.study_data import Catalogue
+from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Bands, Shape, Table
@@ -18,7 +19,7 @@ from wold.core.study.export.formats import printable
 from wold.core.study.export.methods import method_blocks
 from wold.core.study.export.printed import Printed, printed
 from wold.core.study.export.wording import everything, file_name, in_words
-from wold.core.study.kinds.equations import Equations
+from wold.core.study.kinds.vecm import Vecm
 from wold.core.study.plan import Plan
 from wold.core.study.result import Result, find_output
 from wold.core.study.study import Model, Study
@@ -30,7 +31,17 @@ _WORKINGS = {
     *("shocks", "smoothed_shocks", "fitted", "residuals", "dynamic_simulation", "roots", "shock_scale"),
     *("restrictions", "prior", "hyperparameters", "convergence", "regressions", "identification"),
     *("unit_roots", "lag_order", "causality", "residual_tests", "goodness_of_fit", "error_correction"),
-    *("scenario_shocks", "evaluation", "search", "variance_long_run"),
+    *(
+        "scenario_shocks",
+        "evaluation",
+        "search",
+        "variance_long_run",
+        "errors",
+        "innovations",
+        "rank",
+        "binding",
+        "false_parameters",
+    ),
 }
 _FORECASTS = ("forecast", "forecast_headline", "forecast_years")
 _MOST_ROWS, _MOST_VARIABLES = 100, 10
@@ -40,17 +51,19 @@ def usual_contents(model: Model, plan: Plan) -> list[str]:
     """The outputs that a report has unless others are chosen. A project stores them all."""
     written = [output.name for output in plan.outputs if output.written]
     left_out = set(_WORKINGS)
-    if not isinstance(model, Equations):
+    if not isinstance(model, ModelSettings):
         left_out.add("parameters")  # hundreds of lag coefficients
     # A sample that was cut short is history, and its forecast is of dates that have passed.
+    if "parameters" in written:
+        left_out |= {"simulations", "distributions"}  # of interest where simulating is all that a model does
     if "forecast_headline" in written or model.sample:
         left_out.add("forecast")
-    if "rank" not in model.__struct_fields__:
+    if not isinstance(model, Vecm):
         left_out.add("johansen")
     sources = {name: name for name in written if name not in left_out}
     sources |= {name: find_output(plan, model.tables, name, {})[0].name for name in model.tables}
     order, groups = [o.name for o in plan.outputs], {o.name: o.group for o in plan.outputs}
-    lead = "Parameters" if isinstance(model, Equations) and "parameters" in written else ""
+    lead = "Parameters" if isinstance(model, ModelSettings) and "parameters" in written else ""
     asked = "Forecasts" if "forecast_headline" in written else ""
     return sorted(
         sources, key=lambda name: (groups[sources[name]] not in (lead, asked), order.index(sources[name]))
@@ -113,7 +126,7 @@ def _overview(study: Study, results: Mapping[str, Result]) -> Printed:
     rows = []
     for name, result in results.items():
         model, summary = study.models[name], result.summary
-        kind = display_name(type(model)) + (f", {model.method}" if isinstance(model, Equations) else "")
+        kind = display_name(type(model)) + (f", {model.method}" if isinstance(model, ModelSettings) else "")
         sample, draws = " to ".join(summary.get("estimation_sample", ())), summary.get("draws")
         rows.append([name, kind, sample, f"{draws:,}" if draws else ""])
     return _without_blanks(["Model", "Kind", "Sample", "Draws"], rows, last_is_number=True)
@@ -121,7 +134,7 @@ def _overview(study: Study, results: Mapping[str, Result]) -> Printed:
 
 def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: _Exhibits) -> Iterator[Block]:
     used: dict[str, None] = {}
-    for result in (result for result in results.values() if "estimation_sample" in result.summary):
+    for result in (result for result in results.values() if "observations" in result.summary):
         settings = getattr(result.plan, "settings", None)
         names = [*result.summary.get("observed", ()), *result.plan.choices.get("observable", ())]
         for part, key in (
@@ -205,7 +218,7 @@ def _exhibit(
         names = (*choices.get("variable", ()), *choices.get("shock", ()))
         yield from exhibits.table(title, _printed(shape.data, names), shape.note)
         return
-    most = _MOST_VARIABLES if isinstance(model, Equations) and not model.show else None
+    most = _MOST_VARIABLES if isinstance(model, ModelSettings) and not model.show else None
     if output == "variance" and isinstance(shape, Bands):
         history = getattr(result.plan, "history", None)
         few, cut = _first_variables(shape, most)

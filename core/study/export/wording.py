@@ -14,6 +14,7 @@ _STATISTICS = {
     "bic": "BIC",
     "wald": "Wald statistic",
     "transformed_wald": "transformed Wald statistic",
+    "j_statistic": "J statistic",
     "p_value": "p-value",
 }
 
@@ -59,11 +60,15 @@ def in_words(value: Any) -> str:
 
 def _changed(settings: Settings, covered: Collection[str]) -> Iterator[str]:
     for key, field in fields(type(settings)).items():
-        if key not in covered and (value := getattr(settings, key)) != field.default:
+        if key == "text" and key not in covered and getattr(settings, key):
+            yield "written in the study"
+        elif key not in covered and (value := getattr(settings, key)) != field.default:
             title = field.meta.title or key.replace("_", " ")
             title = title[0].lower() + title[1:] if title[1:2].islower() else title
             yield f"{title}: {file_name(value) if key == 'file' else in_words(value)}"
 
 
 def _statistic(key: str, value: float) -> str:
+    if key == "p_value" and value < 0.001:
+        return "below 0.001"
     return (f"{value:.3f}" if key == "p_value" else f"{value:,.2f}").replace("-", "−")
