@@ -85,7 +85,11 @@ class LittermanRegression:
 
 
 def has_least_squares_scales(history: History) -> bool:
-    return history.periods >= history.x.shape[1] + len(history.variables)
+    """The unrestricted VAR's variances are too small by the share of observations that its coefficients use up.
+
+    Beyond a third, that would loosen the prior and overstate the posterior's precision enough to spoil the fans.
+    """
+    return history.periods >= 3 * history.x.shape[1]
 
 
 def check_litterman(history: History, prior: Litterman) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import ndtr
 
 from tests.shared import ROOT, reference
 from tests.studies import estimate, simulated
@@ -79,3 +80,17 @@ def test_more_coefficients_than_observations():
 def test_a_mean_for_an_unknown_variable_is_named():
     with pytest.raises(InputError, match=r"prior\.mean: There is no variable 'z'"):
         estimate(simulated(), prior=litterman(mean={"z": 1}))
+
+
+def test_fans_cover_when_least_squares_would_only_just_fit():
+    random, inside = np.random.default_rng(0), []
+    for seed in range(12):
+        shocks = 0.7**0.5 * random.normal(size=(215, 1)) + 0.3**0.5 * random.normal(size=(215, 30))
+        values = np.zeros_like(shocks)
+        for t in range(1, len(values)):
+            values[t] = 0.9 * values[t - 1] + shocks[t]
+        frame = pd.DataFrame(values[50:-1], pd.period_range("1960Q1", periods=164, freq="Q")).add_prefix("v")
+        result = estimate(frame, seed=seed, lags=4, prior=litterman(), draws=300, forecast={"periods": 1})
+        fan, expected = result.table("forecast"), 0.9 * values[-2]
+        inside.append(ndtr(fan["q84"] - expected) - ndtr(fan["q16"] - expected))
+    assert np.mean(inside) == pytest.approx(0.68, abs=0.06)

@@ -58,7 +58,7 @@ class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):
         notes = _untreated(history)
         if not has_least_squares_scales(history):
             notes.append(
-                "The sample is too short for an unrestricted VAR, so the prior's scales come from autoregressions."
+                "With under three observations for each coefficient, the prior's scales come from autoregressions."
             )
         return LittermanEstimator(history, self.prior, notes)
 

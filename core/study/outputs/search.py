@@ -19,7 +19,7 @@ from wold.core.study.evaluation import at_each_origin, evaluate, remembered, sch
 from wold.core.study.fit import LinearFit
 from wold.core.study.plan import Output
 from wold.core.var.least_squares import regress
-from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
+from wold.core.var.litterman import check_litterman, litterman_regression
 from wold.core.var.litterman_grid import grid_means
 from wold.core.var.origins import Origin, Schedule, outcomes, tuning_schedule
 from wold.core.var.predictive import mean_paths
@@ -125,7 +125,7 @@ def _losses(
     def forecast(origin: Origin, alone: Workers) -> list[Array]:
         history = origin.history
         plain = np.full((len(history.variables), history.x.shape[1]), np.nan)
-        if has_least_squares_scales(history):
+        if history.periods >= history.x.shape[1] + len(history.variables):
             require_least_squares(history)
             plain = regress(history.x, history.y).coefficients
         check_litterman(history, prior)
