@@ -128,3 +128,11 @@ def test_a_replication_with_the_original_errors_gives_the_estimate_back(key, off
 def test_impossible_settings_are_named(model, message):
     with pytest.raises(InputError, match=message):
         estimate(cointegrated(), kind="vecm", **model)
+
+
+def test_statsmodels_has_the_same_errors_of_two_relations_in_other_cells():
+    vecm = pytest.importorskip("statsmodels.tsa.vector_ar.vecm")
+    frame = simulated(5).dropna().cumsum()
+    peer = vecm.VECM(frame.to_numpy(), k_ar_diff=1, coint_rank=2, deterministic="co").fit()
+    ours = estimate(frame, kind="vecm", rank=2, draws=0).fit.reduced.relation_errors
+    assert_close(ours[2:].ravel(), peer.stderr_beta[2:].ravel(order="F"), 1e-6)
