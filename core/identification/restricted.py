@@ -17,8 +17,9 @@ from wold.core.identification.point import centre
 from wold.core.identification.rejection import Batch, choose_proposer, failure_formula, is_plain
 from wold.core.identification.sample import Gatherer, Sample, StructuralDraws
 from wold.core.identification.structure import Structure
-from wold.core.identification.tight import TightSampler
+from wold.core.identification.tight import FEWEST_DRAWS, TightSampler
 from wold.core.identification.weights import Weigher
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.shapes import Mark
 from wold.core.var.reduced_form import ReducedForm
@@ -60,25 +61,32 @@ class Restricted:
             return
         proposer, weigher = (
             choose_proposer(assumptions, reduced, seed, workers),
-            Weigher(assumptions, reduced),
+            Weigher(assumptions, reduced, draws),
         )
 
         slowest = proposer.slowest if self.slowest is None else self.slowest
 
-        def chunk(number: int) -> Batch:
+        def chunk(number: int) -> tuple[Batch, Array]:
             random = stream(seed, "draws", number)
             batch = proposer.batch(random)
-            weigher.weigh(random, batch.draws, workers)
-            return batch
+            return batch, weigher.weigh(random, batch.draws, workers)
 
-        for batch in workers.map(chunk, count()):
+        for batch, work in workers.map(chunk, count()):
+            weigher.charge(work, len(batch.draws))
             passed, tried = passed + len(batch.draws), tried + batch.proposed
             if passed + 2 * np.sqrt(passed) + 3 < slowest * tried and gatherer.done < 0.5:
                 break
             gatherer.add(batch.draws, batch.family)
-            yield gatherer.sample(
-                acceptance=passed / tried / 2**proposer.flips, sampler="rejection", **summary
-            )
+            found = {"acceptance": passed / tried / 2**proposer.flips, "sampler": "rejection", **summary}
+            # Uneven weights may at most double the longest run that even ones can have.
+            if (
+                gatherer.done < 0.5
+                and gatherer.count >= draws
+                and slowest * tried > 2 * max(draws, FEWEST_DRAWS)
+            ):
+                yield gatherer.cut_short(**found)
+                return
+            yield gatherer.sample(**found)
             if gatherer.done == 1:
                 return
         yield from TightSampler(assumptions, reduced, summary, seed, workers).samples(draws, point)

@@ -17,6 +17,7 @@ from wold.core.results.shapes import Mark
 from wold.core.var.reduced_form import ReducedForm
 
 MAX_BYTES = 8 * 2**30
+FEWEST_EFFECTIVE = 100
 _VALUES_PER_CHUNK = 150_000
 
 
@@ -138,12 +139,7 @@ class Gatherer:
         # Effective draws grow at most in proportion, so a run that is far behind cannot catch up.
         behind = self.count > 10 * self.wanted and self.done * self._limit < 0.2 * self.count
         if self.count >= self._limit or (behind and self.ceiling == np.inf):
-            raise InputError(
-                f"The importance weights are too uneven: {self.count:,} draws are worth only {self.effective:,.0f}. "
-                "Weights for zeros depend on the variables' units, so give the variables similar scales. With a "
-                "restriction on a contribution, also restrict the size of that response.",
-                "restrictions",
-            )
+            raise self.too_uneven()
         if self.count < self.wanted:
             draws = draws.take(slice(self.wanted - self.count))
         end = self.count + len(draws)
@@ -170,6 +166,22 @@ class Gatherer:
     def waiting(self, status: str, **summary: Any) -> Sample:
         """The draws so far, while more are on their way."""
         return replace(self.sample(**summary), done=min(self.done, 0.99), status=status)
+
+    def too_uneven(self) -> InputError:
+        return InputError(
+            f"The importance weights are too uneven: {self.count:,} draws are worth only {self.effective:,.0f}. "
+            "Weights for zeros depend on the variables' units, so give the variables similar scales. With a "
+            "restriction on a contribution, also put a lower bound on the size of that response.",
+            "restrictions",
+        )
+
+    def cut_short(self, **summary: Any) -> Sample:
+        """The last sample of a run that stops before its target, if that is worth showing."""
+        if self.effective < FEWEST_EFFECTIVE:
+            raise self.too_uneven()
+        warning = f"The {self.count:,} draws are worth only {self.effective:,.0f}. Ask for more draws."
+        warnings = [*summary.get("warnings", ()), warning]
+        return replace(self.sample(**summary | {"warnings": warnings}), done=1.0)
 
     def _put(self, draws: StructuralDraws, at: int) -> None:
         for store, values in zip(self._store.arrays, draws.arrays, strict=True):

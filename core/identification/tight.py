@@ -13,7 +13,14 @@ from wold.core.identification.convergence import band_scores, effective_draws, r
 from wold.core.identification.diagnosis import Search, give_up
 from wold.core.identification.forms import Drawn, form_of
 from wold.core.identification.population import Effort, Population, Walk
-from wold.core.identification.sample import Gatherer, Sample, StructuralDraws, chunk_size, most_draws
+from wold.core.identification.sample import (
+    FEWEST_EFFECTIVE,
+    Gatherer,
+    Sample,
+    StructuralDraws,
+    chunk_size,
+    most_draws,
+)
 from wold.core.identification.structure import Structure
 from wold.core.identification.weights import Weigher
 from wold.core.numerics.arrays import Array, Indices
@@ -26,7 +33,8 @@ FEWEST_DRAWS = 1000
 MOST_R_HAT = 1.05
 _LARGEST_POPULATION = 2048
 _MOST_POPULATIONS = 7
-_FEWEST_EFFECTIVE = 100
+_UNEVEN = 0.1  # the share of the draws that their weights alone leave effective
+_WORK_PER_DRAW = 5e7  # multiplications, or about 4 ms, after which such weights get no larger populations
 _SETTLING = 20  # times a stage's mixing, before each draw that is kept
 _WATCHED_HORIZONS = [0, 4, 12]
 
@@ -48,12 +56,13 @@ class TightSampler:
     def samples(self, draws: int, point: StructuralDraws | None) -> Iterator[Sample]:
         assumptions, seed, workers = self.assumptions, self.seed, self.workers
         draws = max(draws, min(FEWEST_DRAWS, most_draws(assumptions.history)))
-        gatherer, weigher = Gatherer(assumptions.history, draws, point), Weigher(assumptions, self.reduced)
+        gatherer = Gatherer(assumptions.history, draws, point)
+        weigher = Weigher(assumptions, self.reduced, draws)
         walk, depth = yield from self._prepare(gatherer, draws)
         each = -(-draws // (2 * _LARGEST_POPULATION))
         effort = Effort(LANES * -(-draws // (2 * each * LANES)), keep=0.4, mixing=0.15, most_moves=100)
         labels: list[Indices] = []
-        number, carried, agreement = 0, 0, np.inf
+        number, carried, agreement, work = 0, 0, np.inf, 0.0
         credits: list[Array] = []
         for attempt in range(_MOST_POPULATIONS):
             population = Population(walk, effort, seed, f"population {attempt}", workers)
@@ -86,6 +95,9 @@ class TightSampler:
                     return
             elif not number:
                 give_up(population, self.reduced, seed, workers)
+            work += population.work
+            if number > 1 and work > _WORK_PER_DRAW * draws and gatherer.done < 0.5 and _uneven(gatherer):
+                break
             effort = effort.raised() if attempt else effort
         yield self._short_of_target(gatherer, agreement if number > 1 else np.inf)
 
@@ -115,31 +127,40 @@ class TightSampler:
         return Walk(structure, source, rows, stream(seed, "spreads")), scout.log_probability - 3
 
     def _short_of_target(self, gatherer: Gatherer, agreement: float) -> Sample:
+        if gatherer.effective < FEWEST_EFFECTIVE and _uneven(gatherer):
+            raise gatherer.too_uneven()
         worth = f"{gatherer.count:,} draws are worth only {gatherer.effective:,.0f}"
-        if gatherer.effective < _FEWEST_EFFECTIVE or agreement >= MOST_R_HAT:
+        if gatherer.effective < FEWEST_EFFECTIVE or agreement >= MOST_R_HAT:
             raise InputError(
                 f"The restrictions leave a set that is too hard to explore: {worth}, and R-hat is {agreement:.2f}. "
                 "Loosen the narrowest bounds, or ask for more draws.",
                 "restrictions",
             )
-        warnings = [*self.summary.get("warnings", ()), f"The {worth}. Ask for more draws."]
-        return replace(gatherer.sample(**self.summary | {"warnings": warnings}), done=1.0)
+        return gatherer.cut_short(**self.summary)
+
+
+def _uneven(gatherer: Gatherer) -> bool:
+    logs = gatherer.sample().draws.log_weight
+    return effective_size(np.exp(logs - logs.max())) < _UNEVEN * len(logs)
 
 
 def _complete(population: Population, weigher: Weigher, workers: Workers) -> StructuralDraws:
     walk = population.walk
 
-    def chunk(task: tuple[slice, np.random.Generator]) -> StructuralDraws:
+    def chunk(task: tuple[slice, np.random.Generator]) -> tuple[StructuralDraws, Array]:
         block, random = task
         draws = walk.structure.complete(
             random, walk.source, walk.formula, population.state[block], population.row[block]
         )
-        weigher.weigh(random, draws, workers)
-        return draws
+        return draws, weigher.weigh(random, draws, workers)
 
     size = chunk_size(walk.structure.form.history)
     tasks = [(block, population.new_stream()) for block in blocks(population.effort.size, size)]
-    return StructuralDraws.joined(list(workers.map(chunk, tasks)))
+    parts = []
+    for draws, work in workers.map(chunk, tasks):
+        weigher.charge(work, len(draws))
+        parts.append(draws)
+    return StructuralDraws.joined(parts)
 
 
 def _assess(draws: StructuralDraws, labels: Indices, walk: Walk, workers: Workers) -> tuple[float, float]:

@@ -23,21 +23,26 @@ from wold.core.numerics.parallel import Workers, blocks
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 # Simulate until ω is known to 10%, or to 30% if that takes long.
-_SUCCESSES, _FEW_SUCCESSES, _MANY_TRIALS, _MOST_TRIALS = 100, 10, 30_000, 20_000_000
+_SUCCESSES, _FEW_SUCCESSES, _MANY_TRIALS = 100, 10, 30_000
+# The work allowed for that, in operations on a block of lanes: about five seconds, and 5 ms for each draw wanted.
+_BASE_WORK, _WORK_PER_DRAW = 1e9, 1e6
 _PRODUCTS_PER_CALL = 10_000_000
 
 
 class Weigher:
     """Completes the weights of accepted draws, which come with `1 / Π det(R P R')^½`."""
 
-    def __init__(self, assumptions: Assumptions, reduced: ReducedForm) -> None:
+    def __init__(self, assumptions: Assumptions, reduced: ReducedForm, wanted: int) -> None:
+        self._wanted, self._weighed, self._spent = wanted, 0, np.zeros(1)
         self._assumptions, self._trends = assumptions, common_trends(reduced, len(assumptions.order))
         self._zeros = [(shock, cell) for shock, cells in enumerate(assumptions.zeros) for cell in cells]
         self._episodes = [_episode(assumptions, reduced, group) for group in _groups(assumptions)]
 
-    def weigh(self, random: np.random.Generator, draws: StructuralDraws, workers: Workers) -> None:
+    def weigh(self, random: np.random.Generator, draws: StructuralDraws, workers: Workers) -> Array:
+        """Returns the work that each episode took, for `charge`."""
+        work = np.zeros(len(self._episodes))
         if not len(draws):
-            return
+            return work
         if self._assumptions.exact:
             # The zeros then only name the shocks of each reduced form, as a classical scheme does.
             draws.log_weight[:] = 0.0
@@ -45,8 +50,16 @@ class Weigher:
             draws.log_weight[:] += log_jacobian(
                 draws, self._zeros, self._assumptions.history.lags, self._trends
             )
-        for episode in self._episodes:
-            draws.log_weight[:] -= np.log(episode.probability(random, draws, workers))
+        for i, episode in enumerate(self._episodes):
+            probability, work[i] = episode.probability(random, draws, workers)
+            draws.log_weight[:] -= np.log(probability)
+        return work
+
+    def charge(self, work: Array, draws: int) -> None:
+        """End a run whose weights cost too much. Called in the chunks' order, so that threads cannot change that."""
+        self._spent, self._weighed = self._spent + work, min(self._weighed + draws, self._wanted)
+        for episode, spent in zip(self._episodes, self._spent, strict=False):
+            episode.require_affordable(spent, self._weighed)
 
 
 def log_jacobian(draws: StructuralDraws, zeros: list[tuple[int, Cell]], lags: int, trends: int = 0) -> Array:
@@ -90,21 +103,30 @@ class _Episode:
     rerun: Indices
     dates: str
 
-    def probability(self, random: np.random.Generator, draws: StructuralDraws, workers: Workers) -> Array:
-        """ω, up to a constant, as `(successes + 1) / (trials + 1)`, whose inverse has next to no bias."""
+    def require_affordable(self, work: float, draws: int) -> None:
+        if work > _BASE_WORK + _WORK_PER_DRAW * draws:
+            raise InputError(
+                f"In some draws the narrative restrictions on {self.dates} would hardly ever hold by chance, so "
+                "their weights cannot be simulated, and those few draws would decide the result. This happens when "
+                "a shock must explain a variable that it may barely move, or when many restrictions share dates. "
+                "Put a lower bound on the size of that response, or drop a restriction.",
+                "restrictions",
+            )
+
+    def probability(
+        self, random: np.random.Generator, draws: StructuralDraws, workers: Workers
+    ) -> tuple[Array, float]:
+        """ω up to a constant, and the work done. The inverse of this estimate has next to no bias."""
         program = self.failure.program
         inputs = self.failure.inputs(ReducedDraws(draws.coefficients, draws.impact, draws.component))
         successes, trials = np.zeros(len(draws)), np.zeros(len(draws))
-        most = max(1, _PRODUCTS_PER_CALL // (program.cost(self.rerun) + 10 * len(self.shocks)))
-        waiting, made = np.arange(len(draws)), 0
+        cost = program.cost(self.rerun) + 10 * len(self.shocks)
+        most = max(1, _PRODUCTS_PER_CALL // cost)
+        waiting, made, work = np.arange(len(draws)), 0, 0.0
         while len(waiting):
-            if made > _MOST_TRIALS:
-                raise InputError(
-                    f"The narrative restrictions on {self.dates} would hold by chance less than once in a million "
-                    "times, so their weights cannot be simulated. Loosen or drop one of them.",
-                    "restrictions",
-                )
             count = min(max(512, made // 2), most)
+            work += cost * count * -(-len(waiting) // LANES)
+            self.require_affordable(work, len(draws))
             for block in blocks(len(waiting), LANES * (most // count)):
                 workers.check()
                 _count_successes(
@@ -123,7 +145,7 @@ class _Episode:
                 )
             trials[waiting] = made = made + count
             waiting = waiting[successes[waiting] < (_SUCCESSES if made < _MANY_TRIALS else _FEW_SUCCESSES)]
-        return (successes + 1) / (trials + 1)
+        return (successes + 1) / (trials + 1), work
 
 
 def _groups(assumptions: Assumptions) -> list[list[Restriction]]:

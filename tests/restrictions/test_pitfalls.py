@@ -1,6 +1,7 @@
 """Where other tools have failed their users in identification."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from tests.restrictions.plain import FLAT, A, B, C, brute_force, distance, reduced_fit, sampled
 from tests.studies import estimate, simulated
 from wold.core.errors import InputError
+from wold.core.identification import tight, weights
 from wold.core.identification.diagnosis import Conflict
 from wold.core.identification.restricted import restricted_scheme
 from wold.core.identification.sample import Gatherer, StructuralDraws
@@ -106,6 +108,35 @@ def test_hopeless_weights_end_in_a_message_and_not_in_collapsed_bands():
             draws.log_weight[:] = random.normal(0, 20, 500)
             gatherer.add(draws)
     assert gatherer.count < 50 * 500
+
+
+BARELY_MOVED = ["response(a, s, 0) > 0", "largest(b, s, 1990Q1)"]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_weights_that_cannot_be_simulated_end_the_run(monkeypatch, threads):
+    monkeypatch.setattr(weights, "_BASE_WORK", 1e7)
+    monkeypatch.setattr(weights, "_WORK_PER_DRAW", 1e5)
+    texts = [*BARELY_MOVED, "abs(response(b, s, 0)) < 0.05"]
+    with pytest.raises(InputError, match=r"on 1990Q1 would hardly ever hold.*lower bound"):
+        estimate(simulated(6), shocks=["s"], restrictions=texts, threads=threads)
+
+
+@pytest.mark.parametrize("slowest", [0.2, 2.0], ids=["rejection", "tight"])
+def test_uneven_weights_get_a_bounded_effort(monkeypatch, slowest):
+    def weigh(self, random, draws, workers):
+        draws.log_weight[:] = random.normal(0, 6, len(draws))
+        return np.zeros(0)
+
+    monkeypatch.setattr(weights.Weigher, "weigh", weigh)
+    monkeypatch.setattr(tight, "_WORK_PER_DRAW", 1.0)
+    fit = reduced_fit(simulated(3))
+    scheme = restricted_scheme(fit.model.history, ("s",), ("response(a, s, 0) > 0", "response(b, s, 0) > 0"))
+    counts = []
+    with pytest.raises(InputError, match="weights are too uneven"):
+        for sample in replace(scheme, slowest=slowest).sample(fit.reduced, 1000, 1, Workers()):
+            counts.append(len(sample.draws))
+    assert max(counts) < 8000
 
 
 def test_shocks_with_zeros_may_come_last_and_have_later_signs():
