@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from wold.core.data.series import Dataset
+from wold.core.dynamics.history import History
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.cluster import spread
@@ -30,6 +32,24 @@ MODEL, RANDOM_WALK, AUTOREGRESSION, LEAST_SQUARES = (
 )
 
 _remembered: WeakKeyDictionary[LinearFit, dict[object, Any]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """All that an evaluation needs of a model, which is not its estimate on the whole sample."""
+
+    settings: Any
+    history: History
+    dataset: Dataset
+    seed: int
+
+    @classmethod
+    def of(cls, fit: LinearFit) -> "Entrant":
+        return cls(fit.settings, fit.model.history, fit.dataset, fit.seed)
+
+    @property
+    def schedule(self) -> Schedule:
+        return judging_schedule(self.settings.evaluation, self.history, self.dataset)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,23 +84,23 @@ def remembered(fit: LinearFit, key: object, compute: Callable[[], T]) -> T:
 
 
 def schedule_of(fit: LinearFit) -> Schedule:
-    return judging_schedule(fit.settings.evaluation, fit.model.history, fit.dataset)
+    return Entrant.of(fit).schedule
 
 
 def at_each_origin(
-    fit: LinearFit, schedule: Schedule, work: Callable[[Origin, Workers], T], workers: Workers
+    entrant: Entrant, schedule: Schedule, work: Callable[[Origin, Workers], T], workers: Workers
 ) -> list[T]:
-    if np.isnan(outcomes(schedule, fit.model.variables.names, fit.dataset, False)).all():
+    if np.isnan(outcomes(schedule, entrant.history.variables.names, entrant.dataset, False)).all():
         raise InputError(
             f"No forecast from {schedule.origins[0]} to {schedule.origins[-1]} is left to score.",
             "evaluation",
         )
 
     def one(position: int, alone: Workers) -> T:
-        date, model = schedule.origins[position], fit.settings
+        date, model = schedule.origins[position], entrant.settings
         try:
             origin = origin_at(
-                date, schedule.horizon, model, model.evaluation, fit.model.history.first, fit.dataset
+                date, schedule.horizon, model, model.evaluation, entrant.history.first, entrant.dataset
             )
             return work(origin, alone)
         except InputError as error:
@@ -93,38 +113,39 @@ def at_each_origin(
 
 
 def evaluate(fit: LinearFit, workers: Workers) -> Evaluation:
-    return remembered(fit, "evaluation", lambda: _evaluate(fit, workers))
+    return remembered(fit, "evaluation", lambda: run_evaluation(Entrant.of(fit), workers))
 
 
-def _evaluate(fit: LinearFit, workers: Workers) -> Evaluation:
-    schedule, names = schedule_of(fit), fit.model.variables.names
-    actual, levels = (outcomes(schedule, names, fit.dataset, in_levels) for in_levels in (False, True))
+def run_evaluation(entrant: Entrant, workers: Workers, benchmarks: bool = True) -> Evaluation:
+    schedule, names = entrant.schedule, entrant.history.variables.names
+    actual, levels = (outcomes(schedule, names, entrant.dataset, in_levels) for in_levels in (False, True))
 
     def score(origin: Origin, alone: Workers) -> dict[str, list[Array]]:
         outcome = actual[origin.history.last - schedule.origins[0]]
         return {
             name: [forecast.point, origin.levels(forecast.point), *density_scores(forecast, outcome)]
-            for name, forecast in _contestants(fit, origin, alone).items()
+            for name, forecast in _contestants(entrant, origin, benchmarks, alone).items()
         }
 
-    rows = at_each_origin(fit, schedule, score, workers)
+    rows = at_each_origin(entrant, schedule, score, workers)
     models = tuple(name for name in rows[0] if all(name in row for row in rows))
     values = np.array([[row[name] for name in models] for row in rows]).transpose(2, 1, 0, 3, 4)
     return Evaluation(schedule, models, actual, levels, *values)
 
 
-def _contestants(fit: LinearFit, origin: Origin, workers: Workers) -> dict[str, Predictive]:
-    model, history = fit.settings, origin.history
+def _contestants(
+    entrant: Entrant, origin: Origin, benchmarks: bool, workers: Workers
+) -> dict[str, Predictive]:
+    model, history = entrant.settings, origin.history
     draws, random = (
         model.evaluation.draws if model.draws else 0,
-        stream(fit.seed, f"evaluation {history.last}"),
+        stream(entrant.seed, f"evaluation {history.last}"),
     )
-    reduced = _returned(model.estimator(history).reduced_form(fit.seed, workers), workers)
-    forecasts = {
-        MODEL: predict(origin, reduced, draws, random, workers),
-        RANDOM_WALK: random_walk(origin),
-        AUTOREGRESSION: autoregression(origin),
-    }
+    reduced = _returned(model.estimator(history).reduced_form(entrant.seed, workers), workers)
+    forecasts = {MODEL: predict(origin, reduced, draws, random, workers)}
+    if not benchmarks:
+        return forecasts
+    forecasts |= {RANDOM_WALK: random_walk(origin), AUTOREGRESSION: autoregression(origin)}
     if tag_of(type(model)) != "var" or model.bias_correction:
         with suppress(InputError):  # a model too large for least squares goes without this benchmark
             require_least_squares(history)

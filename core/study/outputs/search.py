@@ -15,7 +15,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
 from wold.core.results.shapes import Surface, Table
 from wold.core.settings import Settings, about, tag_of
-from wold.core.study.evaluation import at_each_origin, evaluate, remembered, schedule_of
+from wold.core.study.evaluation import Entrant, at_each_origin, evaluate, remembered, schedule_of
 from wold.core.study.fit import LinearFit
 from wold.core.study.plan import Output
 from wold.core.var.least_squares import regress
@@ -134,7 +134,9 @@ def _losses(
         return [paths, origin.levels(paths)]
 
     names, dataset = fit.model.variables.names, _known_for(fit, schedule)
-    paths, levels = np.array(at_each_origin(fit, schedule, forecast, workers)).transpose(1, 4, 0, 2, 3)
+    paths, levels = np.array(at_each_origin(Entrant.of(fit), schedule, forecast, workers)).transpose(
+        1, 4, 0, 2, 3
+    )
     errors = {
         "rmse": paths - outcomes(schedule, names, dataset, False),
         "percentage_rmse": percentage_errors(levels, outcomes(schedule, names, dataset, True)),
