@@ -14,7 +14,6 @@ from wold.core.equations.solver import Solver
 from wold.core.equations.system import System
 from wold.core.errors import InputError, listing
 from wold.core.indirect.error_processes import error_processes
-from wold.core.indirect.subject import linearised
 from wold.core.numerics.arrays import Array
 
 
@@ -32,12 +31,13 @@ def is_equilibrium(solver: Solver) -> bool:
     processes = error_processes(solver.system)
     rows = {each.row for each in processes}
     others = [key for row, key, _ in solver.system.terms if row not in rows]
-    if not (rows and others) or any(key.shift for key in others):
+    if not (rows and others and solver.system.linear) or any(key.shift for key in others):
         return False
-    solution = solver.attempt(solver.values)
-    return solution is not None and any(
-        each.integrated(linearised(solver, solver.values, solution)) for each in processes
-    )
+    totals = dict.fromkeys(rows, 0.0)
+    for row, key, slope in solver.system.terms:
+        if row in rows and key.name not in solver.shocks:
+            totals[row] += solver.system.value_of(slope, solver.values)
+    return any(abs(total) < 1e-9 for total in totals.values())
 
 
 def equilibrium(system: System, matrix: Array) -> Equilibrium:

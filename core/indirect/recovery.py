@@ -6,7 +6,6 @@ LIML takes those of the observed variables from a VAR(1).
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -19,7 +18,7 @@ from wold.core.equations.system import Program
 from wold.core.errors import InputError, listing
 from wold.core.indirect.error_processes import error_processes
 from wold.core.indirect.simulation import Process
-from wold.core.indirect.subject import Solved
+from wold.core.indirect.subject import Solved, Subject
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
 
@@ -61,12 +60,11 @@ class Recovered:
     process: Process  # the bootstrap
 
 
-def obstacle(solved: Solved) -> str:
+def obstacle(subject: Subject) -> str:
     """Why the errors cannot be recovered; empty if they can."""
-    subject = solved.subject
-    shocks, observed = int(solved.solution.factor.any(axis=1).sum()), len(subject.observed)
-    if measured := [name for name in subject.observed if name in subject.solver.measured]:
-        return f"{listing(measured)} would be measured with error"
+    shocks, observed = len(subject.active_shocks), len(subject.observed)
+    if subject.measured:
+        return f"{listing(subject.measured)} would be measured with error"
     if shocks != observed:
         return f"there {'is' if shocks == 1 else 'are'} {counted(shocks, 'shock')} for {observed} observed series"
     return ""
@@ -78,7 +76,7 @@ class Recovery:
     def __init__(
         self, solved: Solved, method: Method, detrend: Detrend | None, usable: Indices | None
     ) -> None:
-        if reason := obstacle(solved):
+        if reason := obstacle(solved.subject):
             raise InputError(
                 f"The errors cannot be recovered from the data, as {reason}. Observe one series for each shock, "
                 'or set errors = "given".',
@@ -86,7 +84,7 @@ class Recovery:
             )
         subject, system = solved.subject, solved.subject.solver.system
         self.solved, self.method, self.usable, self.program = solved, method, usable, subject.solver.program
-        shocks, ns = np.flatnonzero(solved.solution.factor.any(axis=1)).tolist(), len(self.program.states)
+        shocks, ns = [system.shocks.index(name) for name in subject.active_shocks], len(self.program.states)
         self.processes = [each for each in error_processes(system) if each.shock in shocks]
         rows, observed = {each.row for each in self.processes}, subject.rows.tolist()
         table = np.zeros((len(self.processes), 5), np.int64)
@@ -117,10 +115,6 @@ class Recovery:
             np.where(permanent, 1, get_args(Detrend).index(detrend)),
             _projection(covariance[ns:, ns:], covariance[ns:, :ns]),
         )
-
-    @cached_property
-    def shock_names(self) -> list[str]:
-        return [self.solved.subject.solver.shocks[i] for i in self.layout.shocks]
 
     def recover(self, data: Array) -> Recovered:
         """From `data` [observed, date]. Raises InputError where that fails."""

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from wold.core.equations.evaluation import calibrate, dynamic_system
+from wold.core.equations.model_file import stderr_name
+from wold.core.equations.parameters import current_values
 from wold.core.equations.solver import Solution, Solver
 from wold.core.errors import InputError, listing, unknown
 from wold.core.indirect.simulation import Process
@@ -34,6 +36,17 @@ class Subject:
         ]
         inputs = {graph.leaf(name, varies=False): i for i, name in enumerate(solver.free)}
         self._slopes = graph.tape(slopes, inputs, len(inputs))
+
+    @cached_property
+    def active_shocks(self) -> tuple[str, ...]:
+        """Those that have a variance."""
+        values = current_values(self.solver.model, self.solver.fixed)
+        return tuple(name for name in self.solver.shocks if values.get(stderr_name(name)))
+
+    @property
+    def measured(self) -> list[str]:
+        """The observed variables that have a measurement error."""
+        return [name for name in self.observed if name in self.solver.measured]
 
     def attempt(self, free: Array) -> "Solved | None":
         solution = self.solver.attempt(free)

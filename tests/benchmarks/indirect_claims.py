@@ -2,6 +2,7 @@
 
 python tests/benchmarks/indirect_claims.py size|power|trimming|bias
 """
+# ruff: noqa: E402
 
 import sys
 from pathlib import Path

@@ -5,6 +5,7 @@ python tests/benchmarks/wald.py        Dynare is timed if Octave is on the path;
 Wold's time includes recovering the errors and solving again. The peers are handed the innovations, and NumPy the
 solution too; Dynare's clock starts once it has solved the model.
 """
+# ruff: noqa: E402
 
 import os
 import re

@@ -66,7 +66,7 @@ class PowerStudy:
         tested = self.rates[[*self.solvable, *[True] * len(self.rivals)]]
         if failed := int(tested[..., Rate._fields.index("failed")].max(initial=0)):
             found.append(
-                f"A test failed on up to {failed:,} samples; the rates are of the rest (see the tables)."
+                f"A test failed on up to {failed:,} of the samples; the rates are of the rest (see the tables)."
             )
         return found
 
@@ -220,7 +220,7 @@ class BiasStudy:
     def summary(self) -> dict[str, Any]:
         counts = dict(zip(ESTIMATORS, self.columns["failed"][:, 0].tolist(), strict=True))
         warnings = [
-            f"{ESTIMATORS[key]} failed on {n:,} samples, which do not count."
+            f"{ESTIMATORS[key]} failed on {n:,} of the samples, which do not count."
             for key, n in counts.items()
             if n
         ]
@@ -248,7 +248,7 @@ def bias_curves(fit: Any, options: NoOptions, workers: Workers) -> Curves:
         "Bias and RMSE by parameter",
         Axis("measure", ("bias", "rmse"), ("Bias", "RMSE"), ("per cent of the true value",) * 2),
         Axis("estimator", tuple(ESTIMATORS), tuple(ESTIMATORS.values())),
-        Axis("parameter", tuple(range(len(names))), tuple(names)),
+        Axis("parameter", tuple(range(len(names))), tuple(name.removeprefix("stderr ") for name in names)),
         np.array([study.per_cent("bias"), study.per_cent("rmse")]),
         "per_cent",
         _bias_note(fit),

@@ -82,7 +82,9 @@ def process_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     ]
     sizes = np.linalg.norm(recovery.solved.solution.factor[recovery.layout.shocks], axis=1)
     spreads = recovered.process.innovations.std(axis=0, ddof=1)
-    rows += zip([f"stderr {name}" for name in recovery.shock_names], sizes, spreads, strict=True)
+    rows += zip(
+        [f"stderr {name}" for name in recovery.solved.subject.active_shocks], sizes, spreads, strict=True
+    )
     note = "A process with a unit root keeps it. Standard deviations are over the dates that are resampled."
     return Table("Error processes", pd.DataFrame(rows, columns=["name", "given", "refitted"]), note)
 
@@ -95,7 +97,10 @@ def error_paths(fit: Any, options: NoOptions, workers: Workers) -> Curves:
 
 def innovation_paths(fit: Any, options: NoOptions, workers: Workers) -> Curves:
     verdict, recovery = fit.finding, fit.finding.recovery
-    shocks, values = Axis("shock", tuple(recovery.shock_names)), verdict.outcome.recovered.innovations.T
+    shocks, values = (
+        Axis("shock", recovery.solved.subject.active_shocks),
+        verdict.outcome.recovered.innovations.T,
+    )
     return _paths("Recovered innovations", shocks, verdict, recovery.layout.first, values)
 
 

@@ -87,6 +87,8 @@ class EquationBuilder(QWidget):
     def _make_form(self) -> Form:
         def applies(field: Field) -> bool:
             section = field.hint("section")
+            if section == "Forecast" and "Indirect inference" in self._sections:
+                return False
             return section != _RESPONSES and (section not in SECTIONS or section in self._sections)
 
         form = Form(self.kind, keep=applies)

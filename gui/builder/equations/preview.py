@@ -27,6 +27,8 @@ from wold.gui.runs import Runs
 from wold.gui.widgets import column, label, row, set_items
 
 CALIBRATED, ESTIMATED = "at the table's values", "as estimated"
+_FINDINGS = {"wald": "wald_distribution", "power": "power", "bias": "bias_curves"}
+"""Under a method that estimates nothing, the output that takes the place of the estimated responses."""
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Preview(QWidget):
         self._pages.addWidget(self.view)
         self._pages.addWidget(self.estimated)
         self.setLayout(column(row(self.caption, self.shock, self.source, None), (self._pages, 1)))
-        self.source.currentIndexChanged.connect(self._pages.setCurrentIndex)
+        self.source.currentIndexChanged.connect(self._turn_page)
         self._background = Background(self)
         self._settings, self._method = ModelSettings(), ""
         self._asked: object = None
@@ -72,12 +74,21 @@ class Preview(QWidget):
         self._settings, self._waiting = settings, None
         if (method := getattr(settings, "method", self.plain_method)) != self._method:
             self._method = method
-            self.source.setCurrentText(CALIBRATED if method == self.plain_method else ESTIMATED)
+            self.source.setItemText(1, "the findings" if method in _FINDINGS else ESTIMATED)
+            self.source.setCurrentIndex(int(method != self.plain_method))
+            self._turn_page(self.source.currentIndex())
             self.source.setVisible(method != self.plain_method)
         asked = (settings, id(self._document.dataset))
         if again or self._dragging or asked != self._asked:
             self._asked, self._dragging = asked, False
             self._start(settings, "")
+
+    def _turn_page(self, page: int) -> None:
+        self._pages.setCurrentIndex(page)
+        if page and self._method in _FINDINGS:
+            self.estimated.feed.ask(_FINDINGS[self._method], {})
+        for control in (self.caption, self.shock):
+            control.setVisible(bool(self.shock.count()) and not (page and self._method in _FINDINGS))
 
     def is_plain(self, settings: ModelSettings) -> bool:
         return getattr(settings, "method", self.plain_method) == self.plain_method
@@ -105,7 +116,9 @@ class Preview(QWidget):
         assert reading.model is not None
         set_items(self.shock, reading.model.names("shock"))
         self.shock.setCurrentText(reading.shock or self.shock.currentText())
-        self.estimated.feed.ask("responses", {"shock": self.shock.currentText() or None})
+        self._turn_page(self.source.currentIndex())
+        if self._method not in _FINDINGS:
+            self.estimated.feed.ask("responses", {"shock": self.shock.currentText() or None})
 
     def _show(self, reading: Reading, trial: str) -> None:
         if reading.model:

@@ -172,6 +172,10 @@ class IndirectPlan:
     own_choices: Mapping[str, Sequence[str]]
 
     @property
+    def solver(self) -> Solver:
+        return self.subject.solver
+
+    @property
     def notes(self) -> Sequence[str]:
         return (*self.own_notes, *model_notes(self.subject.solver))
 

@@ -11,13 +11,13 @@ from wold.core.equations.estimation.priors import prior_of
 from wold.core.equations.estimation.quantities import Quantities
 from wold.core.equations.estimation.unknowns import starting_values
 from wold.core.errors import InputError, listing, within
+from wold.core.indirect.error_processes import error_processes
 from wold.core.indirect.estimate import Estimate, Unknowns
 from wold.core.indirect.estimator import IndirectEstimator
 from wold.core.indirect.matching import check_count, match
 from wold.core.indirect.subject import Subject
 from wold.core.indirect.wald import Spread
 from wold.core.inference.region import sizes
-from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.methods.indirect.common import IndirectFit, IndirectPlan, Request, Sample, sample_choices
 from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS
@@ -37,8 +37,6 @@ def indirect_plan(request: Request) -> IndirectPlan:
     if estimator.recovery:
         usable = sample.resampled(request.settings.leave_out)
         estimator = replace(estimator, recovery=partial(request.recovery, usable=usable))
-    with within(request.settings.place):
-        start = subject.solve(unknowns.start)
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
         def fit(found: Estimate) -> IndirectFit:
@@ -48,6 +46,8 @@ def indirect_plan(request: Request) -> IndirectPlan:
             )
 
         yield Progress(0.0, "Starting")
+        with within(request.settings.place):
+            start = subject.solve(unknowns.start)
         if estimator.recovery:
             estimator.recovery(start).recover(sample.data(start))  # for the reason, if it fails
         matching = estimator.matching(sample.data(start), seed, "indirect", workers)
@@ -87,7 +87,7 @@ def indirect_estimator(
     if missing := [name for name, value in zip(names, subject.solver.values, strict=True) if np.isnan(value)]:
         raise InputError(f"Give {listing(missing)} a value to start from.", "estimated")
     if recovers := settings.errors in ("exact", "liml"):
-        subject = request.subject(observed, _structural(request, subject), **starts)
+        subject = request.subject(observed, _structural(subject), **starts)
     variant = replace(request.variant(settings.auxiliary, observed), trim=0.0)
     check_count(len(variant.auxiliary.rows), subject.solver.free, "auxiliary")
     recovery = request.recovery if recovers else None
@@ -112,21 +112,12 @@ def _unknowns(request: Request, subject: Subject) -> Unknowns:
     return Unknowns(solver.free, start, region, tuple(settings.derived), lambda point: derive(point[None])[0])
 
 
-def _structural(request: Request, subject: Subject) -> list[str]:
-    """The estimated parameters that matter outside the error processes."""
-    solved = request.solved(subject)
-    others = np.ones(len(solved.matrix), bool)
-    others[[each.row for each in request.recovery(solved).processes]] = False
-
-    def matters(move: Array) -> bool:
-        moved = subject.attempt(solved.free - move) or subject.attempt(solved.free + move)
-        return moved is None or not (
-            np.array_equal(moved.matrix[others], solved.matrix[others])
-            and np.array_equal(moved.process.level, solved.process.level)
-            and np.array_equal(moved.slope, solved.slope)
-        )
-
-    moves = np.diag(1e-4 * sizes(solved.free))
-    if not (names := [name for name, move in zip(subject.solver.free, moves, strict=True) if matters(move)]):
+def _structural(subject: Subject) -> list[str]:
+    """The estimated parameters that appear outside the error processes."""
+    system = subject.solver.system
+    graph, rows = system.residuals.graph, {each.row for each in error_processes(system)}
+    others = [value for row, (_, value) in enumerate(system.residuals.dynamic) if row not in rows]
+    reached = set(graph.reach(others))
+    if not (names := [name for name in subject.solver.free if graph.leaf(name, varies=False) in reached]):
         raise InputError('Only the error processes are estimated, so set errors = "given".', "errors")
     return names

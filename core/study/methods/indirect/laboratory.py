@@ -47,9 +47,9 @@ def power_plan(request: Request) -> IndirectPlan:
     with within("falsified"):
         check_settable(request.model, settings.falsified)
     subject = request.subject(observed, list(dict.fromkeys(settings.falsified or everything)))
-    truth, levels, rivals = request.solved(subject), _levels(settings.falseness), _rivals(request, subject)
+    levels, rivals = _levels(settings.falseness), _rivals(request, subject)
     variants, lags = _variants(request, observed), getattr(settings.auxiliary, "lags", 1) or 1
-    tests, notes = _tests(request, truth, lags)
+    tests, notes = _tests(request, subject)
 
     def hypothesis(solved: Solved | None) -> Hypothesis:
         recovery, likelihood = None, None
@@ -61,8 +61,10 @@ def power_plan(request: Request) -> IndirectPlan:
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
         yield Progress(0.0, "Starting")
-        simulations = settings.simulations or 1000
+        truth, simulations = request.solved(subject), settings.simulations or 1000
         _rehearse(request, truth, list(variants.values()), bool(REFITTING & {*tests}), simulations, workers)
+        if "lr" in tests:
+            Likelihood(truth, settings.periods, lags)  # for the reason, if there is none
         points, models = zip(*(falsified(subject, level) for level in levels), strict=True)
         fitted = {name: _fitted(request, name, rival, truth, seed, workers) for name, rival in rivals.items()}
         hypotheses = []
@@ -98,14 +100,13 @@ def bias_plan(request: Request) -> IndirectPlan:
         raise InputError(
             "Both estimators must estimate the same parameters, so the errors are as given.", "errors"
         )
-    truth = request.solved(estimator.subject)
-    if not np.array_equal(estimator.unknowns.start, truth.free):
+    if not np.array_equal(true := estimator.subject.solver.values, estimator.unknowns.start):
         raise InputError("The true values must satisfy the bounds and constraints.", "estimated")
     # Without bounds, one sample in which a parameter runs off would be all that the averages showed.
-    likelihood, region = Likelihood(truth, settings.periods), estimator.unknowns.region
-    reach = _REACH * np.where(truth.free == 0, 1.0, np.abs(truth.free))
-    lower = np.where(np.isinf(region.lower), truth.free - reach, region.lower)
-    upper = np.where(np.isinf(region.upper), truth.free + reach, region.upper)
+    region = estimator.unknowns.region
+    reach = _REACH * np.where(true == 0, 1.0, np.abs(true))
+    lower = np.where(np.isinf(region.lower), true - reach, region.lower)
+    upper = np.where(np.isinf(region.upper), true + reach, region.upper)
     unbounded = np.array(estimator.unknowns.names)[np.isinf(region.upper - region.lower)]
     notes = [f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."] * bool(
         unbounded.size
@@ -115,8 +116,11 @@ def bias_plan(request: Request) -> IndirectPlan:
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
         yield Progress(0.0, "Starting")
+        truth = request.solved(estimator.subject)
         _rehearse(request, truth, [estimator.variant], False, estimator.simulations, workers)
-        experiment = BiasExperiment(truth, estimator, likelihood, settings.periods, seed)
+        experiment = BiasExperiment(
+            truth, estimator, Likelihood(truth, settings.periods), settings.periods, seed
+        )
         yield from _run(request, truth, experiment, BiasStudy(truth), 200, seed, workers, [])
 
     if settings.matching == "scores" and not hasattr(estimator.variant.auxiliary.whole, "scores_at"):
@@ -181,17 +185,14 @@ def _variants(request: Request, observed: Sequence[str]) -> dict[tuple[str, floa
     return variants
 
 
-def _tests(request: Request, truth: Solved, lags: int) -> tuple[tuple[Test, ...], list[str]]:
+def _tests(request: Request, subject: Subject) -> tuple[tuple[Test, ...], list[str]]:
     """One that cannot be run is an error if it was asked for by name, and otherwise a note."""
     settings, reasons = request.settings, dict[Test, str]()
     wanted: Sequence[Test] = settings.tests or ("wald", "wald_refit", "lr")
-    if cause := "they are as given" if settings.errors == "given" else obstacle(truth):
+    if cause := "they are as given" if settings.errors == "given" else obstacle(subject):
         reasons = dict.fromkeys(REFITTING, f"The errors are not recovered, as {cause}.")
-    if "lr" in wanted:
-        try:
-            Likelihood(truth, settings.periods, min(lags, settings.periods - 1))
-        except InputError as error:
-            reasons["lr"] = error.message
+    if len(subject.observed) > len(subject.active_shocks) + len(subject.measured):
+        reasons["lr"] = "With more observed series than shocks there is no likelihood."
     notes = [f"There is no test {test}. {reasons[test]}" for test in wanted if test in reasons]
     if notes and settings.tests:
         raise InputError(notes[0], "tests")

@@ -21,19 +21,20 @@ _FEWEST_FOR_5_PER_CENT = 19
 def wald_plan(request: Request) -> IndirectPlan:
     settings, sample = request.settings, Sample.of(request)
     subject = request.subject(sample.observed)
-    variant, solved = request.variant(settings.auxiliary, sample.observed), request.solved(subject)
+    variant = request.variant(settings.auxiliary, sample.observed)
     notes, usable = [], sample.resampled(settings.leave_out)
-    if reason := settings.errors is None and obstacle(solved):
+    if reason := settings.errors is None and obstacle(subject):
         notes.append(f"The errors cannot be recovered, as {reason}; so every parameter is tested as given.")
     given = bool(reason) or settings.errors == "given"
     if given and settings.leave_out:
         raise InputError("With the errors as given, no dates are resampled.", "leave_out")
     if not given and 0 < settings.calibration < _FEWEST_FOR_5_PER_CENT:
         raise InputError("A test at 5% needs at least 19 samples; 0 switches calibration off.", "calibration")
-    source = solved.process if given else request.recovery(solved, usable)
     wanted = 0 if given else settings.calibration
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
+        solved = request.solved(subject)
+        source = solved.process if given else request.recovery(solved, usable)
         draws = Draws(seed, "wald", sample.values.shape[1], settings.simulations or 1000, settings.tails)
         test, pseudo = WaldTest(source, variant, draws), np.empty(wanted)
         outcome = test.of(sample.data(solved), workers)
