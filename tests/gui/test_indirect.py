@@ -27,13 +27,13 @@ def test_a_test_is_set_up_by_clicking_and_drawn_beside_the_model(app):
     results = app.tab("Results")
     for title in ("Statistics", "Where the model fails", "Features"):
         app.click_item(results.outputs, title)
-        assert results.view.feed.shapes["test"].frame().size
+        assert results.compare.feed.shapes["test"].frame().size
 
 
 def test_auxiliary_models_are_compared_in_the_laboratory(app, tmp_path, monkeypatch):
     monkeypatch.setattr("wold.core.indirect.experiment._folder", lambda: tmp_path)
     builder = estimation_page(app)
-    app.click(app.workspace.live)
+    app.click(app.workspace.live_box)
     app.pick(builder.settings.editors["method"].box, "power")
     editors = builder.settings.editors
     for key, text in (("samples", "24"), ("simulations", "60"), ("falseness", "0, 10")):

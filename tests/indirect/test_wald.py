@@ -161,10 +161,10 @@ def test_the_default_is_calibrated_and_does_not_depend_on_threads():
 
 
 def test_a_false_model_is_rejected_and_the_features_show_where():
-    found = result(method="wald", errors="given", parameters={"stderr e_r": 0.1})
+    found = result(method="wald", errors="given", parameters={"stderr e_y": 0.15})
     assert found.summary["p_value"] == 1 / 1001 and found.summary["transformed_wald"] > 1.645
     inside = found.table("features").set_index("feature")["inside"]
-    assert inside["variance of r"] == "no" and inside["variance of pi"] == "yes"
+    assert inside["variance of y"] == "no" and inside["pi on pi(-1)"] == "yes"
 
 
 def test_crisis_dates_are_not_resampled():
