@@ -126,6 +126,18 @@ def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np
     return best
 
 
+def rescaled(land: Landscape, low: Low, worthwhile: float) -> Low:
+    """Move each variable by powers of ten while that gains much, for a start that is in the wrong units."""
+    size = len(low.point)
+    factors = np.vstack([1 + (factor - 1) * np.eye(size) for factor in (10, 0.1)])
+    for _ in range(30 * size):
+        values = land.values(low.point * factors)
+        if not values.min() < low.value - worthwhile:
+            break
+        low = land.begin(low.point * factors[values.argmin()], low.rough)
+    return low
+
+
 def descend(land: Landscape, low: Low, tolerance: float, most: int = _MOST_STEPS) -> Descent:
     """Levenberg and Marquardt's method under the region's limits, until a step promises under `tolerance`."""
     damping = 0.0

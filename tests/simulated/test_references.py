@@ -164,3 +164,12 @@ def test_simulated_likelihood_approaches_the_closed_form():
             estimates(exact)[column], abs=tolerance
         )
     assert simulated.summary["log_likelihood"] == pytest.approx(exact.summary["log_likelihood"], abs=1)
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1e4, 1e9])
+def test_a_normal_regression_by_likelihood_needs_no_start_in_any_units(unit):
+    frame = curve(np.random.default_rng(0)) * unit
+    b, a = np.polyfit(frame["x"], frame["y"], 1)
+    expected = [a, b, np.std(frame["y"] - a - b * frame["x"])]
+    found = estimates(fit(frame, "y = a + b*x + e", method="ml"))["estimate"].to_numpy()
+    assert found == pytest.approx(expected, rel=1e-6, abs=0)

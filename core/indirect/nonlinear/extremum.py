@@ -16,7 +16,7 @@ from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.sample import Sample
 from wold.core.indirect.nonlinear.sandwich import kind_of_errors, long_run, require_finite
 from wold.core.inference.differences import covariance
-from wold.core.inference.distance import FINE, SIMULATION_LEEWAY, Criterion, Landscape, Low, minimise
+from wold.core.inference.distance import FINE, SIMULATION_LEEWAY, Criterion, Landscape, Low, minimise, rescaled
 from wold.core.language import tape as op
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
@@ -162,6 +162,7 @@ class Likelihood:
 
         land = landscape(draws)
         start = land.begin(unknowns.start, self.posed.rough)
+        start = rescaled(land, start, len(first) / 2)  # far off, steps by the scores are of no use
         descent = minimise(land, start, 1e-5, self.settings.starts, stream(seed, "search"))
         low = yield from log.follow(descent, "Likelihood", 0.0, 0.9)
         scores = _slopes(land, low)[:-1]

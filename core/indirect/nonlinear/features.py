@@ -93,7 +93,7 @@ def _outside(problem: Problem) -> list[str]:
 
 
 def _default_auxiliary(problem: Problem) -> RegressionAuxiliary:
-    """Each observed variable on the exogenous series and, unless this is a cross-section, on lags of them all."""
+    """Each observed variable on those before it, the exogenous series and, but in a cross-section, lags of all."""
     with within(problem.settings.place):
         outputs = [problem.recursion.variable(name, "free") for name in problem.observed]
         program = problem.recursion.program(outputs, "free")
@@ -103,6 +103,6 @@ def _default_auxiliary(problem: Problem) -> RegressionAuxiliary:
     terms += [
         f"{name}({shift})" if shift else name for name, shift in program.known if name not in problem.observed
     ]
-    return RegressionAuxiliary(
-        equations=tuple(f"{name} ~ {' + '.join(terms) or 1}" for name in problem.observed)
-    )
+    sides = [" + ".join([*problem.observed[:at], *terms]) or "1" for at in range(len(problem.observed))]
+    equations = (f"{name} ~ {side}" for name, side in zip(problem.observed, sides, strict=True))
+    return RegressionAuxiliary(equations=tuple(equations))
