@@ -127,9 +127,10 @@ def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np
 
 
 def rescaled(land: Landscape, low: Low, worthwhile: float) -> Low:
-    """Move each variable by powers of ten while that gains much, for a start that is in the wrong units."""
+    """Move one variable or all by powers of ten while that gains much, for a start that is in the wrong units."""
     size = len(low.point)
-    factors = np.vstack([1 + (factor - 1) * np.eye(size) for factor in (10, 0.1)])
+    moved = np.vstack([np.eye(size), np.ones(size)])
+    factors = np.vstack([1 + (factor - 1) * moved for factor in (10, 0.1)])
     for _ in range(30 * size):
         values = land.values(low.point * factors)
         if not values.min() < low.value - worthwhile:

@@ -16,7 +16,17 @@ from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.sample import Sample
 from wold.core.indirect.nonlinear.sandwich import kind_of_errors, long_run, require_finite
 from wold.core.inference.differences import covariance
-from wold.core.inference.distance import FINE, SIMULATION_LEEWAY, Criterion, Landscape, Low, minimise, rescaled
+from wold.core.inference.distance import (
+    FINE,
+    SIMULATION_LEEWAY,
+    Criterion,
+    Landscape,
+    Low,
+    finish,
+    minimise,
+    rescaled,
+)
+from wold.core.inference.maximum import search
 from wold.core.language import tape as op
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
@@ -165,6 +175,8 @@ class Likelihood:
         start = rescaled(land, start, len(first) / 2)  # far off, steps by the scores are of no use
         descent = minimise(land, start, 1e-5, self.settings.starts, stream(seed, "search"))
         low = yield from log.follow(descent, "Likelihood", 0.0, 0.9)
+        if not (low.converged or low.rough):
+            low = _by_secants(land, low)
         scores = _slopes(land, low)[:-1]
         rank, inverse = Rank.of(scores, low, unknowns.region), None
         if not low.rough and (inverse := _inverse_hessian(land, low, rank)) is not None:
@@ -188,6 +200,12 @@ class Likelihood:
         return Estimate(
             unknowns, low.point, log.trace, spread, rank, low.converged, statistics, note, tuple(cautions)
         )
+
+
+def _by_secants(land: Landscape, low: Low) -> Low:
+    """For a likelihood whose curvature the products of its scores do not show."""
+    found = finish(search(lambda points: -land.values(points) / 2, land.region, low.point))
+    return land.measured(replace(land.begin(found.point, False), converged=found.converged))[0]
 
 
 def _inverse_hessian(land: Landscape, low: Low, rank: Rank) -> Array | None:
