@@ -33,6 +33,11 @@ class Content:
     tint: Callable[[int, int], QColor | None] = lambda row, column: None
     digits: int = 7
 
+    def frame(self) -> pd.DataFrame:
+        columns = range(len(self.columns))
+        cells = [[self.row_name(row), *(self.cell(row, at) for at in columns)] for row in range(self.rows)]
+        return pd.DataFrame(cells, columns=[self.corner, *self.columns])
+
 
 def series_content(series: Sequence[Series]) -> Content:
     """Series of one frequency side by side."""
@@ -106,15 +111,6 @@ class Grid(QTableView):
     @property
     def content(self) -> Content:
         return self._model.content
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        content, rows = self.content, range(self.content.rows)
-        cells = [
-            [content.row_name(row), *(content.cell(row, at) for at in range(len(content.columns)))]
-            for row in rows
-        ]
-        return pd.DataFrame(cells, columns=[content.corner, *content.columns])
 
     def show_content(self, content: Content) -> None:
         lengths = sorted(map(len, content.columns))

@@ -127,16 +127,17 @@ def _copy_chart(view: ChartView) -> None:
     )
 
 
-def _numbers(view: View) -> pd.DataFrame:
-    if not isinstance(view, ChartView):
-        return view.frame
-    assert view.chart.numbers is not None
-    return view.chart.numbers()
+def _numbers(view: View) -> Callable[[], pd.DataFrame]:
+    """Those that it shows now, however it moves on."""
+    if isinstance(view, ChartView):
+        assert view.chart.numbers is not None
+        return view.chart.numbers
+    return view.content.frame if isinstance(view, Grid) else view.frame.copy
 
 
 def _copy_numbers(view: View) -> None:
     """A table's selected rows and columns, or everything, with headings and at full precision."""
-    frame = _numbers(view)
+    frame = _numbers(view)()
     if isinstance(view, TableView):
         selection = view.selectionModel().selection()
         ranges = [selection.at(at) for at in range(selection.count())]
@@ -153,10 +154,10 @@ def _export_numbers(view: View) -> None:
     workspace = window_of(view).workspace
     choices = workspace.document.choices if workspace else {}
     names = [name for kind in ("series", "variable", "shock") for name in choices.get(kind, ())]
-    frame = _numbers(view)  # before the dialog, behind which the view may move on
+    numbers = _numbers(view)
     note = "" if isinstance(view, ChartView) and view.picking else note
     if path := ask_where(view, "Export numbers", title or "data", TABLES):
-        _save(view, path, lambda workers: write_table(frame, path, title, note, names))
+        _save(view, path, lambda workers: write_table(numbers(), path, title, note, names))
 
 
 def _save(parent: QWidget, path: Path, write: Callable[[Workers], None]) -> None:

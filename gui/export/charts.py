@@ -28,11 +28,11 @@ _NARROWEST = 8.0  # a panel, in lines of text
 
 class Look(Settings, frozen=True, kw_only=True):
     width: Annotated[
-        float | None, about("Width", "In centimetres.", blank="16 cm, or as needed", ge=2, le=500)
+        float | None, about("Width (cm)", "Of the whole chart.", blank="16, or as needed", ge=2, le=500)
     ] = None
-    height: Annotated[float | None, about("Height", "In centimetres.", blank="as needed", ge=2, le=500)] = (
-        None
-    )
+    height: Annotated[
+        float | None, about("Height (cm)", "Of the whole chart.", blank="as needed", ge=2, le=500)
+    ] = None
     text_size: Annotated[
         float, about("Text size", "In points. It shrinks if the panels would not fit otherwise.", ge=4, le=48)
     ] = 8.0

@@ -76,6 +76,8 @@ def png(picture: QImage) -> bytes:
 def svg(paint: Paint, width: float, height: float) -> bytes:
     buffer, device = _buffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first that can clip
     device.setOutputDevice(buffer)
+    device.setTitle("Chart")
+    device.setDescription(f"Wold {__version__}")
     device.setResolution(2540)
     device.setSize(QSize(round(1000 * width), round(1000 * height)))
     device.setViewBox(QRectF(0, 0, width * POINTS, height * POINTS))

@@ -20,7 +20,7 @@ from wold.core.results.shapes import (
     Surface,
     Tested,
 )
-from wold.core.study.export.tables import stacked
+from wold.core.study.export.tables import charted
 from wold.gui.plots.bands import bands_chart, key_text, nearest
 from wold.gui.plots.chart import Chart, Key, Panel
 from wold.gui.plots.layers import Area, Bars, Ink, Layer, Line, Points, Rule, Tiles
@@ -33,7 +33,7 @@ _LIKELIEST = "Maximum likelihood"
 def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
     """The first model's shape, with the other models' over it where that makes sense; None for a table."""
     chart = _chart(shapes)
-    return chart and replace(chart, numbers=partial(stacked, shapes))
+    return chart and replace(chart, numbers=partial(charted, shapes))
 
 
 def _chart(shapes: Mapping[str, Shape]) -> Chart | None:

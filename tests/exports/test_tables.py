@@ -17,6 +17,7 @@ from tests.studies import estimate, simulated
 from wold.core import InputError, draws, run, save_draws, save_table
 from wold.core.results.shapes import Table
 from wold.core.study.export.printed import printed
+from wold.core.study.export.tables import charted
 from wold.core.study.writing import csv_text
 
 NAMES = ["=1+1", "<b>", "a_b%", r"\input{x}", "[1]", "<r>x</r>", "http://x.y", "{=A1}", "λ & --#$^~|", "@x"]
@@ -29,7 +30,7 @@ def test_csv_reads_back_exactly_and_holds_no_formula(rows):
     _, *read = csv.reader(io.StringIO(csv_text(frame), newline=""))
     for (text, value), (cell, number) in zip(rows, read, strict=True):
         assert cell in (text, f"'{text}") and not cell.lstrip().startswith(("=", "@"))
-        assert float(number) == value or (np.isnan(value) and number == "")
+        assert number == "" if np.isnan(value) else float(number) == value
 
 
 def test_csv_agrees_with_pandas_on_every_kind_of_column():
@@ -73,11 +74,26 @@ def test_printed_numbers_keep_two_digits_whatever_stands_beside_them(values):
         assert float(text.replace("−", "-").replace(",", "")) == pytest.approx(value, rel=0.051)
 
 
+def test_a_long_list_is_folded_without_losing_a_row():
+    table = printed(pd.DataFrame({"name": [f"p{at}" for at in range(31)], "value": np.arange(31.0)}))
+    rows = table.folded(100).rows
+    pairs = [tuple(row[at : at + 2]) for at in (0, 2, 4) for row in rows]
+    assert len(rows) == 11 and pairs[:31] == list(table.rows)
+
+
 def test_a_wide_table_is_split_with_its_row_names():
     table = printed(pd.DataFrame({"name": ["n"], **{f"c{at}": [at + 0.5] for at in range(40)}}))
     parts = table.split(100)
     assert all(sum(part.widths) <= 100 and part.rows[0][0] == "n" for part in parts)
     assert [cell for part in parts for cell in part.rows[0][1:]] == list(table.rows[0][1:])
+
+
+def test_the_numbers_behind_a_fan_include_its_history():
+    data = simulated(2)
+    result = estimate(data, draws=50)
+    frame = charted({"": result.shape("forecast", {})})
+    assert frame.query("variable == 'b' and date == '2009Q4'")["data"].item() == data.loc["2009Q4", "b"]
+    assert frame["estimate"].dropna().tolist() == result.table("forecast")["estimate"].tolist()
 
 
 WEIGHTED = {"shocks": ["s"], "restrictions": ["response(a, s, 0) > 0", "largest(a, s, 1990Q1..1990Q2)"]}

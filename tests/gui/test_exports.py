@@ -89,6 +89,12 @@ def test_every_tab_offers_its_charts_and_tables(app, tmp_path):
     tab = app.tab("Data")
     choose(app, tab.chart.surface, "Copy numbers")
     assert QApplication.clipboard().text().startswith("series\tdate\tvalue\na\t1980Q1\t0.0\n")
+    app.choose_file(tmp_path / "series.csv")
+    tab.views.setCurrentWidget(tab.table)
+    choose(app, tab.table.viewport(), "Export table…")
+    assert (
+        pd.read_csv(tmp_path / "series.csv")["a"].tolist() == pd.read_csv(tmp_path / "data.csv")["a"].tolist()
+    )
     choose(app, app.tab("Restrictions").grid.surface, "Copy")
     assert QApplication.clipboard().image().width() == round(16 / 2.54 * 300)
     tab = app.tab("Results")

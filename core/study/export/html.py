@@ -19,12 +19,12 @@ p { white-space: pre-line; margin: 0.6em 0; } .subtitle, .note { color: #565f69;
 .code { font: 0.8em/1.4 monospace; white-space: pre-wrap; margin: 0.2em 0 0.2em 1.6em; }
 .caution { color: #8a3b00; font-weight: bold; }
 nav a { color: #17456b; margin-right: 1.2em; }
-figure { margin: 1.8em 0; break-inside: avoid; overflow-x: auto; } img { width: 100%; }
+figure { margin: 1.8em 0; break-inside: avoid; overflow-x: auto; }
 figcaption { font-weight: bold; font-size: 0.92em; margin-bottom: 0.4em; }
 table { border-collapse: collapse; font-size: 0.85em; border-block: 1.5px solid #1c2128; }
 th { border-bottom: 1px solid #1c2128; vertical-align: bottom; } td { vertical-align: top; }
 th, td { padding: 0.2em 0.6em; text-align: left; white-space: pre-line; } .n { text-align: right; }
-tbody tr:nth-child(even) { background: #f5f6f8; }
+td.n { white-space: nowrap; } tbody tr:nth-child(even) { background: #f5f6f8; }
 @media print { body { font-size: 10pt; margin: 0; } nav { display: none; } }
 """
 
@@ -49,7 +49,7 @@ def _body(report: Report, illustrate: Illustrate) -> Iterator[str]:
         if isinstance(block, Figure):
             for picture in illustrate(block):
                 source = f"data:image/svg+xml;base64,{b64encode(picture.content('svg')).decode()}"
-                image = f'<img alt="{escape(picture.caption)}" src="{source}">'
+                image = f'<img width="100%" alt="{escape(picture.caption)}" src="{source}">'
                 yield _figure(picture.caption, image, picture.note)
         elif isinstance(block, Tabular):
             yield _figure(block.caption, _table(block), block.note)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,14 +19,12 @@ _HEADINGS = {
     **{"r_squared": "R²", "adjusted_r_squared": "Adjusted R²", "r_hat": "R-hat", "durbin_watson": "Durbin–Watson"},
     **{"coverage_68": "68% coverage", "coverage_90": "90% coverage", "cragg_donald": "Cragg–Donald"},
 }  # fmt: skip
-_WORDS = {
-    word: word.upper()
-    for word in ["aic", "bic", "hq", "fpe", "adf", "pp", "kpss", "rmse", "crps", "dm", "var", "bvar", "lr"]
-}
-_WORDS |= {"sd": "s.d.", "autocorrelation": "autocorr."}
+_WORDS = {word: word.upper() for word in "aic bic hq fpe adf pp kpss rmse crps dm var bvar lr".split()}  # noqa: SIM905
+_WORDS |= {"sd": "s.d.", "wald": "Wald", "autocorrelation": "autocorr."}
 _P_VALUE = re.compile(r"(.*_)?p(_value)?")
 _WIDEST_TEXT = 34  # characters; longer text wraps
 _GAP = 2.5
+_SHORTEST_RUN = 10
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Printed:
         """Of each column, in characters. Headings wrap between words, and are a little wider for being bold."""
         cells = (
             [
-                *(f"{word}." for word in heading.split()),
+                *(f"{word}." for word in textwrap.wrap(heading, 10, break_long_words=False)),
                 *(line for row in self.rows for line in row[at].split("\n")),
             ]
             for at, heading in enumerate(self.header)
@@ -62,6 +61,16 @@ class Printed:
                 parts.append([])
             parts[-1].append(at)
         return [self._with_columns(keys + part) for part in parts]
+
+    def folded(self, room: float) -> "Printed":
+        """A long, narrow list in up to three runs side by side."""
+        runs = min(int(room // sum(self.widths)), len(self.rows) // _SHORTEST_RUN, 3)
+        if runs < 2 or len(self.header) != 2:
+            return self
+        length = math.ceil(len(self.rows) / runs)
+        cells = [*self.rows, *[("", "")] * runs]
+        rows = [[cell for run in range(runs) for cell in cells[run * length + at]] for at in range(length)]
+        return Printed([*self.header] * runs, rows, [*self.numeric] * runs)
 
     def _with_columns(self, columns: Sequence[int]) -> "Printed":
         return replace(

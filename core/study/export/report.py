@@ -31,17 +31,8 @@ _WORKINGS = {
     *("shocks", "smoothed_shocks", "fitted", "residuals", "dynamic_simulation", "roots", "shock_scale"),
     *("restrictions", "prior", "hyperparameters", "convergence", "regressions", "identification"),
     *("unit_roots", "lag_order", "causality", "residual_tests", "goodness_of_fit", "error_correction"),
-    *(
-        "scenario_shocks",
-        "evaluation",
-        "search",
-        "variance_long_run",
-        "errors",
-        "innovations",
-        "rank",
-        "binding",
-        "false_parameters",
-    ),
+    *("scenario_shocks", "evaluation", "search", "variance_long_run", "errors", "innovations", "rank"),
+    *("binding", "false_parameters", "rival_parameters"),
 }
 _FORECASTS = ("forecast", "forecast_headline", "forecast_years")
 _MOST_ROWS, _MOST_VARIABLES = 100, 10
@@ -116,7 +107,7 @@ class _Exhibits:
         if len(table.rows) > _MOST_ROWS:
             note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows. {note}"
             table = replace(table, rows=table.rows[:_MOST_ROWS])
-        caption, parts = self.caption("Table", title), table.split(TABLE_CHARACTERS)
+        caption, parts = self.caption("Table", title), table.folded(TABLE_CHARACTERS).split(TABLE_CHARACTERS)
         for part in parts:
             more = "" if part is parts[0] else " (continued)"
             yield Tabular(caption + more, part, printable(note.strip()) if part is parts[-1] else "")
@@ -200,6 +191,10 @@ def _model(
             result,
             exhibits,
         )
+    if result.has_fit and (stored := result.summary.get("version")) != __version__:
+        yield Text(
+            "caution", f"Caution. Results that Wold {stored} had not stored are from Wold {__version__}."
+        )
 
 
 def _options(options: Settings, kept: bool) -> str:
@@ -211,14 +206,17 @@ def _exhibit(
     output: str, title: str, shape: Shape, model: Model, result: Result, exhibits: _Exhibits
 ) -> Iterator[Block]:
     choices = result.plan.choices
+    most = _MOST_VARIABLES if isinstance(model, ModelSettings) and not model.show else None
     if output == "events":
         yield from exhibits.table(title, *events_digest(shape.frame()))
         return
     if isinstance(shape, Table):
         names = (*choices.get("variable", ()), *choices.get("shock", ()))
-        yield from exhibits.table(title, _printed(shape.data, names), shape.note)
+        frame, note = shape.data, shape.note
+        if output in ("steady_state", "moments") and most and len(frame) > most:
+            frame, note = frame[:most], f"{note} The first {most} of {len(frame)} variables."
+        yield from exhibits.table(title, _printed(frame, names), note)
         return
-    most = _MOST_VARIABLES if isinstance(model, ModelSettings) and not model.show else None
     if output == "variance" and isinstance(shape, Bands):
         history = getattr(result.plan, "history", None)
         few, cut = _first_variables(shape, most)

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from wold.core.errors import InputError
-from wold.core.results.shapes import Shape
+from wold.core.results.axes import long_frame
+from wold.core.results.shapes import Bands, Overlay, Shape
 from wold.core.study.export.formats import TABLES, format_of, printable
 from wold.core.study.export.printed import printed
 from wold.core.study.files import write_atomically
@@ -63,6 +64,16 @@ def stacked(shapes: Mapping[str, Shape]) -> pd.DataFrame:
     return (
         pd.concat(frames, names=["model"]).reset_index(level=0, allow_duplicates=True).reset_index(drop=True)
     )
+
+
+def charted(shapes: Mapping[str, Shape]) -> pd.DataFrame:
+    """The numbers behind a chart: `stacked`, after rows for the `data` that it draws beside its bands."""
+    frame, main = stacked(shapes), next(iter(shapes.values()))
+    bands = next(iter(main.layers.values())) if isinstance(main, Overlay) else main
+    if not isinstance(bands, Bands) or bands.observed is None or not frame.columns.is_unique:
+        return frame
+    data = long_frame((*bands.panels, bands.observed.x), {"data": bands.observed.values}).dropna()
+    return pd.concat([data, frame], ignore_index=True)[[*frame.columns, "data"]]
 
 
 def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
