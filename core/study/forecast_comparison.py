@@ -44,7 +44,7 @@ def asks_to_compare_forecasts(study: Study) -> bool:
 
 
 def forecast_comparison(study: Study, dataset: Dataset, workers: Workers) -> Table:
-    """One row for each pair of models, variable and horizon."""
+    """One row for each pair of models, variable and horizon; the pairs that share most forecasts come first."""
     models, runs, notes = _entrants(study), dict[str, Evaluation](), list[str]()
     if not (pairs := _pairs(models)):
         raise InputError("Comparing forecasts needs two VARs with a variable in common.", "models")
@@ -55,12 +55,15 @@ def forecast_comparison(study: Study, dataset: Dataset, workers: Workers) -> Tab
                 runs[name] = run_evaluation(entrant, workers, benchmarks=False)
         except InputError as error:
             notes.append(f"{name} is left out. {error}")
-    rows = []
+    tables = []
     for one, other in (pair for pair in pairs if set(pair) <= set(runs)):
         found = list(_rows(runs[one], runs[other], models[one].variables, models[other].variables))
-        rows += [(one, other, *row) for row in found]
+        tables.append([(one, other, *row) for row in found])
         if not found:
             notes.append(f"{one} and {other} have no origin in common.")
+    counted = _COLUMNS.index("forecasts")
+    tables.sort(key=lambda rows: -max((row[counted] for row in rows), default=0))
+    rows = [row for table in tables for row in table]
     note = (
         "Each model keeps its own evaluation settings, and a pair is scored on the forecasts that both made. "
         "A negative dm (Diebold-Mariano, on squared errors or log scores) favours the model over its rival; "
