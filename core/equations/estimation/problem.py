@@ -9,6 +9,7 @@ from wold.core.equations.estimation.backward import BackwardSolver
 from wold.core.equations.estimation.constraints import constrained_region, with_bounds
 from wold.core.equations.estimation.form import Form
 from wold.core.equations.estimation.observations import observed_series, with_exogenous
+from wold.core.equations.estimation.options import why_filtered
 from wold.core.equations.estimation.priors import Prior, prior_of
 from wold.core.equations.estimation.quantities import Quantities
 from wold.core.equations.estimation.regressions import Regressions
@@ -107,8 +108,7 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
     with within(settings.place):
         rows, fixed, guessed, obstacle = unknowns(model, settings, demands, substitutes)
     rows = with_bounds(rows, settings.constraints)
-    if not obstacle and (settings.initial or settings.presample or model.trends) and not demands.classical:
-        obstacle = "the filter's start, a presample or a trend is set"
+    obstacle = obstacle or why_filtered(settings, model, demands.classical)
     try:
         if obstacle:
             raise NotConditional(obstacle)

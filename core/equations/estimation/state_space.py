@@ -10,7 +10,8 @@ from wold.core.dynamics.history import History
 from wold.core.equations.doubling import SOLVED, UNSURE, first_order
 from wold.core.equations.estimation import kalman
 from wold.core.equations.estimation.form import Past
-from wold.core.equations.estimation.observations import sample_of, too_many_observed, variable_axis
+from wold.core.equations.estimation.observations import too_many_observed, variable_axis
+from wold.core.equations.estimation.options import dates_used, file_option
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.model_file import stderr_name
 from wold.core.equations.parameters import current_values
@@ -126,33 +127,35 @@ class StateSpace:
     """A Form for any model that has a stable solution."""
 
     def __init__(self, solver: Solver, settings: EstimationSettings, observed: dict[str, Series]) -> None:
-        self.solver, self.shocks, self.notes = solver, solver.shocks, list[str]()
+        self.solver, self.shocks = solver, solver.shocks
         model, names = solver.model, list(observed)
         self._check_count(names)
-        first, last, skipped = self._dates(settings, observed)
+        first, last, skipped, self.notes = dates_used(settings, model, observed)
         self.explained = tuple(map(solver.variables.index, names))
         values = np.full((last - first + 2, len(solver.variables)), np.nan)
         data: Array = np.column_stack([series.window(first, last) for series in observed.values()])
-        in_logs = bool(self._option("loglinear"))
+        in_logs = bool(file_option(model, "loglinear"))
         if in_logs:
             self.notes.append(
                 "As the file says loglinear, the observed variables are read and forecast in logs."
             )
-            if not self._option("logdata"):
+            if not file_option(model, "logdata"):
                 data = _logs(names, data)
         values[1:, self.explained] = data
         _check_data(names, data, first)
-        demeaned = self._option("prefilter") == 1
+        demeaned = file_option(model, "prefilter") == 1
         self._origin = (1 - len(data)) / 2 if demeaned else 1.0 + skipped
         terms = polynomial_terms(True, bool(model.trends), first)
         self.history = History(
             variable_axis(model, solver.variables, observed), 1, first, values, tuple(terms)
         )
 
-        self.presample = self._option("presample") if settings.presample is None else settings.presample
+        self.presample = file_option(model, "presample") if settings.presample is None else settings.presample
         if self.presample >= len(data):
             raise InputError(f"The sample has only {len(data)} dates.", "presample")
-        wide = settings.initial == "wide" or (settings.initial is None and self._option("lik_init") == 2)
+        wide = settings.initial == "wide" or (
+            settings.initial is None and file_option(model, "lik_init") == 2
+        )
         graph, calibration = solver.system.residuals.graph, solver.system.residuals.calibration
         slopes = [calibration.evaluate(model.trends[n]) if n in model.trends else graph.zero for n in names]
         inputs = {graph.leaf(name, varies=False): i for i, name in enumerate(solver.free)}
@@ -175,28 +178,6 @@ class StateSpace:
             self.notes.append(
                 "As the file says prefilter=1, each series' mean stands in for its steady state."
             )
-
-    def _option(self, name: str) -> int:
-        command = self.solver.model.commands.get("estimation")
-        text = command.options.get(name, "0") if command else "0"
-        if not text.isdecimal() and text:
-            raise InputError(f"In the estimation command, {name} must be a whole number, not {text}.")
-        return int(text or 1)
-
-    def _dates(self, settings: EstimationSettings, observed: dict[str, Series]) -> tuple[Period, Period, int]:
-        """The first and last, and how many rows the file's first_obs passes over."""
-        first, last = sample_of(settings, observed)
-        if settings.sample is not None or not (self._option("first_obs") > 1 or self._option("nobs")):
-            return first, last, 0
-        skipped, rows = max(self._option("first_obs") - 1, 0), last - first + 1
-        count = self._option("nobs") or rows - skipped
-        if not 0 < count <= rows - skipped:
-            raise InputError(
-                f"The file's first_obs and nobs go beyond the {rows} dates of the data.", "sample"
-            )
-        first, last = first + skipped, first + (skipped + count - 1)
-        self.notes.append(f"The file's first_obs and nobs make the sample {first} to {last}.")
-        return first, last, skipped
 
     def _check_count(self, observed: list[str]) -> None:
         solver = self.solver

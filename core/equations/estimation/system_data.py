@@ -7,7 +7,8 @@ import numpy as np
 from wold.core.data.operations import require_one_frequency
 from wold.core.data.periods import Period
 from wold.core.data.series import Dataset, Series
-from wold.core.equations.estimation.observations import sample_of, series_of
+from wold.core.equations.estimation.observations import series_of
+from wold.core.equations.estimation.options import dates_used
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.estimation.structure import CONSTANT, Structure, term_name
 from wold.core.errors import InputError, listing
@@ -41,7 +42,7 @@ def system_data(
         if key != CONSTANT and key.name not in names
     }
     require_one_frequency([*observed.values(), *exogenous.values()])
-    start, end = sample_of(settings, observed)
+    start, end, _, notes = dates_used(settings, structure.system.model, observed)
     paths = {name: series.window(start, end) for name, series in observed.items()}
 
     def column(position: int) -> Array:
@@ -99,7 +100,7 @@ def system_data(
         )
     variables = np.vstack([np.full((lags, n), np.nan), np.column_stack([column(i) for i in range(n)])])
     given = f", given the observations before {dated}" if lagged else ""
-    notes = [f"The likelihood is that of {listing(names[i] for i in explained)}{given}."]
+    notes.append(f"The likelihood is that of {listing(names[i] for i in explained)}{given}.")
     if outside := [term_name(key) for key in structure.predetermined if key.name in exogenous]:
         notes.append(f"Exogenous: {listing(outside)}.")
     return SystemData(dated, values, variables[first : last + lags + 1], exogenous, explained, tuple(notes))

@@ -1,0 +1,33 @@
+"""What a file says about its estimation is honoured or refused, never passed over."""
+
+import numpy as np
+import pytest
+from scipy import signal, stats
+
+from tests.estimation.models import estimates, fit, quarterly
+from wold.core import InputError
+
+AR = "var y; varexo e; parameters rho; rho = 0.5;\nmodel; y = rho*y(-1) + e; end;\nshocks; var e = 1; end;\n"
+Y = 3 + signal.lfilter([1], [1, -0.6], np.random.default_rng(0).normal(size=60))
+
+
+def likelihood(text, **keys):
+    return fit(text, quarterly(y=Y), "likelihood", **keys).summary["log_likelihood"]
+
+
+def conditional(y, rho=0.5, sd=1):
+    return stats.norm(0, sd).logpdf(y[1:] - rho * y[:-1]).sum()
+
+
+@pytest.mark.parametrize("method", ["ml", "ols"])
+def test_first_obs_and_nobs_choose_the_dates_of_a_simultaneous_system(method):
+    found, y = fit(AR + "estimation(first_obs=11, nobs=30);", quarterly(y=Y), method), Y[10:40]
+    assert estimates(found)["rho"] == pytest.approx(y[1:] @ y[:-1] / (y[:-1] @ y[:-1]), abs=1e-6)
+
+
+def test_prefilter_and_presample_hold_in_a_backward_looking_model():
+    found = likelihood(AR + "estimation(prefilter=1, presample=4);")
+    assert found == pytest.approx(conditional((Y - Y.mean())[3:]))
+    assert likelihood(AR + "estimation(presample=4);") == pytest.approx(conditional(Y[3:]))
+    with pytest.raises(InputError, match="has prefilter"):
+        fit(AR + "estimation(prefilter=1);", quarterly(y=Y), "ols")
