@@ -230,3 +230,9 @@ def test_bare_names_in_the_data_are_exogenous_and_the_user_has_the_last_word():
     solved = result(text, roles={"g": "shock"}, parameters={"alpha": 0.75, "beta": 1})
     assert path(solved, "y", "g")[0] == pytest.approx(4)
     assert np.allclose(steady(solved), 4)
+
+
+def test_what_holds_wherever_it_stands_is_read_after_the_first_solve():
+    text = ar(after="stoch_simul(order=1); varobs y;\nsteady_state_model; rho = 0.9; y = 0; end;")
+    assert persistence(text) == pytest.approx(0.9)
+    assert result(text).fit.solver.model.observed == ("y",)

@@ -22,10 +22,12 @@ MAX_SHOCKS = 1000
 
 _WORD = re.compile(rf"({NAME})(\s*=(?!=))?")
 _MODEL_BLOCK = re.compile(r"(?:^|;)[ \t]*model\s*(?:\([^;]{0,500}\)\s*)?(?:;|$)", re.I | re.M)
-_ESTIMATION = re.compile(
-    r"^[ \t]*(?:varobs|estimated_params(?:_init|_bounds)?|observation_trends|estimation)\b(?!\s*=)",
+_STILL_READ = re.compile(
+    r"(?:^|(?<=;))[ \t]*(?:varobs|estimated_params(?:_init|_bounds)?|observation_trends|estimation"
+    r"|steady_state_model|predetermined_variables)\b(?![ \t]*=)",
     re.I | re.M,
 )
+"""After the first solve. In Dynare the last two hold wherever they stand."""
 _BARE_COMMENT = re.compile(rf"#(?![ \t]*{NAME}[ \t]*=)")
 
 
@@ -105,7 +107,7 @@ class _Reader:
             else:
                 declared = word and word[2] and model.role(word[1]) == "parameter" and not self._matlab.nested
                 self._matlab.read(scanner.statement() if declared else scanner.matlab(), KEYWORDS)
-            if self._solved and (rest := scanner.skip_to(_ESTIMATION)).text:
+            if self._solved and (rest := scanner.skip_to(_STILL_READ)).text:
                 model.skipped.append(rest)
         if self._bare:
             self._classify(model)
