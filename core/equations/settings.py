@@ -105,7 +105,9 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
             raise InputError("Write the model's equations, or name its file.", "text")
         text, path = self.source(folder), folder / (self.file or "model.mod")
         with within(self.place):
-            return read_model(text, path, roles=self.roles, valued=self.parameters, series=series)
+            return read_model(
+                text, path, roles=self.roles, valued=self.parameters, series=series, estimating=self.uses_data
+            )
 
     def read(self, folder: Path, series: Collection[str] = ()) -> ModelFile:
         return self.changed(self.written(folder, series))
@@ -122,6 +124,10 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         return replace(
             model, estimated={name: row for name, row in rows.items() if name not in self.calibrated}
         )
+
+    @property
+    def uses_data(self) -> bool:
+        return False
 
     @property
     def place(self) -> str:

@@ -31,3 +31,14 @@ def test_prefilter_and_presample_hold_in_a_backward_looking_model():
     assert likelihood(AR + "estimation(presample=4);") == pytest.approx(conditional(Y[3:]))
     with pytest.raises(InputError, match="has prefilter"):
         fit(AR + "estimation(prefilter=1);", quarterly(y=Y), "ols")
+
+
+@pytest.mark.parametrize("change", ["rho = 0.8;", "set_param_value('rho', 0.8)"])
+def test_changes_between_a_simulation_and_the_estimation_count(change):
+    text = f"{AR}stoch_simul(order=1);\ndatatomfile('d', []);\n{change}\nshocks; var e = 4; end;\nestimation;"
+    assert likelihood(text) == pytest.approx(conditional(Y, 0.8, 2))
+    assert estimates(fit(text, quarterly(y=Y), "solve"))["rho"] == 0.5
+
+
+def test_other_matlab_before_the_estimation_and_changes_after_it_are_skipped():
+    assert likelihood(f"{AR}stoch_simul;\nmy_plots\nestimation;\nrho = 0.8;") == pytest.approx(conditional(Y))

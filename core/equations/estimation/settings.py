@@ -129,3 +129,7 @@ class EstimationSettings(ModelSettings, frozen=True, kw_only=True):
         ),
     ] = None
     forecast: Annotated[ForecastSettings, about("Forecast", "", section="Forecast")] = ForecastSettings()
+
+    @property
+    def uses_data(self) -> bool:
+        return self.method not in ("solve", "power", "bias")

@@ -15,7 +15,8 @@ from wold.core.language.tree import Call, Name
 _HARMLESS = re.compile(
     r"(close|clc|clf|clear|clearvars|disp|display|fprintf|sprintf|warning|addpath|rmpath|path|cd|mkdir|delete"
     r"|tic|toc|format|save|print|saveas|diary|pause|global|figure|plot|subplot|title|[xyz]label|[xyz]lim|legend"
-    r"|axis|hold|grid|box|set|drawnow|rng|randn|rand|more|beep|assert|fclose|dbstop)\b"
+    r"|axis|hold|grid|box|set|drawnow|rng|randn|rand|more|beep|assert|fclose|dbstop"
+    r"|datatomfile|dynasave|dynatype)\b"
 )
 _CHANGES_MODEL = re.compile(r"M_\b(?!\.(?:\w*names\w*|[df]name)\b)|oo_\.(?:exo_)?steady_state")
 _SET_VALUE = re.compile(rf"set_param_value\s*\(\s*['\"]({NAME})['\"]\s*,(.*)\)", re.S)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from wold.core.equations.calibration import Calibration
@@ -28,6 +29,11 @@ _STILL_READ = re.compile(
     re.I | re.M,
 )
 """After the first solve. In Dynare the last two hold wherever they stand."""
+_CHANGE = re.compile(
+    r"\b(?:(?:shocks|initval|endval)\s*[;(]|set_param_value|load_params_and_steady_state|filter_initial_state"
+    r"|heteroskedastic_shocks|estimated_params_remove|M_\.(?:params|Sigma_e|H)\b[^=;\n]{0,200}=(?!=))|\.prior\b"
+)
+_ASSIGNED = re.compile(rf"(?<![\w.])({NAME})[ \t]*=(?!=)")
 _BARE_COMMENT = re.compile(rf"#(?![ \t]*{NAME}[ \t]*=)")
 
 
@@ -71,8 +77,12 @@ def read_model(
     roles: Mapping[str, Role] | None = None,
     valued: Collection[str] = (),
     series: Collection[str] = (),
+    estimating: bool = False,
 ) -> ModelFile:
-    """`path` is where the text lies, or would; the rest helps to classify undeclared names."""
+    """`path` is where the text lies, or would; `roles`, `valued` and `series` help to classify undeclared names.
+
+    If `estimating`, what the text changes between its first solve and its `estimation` command counts.
+    """
     if (companion := _companion(path)).is_file():
         raise InputError(
             f"The steady state comes from the MATLAB file {companion.name}, and MATLAB is never run. "
@@ -82,12 +92,19 @@ def read_model(
     source = Source(lines)
     if bare := not _MODEL_BLOCK.search(source.mask):
         source = Source([(origin, _BARE_COMMENT.sub("%", line)) for origin, line in lines])
-    return _Reader(source, bare, lambda model: classify(model, roles or {}, valued, series)).read()
+    reader = partial(_Reader, source, bare, lambda model: classify(model, roles or {}, valued, series))
+    model = (first := reader(SOLVES)).read()
+    return reader(("estimation",)).read() if estimating and first.changes_before_estimation else model
 
 
 class _Reader:
-    def __init__(self, source: Source, bare: bool, classify: Callable[[ModelFile], None]) -> None:
-        self.model = ModelFile()
+    """The model is taken as it stands at the first command among `stops`."""
+
+    def __init__(
+        self, source: Source, bare: bool, classify: Callable[[ModelFile], None], stops: Collection[str]
+    ) -> None:
+        self.model, self._stops = ModelFile(), stops
+        self._changed = False
         self._scanner, self._bare, self._classify = Scanner(source), bare, classify
         self._calibration = Calibration(self.model, Graph(), {})
         self._matlab = Matlab(self.model, self._add, self._number)
@@ -109,6 +126,7 @@ class _Reader:
                 self._matlab.read(scanner.statement() if declared else scanner.matlab(), KEYWORDS)
             if self._solved and (rest := scanner.skip_to(_STILL_READ)).text:
                 model.skipped.append(rest)
+                self._changed |= "estimation" not in model.commands and self._may_change(rest)
         if self._bare:
             self._classify(model)
             self._calibration = Calibration(model, Graph(), {})
@@ -119,6 +137,14 @@ class _Reader:
         if (count := len(model.names("shock"))) > MAX_SHOCKS:
             raise InputError(f"The model has {count:,} shocks; the limit is {MAX_SHOCKS:,}.")
         return model
+
+    @property
+    def changes_before_estimation(self) -> bool:
+        return self._changed and "estimation" in self.model.commands
+
+    def _may_change(self, passage: Snippet) -> bool:
+        assigned = map(self.model.role, _ASSIGNED.findall(passage.mask))
+        return "parameter" in assigned or bool(_CHANGE.search(passage.mask))
 
     def _add(self, *steps: Step) -> None:
         for step in steps:
@@ -224,6 +250,9 @@ class _Reader:
         variables = tuple(name for name in re.findall(NAME, rest.text) if model.role(name) == "variable")
         model.commands.setdefault(word, Command(options, tuple(dict.fromkeys(variables))))
         if self._solved:
+            return
+        if word not in self._stops:
+            self._add(Step("steady", (), statement))
             return
         self._solved = True
         if "partial_information" in options:
