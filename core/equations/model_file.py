@@ -91,6 +91,7 @@ class ModelFile:
     observed: tuple[str, ...] = ()
     trends: dict[str, Snippet] = field(default_factory=dict)  # observation_trends
     estimated: dict[str, Estimated] = field(default_factory=dict)
+    other_likelihood: Snippet | None = None  # a statement that asks for one that Wold does not have
     commands: dict[str, Command] = field(default_factory=dict)  # the first of each
     higher_order: str = ""  # the note for a nonlinear model, if the file asks for more than first order
     notes: list[str] = field(default_factory=list)

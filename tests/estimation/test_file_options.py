@@ -42,3 +42,17 @@ def test_changes_between_a_simulation_and_the_estimation_count(change):
 
 def test_other_matlab_before_the_estimation_and_changes_after_it_are_skipped():
     assert likelihood(f"{AR}stoch_simul;\nmy_plots\nestimation;\nrho = 0.8;") == pytest.approx(conditional(Y))
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ("estimation(dsge_var=0.8);", "dsge_var"),
+        ("estimation(datafile=d, lik_init = 4);", "lik_init = 4"),
+        ("stoch_simul; filter_initial_state; y(0) = 1; end; estimation;", "filter_initial_state"),
+    ],
+)
+def test_another_likelihood_is_refused_at_its_line_but_the_model_still_solves(ending, cause):
+    with pytest.raises(InputError, match=f"line 4.*does not have {cause}"):
+        likelihood(AR + ending)
+    assert estimates(fit(AR + ending, quarterly(y=Y), "solve"))["rho"] == 0.5

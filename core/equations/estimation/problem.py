@@ -96,6 +96,11 @@ class Problem:
 
 
 def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, demands: Demands) -> Problem:
+    if asked := written.other_likelihood:
+        with within(settings.place):
+            raise asked.error(
+                f"Wold does not have {asked.brief}, and its estimates would differ. Remove it to go on."
+            )
     model = with_exogenous(written, dataset)
     observed = observed_series(settings, model, dataset)
     notes = [

@@ -13,7 +13,16 @@ from wold.core.equations.reading.bare import classify
 from wold.core.equations.reading.macros import MAX_CHARACTERS, expand
 from wold.core.equations.reading.matlab import Matlab, needs_matlab
 from wold.core.equations.reading.scanner import Scanner
-from wold.core.equations.reading.vocabulary import BLOCKS, KEYWORDS, REFUSED, REPORTS, SOLVES, STEADY
+from wold.core.equations.reading.vocabulary import (
+    BLOCKS,
+    KEYWORDS,
+    OTHER_LIKELIHOOD_BLOCKS,
+    OTHER_LIKELIHOOD_OPTION,
+    REFUSED,
+    REPORTS,
+    SOLVES,
+    STEADY,
+)
 from wold.core.equations.source import NAME, Snippet, Source
 from wold.core.errors import InputError
 from wold.core.language.graph import Graph
@@ -228,6 +237,9 @@ class _Reader:
                 if "use_calibration" in options:
                     self._start_from_calibration()
                 blocks.read_estimated(model, word, body, self._number)
+            case _ if word in OTHER_LIKELIHOOD_BLOCKS:
+                model.other_likelihood = statement
+                model.skipped.append(statement)
             case _ if word in STEADY:
                 self._add(Step("steady", (), statement))
                 model.commands.setdefault(word, Command(options))
@@ -248,6 +260,9 @@ class _Reader:
     def _solve(self, word: str, statement: Snippet, options: dict[str, str], rest: Snippet) -> None:
         model = self.model
         variables = tuple(name for name in re.findall(NAME, rest.text) if model.role(name) == "variable")
+        first_estimation = word == "estimation" and word not in model.commands
+        if first_estimation and (option := OTHER_LIKELIHOOD_OPTION.search(statement.mask)):
+            model.other_likelihood = statement.cut(*option.span())
         model.commands.setdefault(word, Command(options, tuple(dict.fromkeys(variables))))
         if self._solved:
             return

@@ -1,6 +1,11 @@
 """The words of Dynare's language, by what Wold does with them."""
 
+import re
+
 from wold.core.equations.reading.blocks import DECLARATIONS
+
+OTHER_LIKELIHOOD_BLOCKS = ("filter_initial_state", "heteroskedastic_shocks")
+OTHER_LIKELIHOOD_OPTION = re.compile(r"\b(?:dsge_var|endogenous_prior|lik_init\s*=\s*[45])\b", re.I)
 
 BLOCKS = (
     *(
@@ -27,7 +32,7 @@ BLOCKS = (
         "shock_groups",
         "moment_calibration",
     ),
-    *("irf_calibration", "matched_moments", "filter_initial_state", "epilogue", "ramsey_constraints"),
+    *("irf_calibration", "matched_moments", "epilogue", "ramsey_constraints", *OTHER_LIKELIHOOD_BLOCKS),
 )
 STEADY = ("steady", "check", "resid")
 SOLVES = (
