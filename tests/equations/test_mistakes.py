@@ -138,3 +138,18 @@ def test_mistakes_in_the_study(keys, message):
 def test_a_damaged_file_is_solved_or_refused(at, length, inserted):
     with contextlib.suppress(InputError):
         assert result(RBC[:at] + inserted + RBC[at + length :]).summary["variables"] > 0
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("Sigma_e = [4];", "in a shocks block"),
+        ("shown = evalc('rho = 0.9');", "may change the model"),
+        ("if rho > 0.2 rho = 0.9; end", "Put a comma"),
+        ("for i = 1:2 rho = rho/2; end", "Put a comma"),
+    ],
+)
+def test_a_statement_that_sets_a_value_out_of_sight_is_refused(statement, message):
+    found = refusal(ar(statement))
+    assert "line 5" in found
+    assert message in found

@@ -19,6 +19,9 @@ _HARMLESS = re.compile(
     r"|datatomfile|dynasave|dynatype)\b"
 )
 _CHANGES_MODEL = re.compile(r"M_\b(?!\.(?:\w*names\w*|[df]name)\b)|oo_\.(?:exo_)?steady_state")
+_RUNS_TEXT = re.compile(r"\b(?:evalc?|evalin|assignin)\s*\(")
+_EQUALS = re.compile(r"(?<![=<>~!])=(?!=)")
+_EQUALS_IN_HEAD = {"for": 1, **dict.fromkeys(("if", "elseif", "while", "case", "otherwise", "try"), 0)}
 _SET_VALUE = re.compile(rf"set_param_value\s*\(\s*['\"]({NAME})['\"]\s*,(.*)\)", re.S)
 _NOT_ARITHMETIC = re.compile(r"""[\[\]{}'"@:\\]|[\w)]\.[A-Za-z_]{2}|[A-Za-z_)]\.|\(\s*\)""")
 
@@ -61,7 +64,13 @@ class Matlab:
         word = found[0] if (found := re.match(r"\w+", statement.mask)) else ""
         if self._control(word, statement) or self.dead:
             return
-        sides = re.split(r"(?<![=<>~!])=(?!=)", statement.mask, maxsplit=1)
+        if word == "Sigma_e":
+            raise statement.error(
+                "Write the shocks' covariance in a shocks block, as in: shocks; var e = 1; end;"
+            )
+        if _RUNS_TEXT.search(statement.mask):
+            raise needs_matlab(statement, "may change the model. Write the values as plain assignments.")
+        sides = _EQUALS.split(statement.mask, maxsplit=1)
         if found := _SET_VALUE.fullmatch(statement.text):
             if self._model.role(found[1]) != "parameter":
                 raise statement.error(unknown("parameter", found[1], self._model.names("parameter")))
@@ -128,6 +137,8 @@ class Matlab:
             self._add(step)
 
     def _control(self, word: str, statement: Snippet) -> bool:
+        if len(_EQUALS.findall(statement.mask)) > _EQUALS_IN_HEAD.get(word, math.inf):
+            raise statement.error(f"Put a comma or a new line between this '{word}' and what it governs.")
         if word == "if":
             runs = self._holds(statement.cut(2))
             self._blocks.append(_Block(statement, runs, runs))
