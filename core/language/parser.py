@@ -1,6 +1,7 @@
 """Text to syntax tree. Users' text is only ever parsed, never executed."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -16,6 +17,8 @@ MAX_DEPTH = 150
 MAX_EQUATION_LENGTH = 200_000
 
 _SPELLINGS = {"−": "-", "**": "^", "~=": "!=", "&": "&&", "|": "||"}
+# A continued line, the dot of .* and its kin, and 1d-3. Each is replaced by text of the same length.
+_MATLAB_SPELLING = re.compile(r"\.\.\.[^\n]*|\.(?=[*/^])|(?<![\w.])(\d+(?:\.\d*)?|\.\d+)[dD](?=[-+]?\d)")
 _RELATIONS = {"<=": "<", "≤": "<", ">=": ">", "≥": ">", "==": "="}
 
 
@@ -32,6 +35,8 @@ def parse_model(text: str, dialect: Literal["equation", "macro"] = "equation") -
     """An expression of a model file. Sums may be very long, so follow them with `Binary.chain`."""
     if dialect == "equation" and "#" in text:
         raise InputError("Did not expect '#' here. Is a semicolon missing?", column=text.index("#") + 1)
+    if dialect == "equation":
+        text = _MATLAB_SPELLING.sub(lambda found: f"{found[1]}e" if found[1] else " " * len(found[0]), text)
     tree = _parse(text, dialect, MAX_EQUATION_LENGTH if dialect == "equation" else MAX_LENGTH)
     _check_depth(tree, MAX_DEPTH // 2, chains=False)
     return tree

@@ -236,3 +236,11 @@ def test_what_holds_wherever_it_stands_is_read_after_the_first_solve():
     text = ar(after="stoch_simul(order=1); varobs y;\nsteady_state_model; rho = 0.9; y = 0; end;")
     assert persistence(text) == pytest.approx(0.9)
     assert result(text).fit.solver.model.observed == ("y",)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["rho = 25d-2;", "rho = 0.5.^2;", "a1d2 = 2; rho = a1d2./8;", "a = 0.2 + ... more\n0.05;\nrho = a;"],
+)
+def test_matlabs_spellings_of_plain_arithmetic(statement):
+    assert persistence(ar(statement)) == pytest.approx(0.25)
