@@ -110,7 +110,8 @@ def _pages(strips: list[_Strip], height: float) -> list[list[tuple[float, _Strip
 def _lines(text: str, style: _Style, width: float, right: bool = False) -> list[_Strip]:
     font = paper.font(round(style.size * _FINE), style.bold, style.mono)
     layout, option = QTextLayout(text.replace("\n", "\u2028"), font), QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    modes = QTextOption.WrapMode  # a number must never be broken
+    option.setWrapMode(modes.WordWrap if right else modes.WrapAtWordBoundaryOrAnywhere)
     option.setAlignment(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
     layout.setTextOption(option)
     layout.beginLayout()

@@ -8,7 +8,7 @@ from wold.core.results.shapes import Shape
 from wold.core.study.export.printed import Printed
 
 MARGIN = 2.0  # centimetres, on every side of a page
-TABLE_CHARACTERS = 108  # across a page
+TABLE_CHARACTERS = 98  # across a page
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,9 @@ def forecast_digest(bands: Bands) -> tuple[Printed, str]:
         "Date",
         *(f"{name}\n{unit}".strip() for name, unit in zip(variables.labels, units, strict=True)),
     ]
-    sizes = np.abs(np.nan_to_num(bands.values)).max(axis=(1, 2))
-    places = [int(np.clip(1 - np.floor(np.log10(size or 1)), size < 1000, 8)) for size in sizes]
+    # The decimals follow how far a variable moves: a log level is large, and moves little.
+    sizes = [np.ptp(known) if (known := values[np.isfinite(values)]).size else 0 for values in bands.values]
+    places = [int(np.clip(1 - np.floor(np.log10(size or 1)), size < 100, 8)) for size in sizes]
     rows = [
         [date, *(_cell(values[t], each) for values, each in zip(bands.values, places, strict=True))]
         for t, date in enumerate(bands.x.labels[:_MOST_DATES])

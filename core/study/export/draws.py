@@ -38,6 +38,7 @@ def draws(result: Result, workers: Workers | None = None) -> pd.DataFrame:
     with single_threaded_blas():
         names, values, own = _of_var(fit) if isinstance(fit, LinearFit) else _of_chains(fit, workers)
     front = pd.DataFrame({"draw": np.arange(1, len(values) + 1), **own})
+    names = [f"{name} (parameter)" if name in front else name for name in names]
     return pd.concat([front, pd.DataFrame(values, columns=names)], axis=1)
 
 

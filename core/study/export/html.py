@@ -14,7 +14,8 @@ body { font: 16px/1.5 Arial, Helvetica, sans-serif; color: #1c2128; background: 
        max-width: 900px; margin: 3em auto; padding: 0 1.5em; }
 h1 { font-size: 2em; margin: 0; } h2, h3 { color: #17456b; break-after: avoid; }
 h2 { margin-top: 2.2em; border-bottom: 1px solid #c9ced6; } h3 { margin-bottom: 0.3em; }
-p { white-space: pre-line; margin: 0.6em 0; } .subtitle, .note { color: #565f69; } .note { font-size: 0.8em; }
+p { white-space: pre-line; margin: 0.6em 0; } .subtitle, .note { color: #565f69; } img { max-width: 100%; }
+.note { font-size: 0.8em; }
 .item { display: list-item; margin: 0.15em 0 0.15em 1.6em; }
 .code { font: 0.8em/1.4 monospace; white-space: pre-wrap; margin: 0.2em 0 0.2em 1.6em; }
 .caution { color: #8a3b00; font-weight: bold; }

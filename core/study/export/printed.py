@@ -23,7 +23,7 @@ _WORDS = {word: word.upper() for word in "aic bic hq fpe adf pp kpss rmse crps d
 _WORDS |= {"sd": "s.d.", "wald": "Wald", "autocorrelation": "autocorr."}
 _P_VALUE = re.compile(r"(.*_)?p(_value)?")
 _WIDEST_TEXT = 34  # characters; longer text wraps
-_GAP = 2.5
+_GAP = 1.7
 _SHORTEST_RUN = 10
 
 
@@ -128,7 +128,7 @@ def _rounded(value: float, places: int) -> str:
     if not value:
         text = f"{0:.{places}f}"
     elif abs(value) >= 1e12 or abs(value) < 1e-4:
-        text = f"{value:.1e}"
+        text = re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.1e}")
     elif abs(value) < 10.0 ** (1 - places) and value % 1:
         text = f"{value:.{max(places, 1 - math.floor(math.log10(abs(value))))}f}"
     else:
@@ -139,7 +139,7 @@ def _rounded(value: float, places: int) -> str:
 def _width(text: str) -> float:
     """In digits, of which a space or a stop takes about half, and a capital more than one."""
     return sum(
-        0.6 if letter in " .,:()ijlt" else 1.3 if letter.isupper() or letter in "mw%" else 1.0
+        0.6 if letter in " .,:()ijlt" else 1.3 if letter.isupper() or letter in "mw%−" else 1.0
         for letter in text
     )
 
