@@ -12,6 +12,7 @@ from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import replace
 from wold.core.study.files import fingerprint
+from wold.core.study.kinds.var_family import VarModel
 from wold.core.study.project import Opened, is_project, open_study
 from wold.core.study.starter import starter_model, with_logs
 from wold.core.study.study import Study
@@ -93,17 +94,18 @@ class Opener(Background):
                 state, file if recovered_from else dataclasses.replace(file, state=state), opened
             )
             document.recovered_from = recovered_from
-            model = document.model
-            tab = (
-                "Results"
-                if opened.results
-                else "Restrictions"
-                if getattr(model, "restrictions", ())
-                else "Model"
-            )
-            self._opened(document, DataTab.title if state.dataset.problems or model is None else tab)
+            self._opened(document, "Results" if opened.results else _first_tab(document))
 
         self.start(load, show, self._failed)
+
+
+def _first_tab(document: Document) -> str:
+    model = document.model
+    if document.dataset.problems or model is None:
+        return DataTab.title
+    if isinstance(model, VarModel) and model.forecast.scenarios:
+        return "Scenarios"
+    return "Restrictions" if isinstance(model, VarModel) and model.restrictions else "Model"
 
 
 def _read(source: Path, saved_as: Path | None) -> tuple[Opened, File]:

@@ -25,7 +25,7 @@ def numbers(low: float, high: float, most: int) -> Ticks:
     values, step = _round_values(low, high, most)
     decimals = max(0, -math.floor(math.log10(step)))
     extreme = decimals > 5 or max(abs(low), abs(high)) >= 1e8
-    return [(v, number(v, 6) if extreme else f"{v + 0.0:,.{decimals}f}".replace("-", "−")) for v in values]
+    return [(v, number(v, 8) if extreme else f"{v + 0.0:,.{decimals}f}".replace("-", "−")) for v in values]
 
 
 def percentages(low: float, high: float, most: int) -> Ticks:
@@ -96,4 +96,7 @@ def _round_values(low: float, high: float, most: int, smallest: float = 0.0) -> 
     rough = max((high - low) / max(most, 2), smallest)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * (1 - 1e-9))
-    return (step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)).tolist(), step
+    values = step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    if len(values) < 2 and rough > smallest and most < 20:  # one tick gives no scale
+        return _round_values(low, high, most + 1, smallest)
+    return values.tolist(), step
