@@ -32,7 +32,7 @@ TESTS: dict[Test, str] = {
     "wald_refit_conventional": "Wald, refitted, uncalibrated",
 }
 REFITTING: set[Test] = {"wald_refit", "lr_refit", "wald_refit_conventional"}
-_POOLED: set[Test] = {"wald_refit", "lr", "lr_refit"}  # the others give their excess over the critical value
+POOLED: set[Test] = {"wald_refit", "lr", "lr_refit"}  # the others give their excess over the critical value
 
 _DATA, _PSEUDO = range(2)
 _STEP, _ZERO, _BINS = 0.005, 1200, 3600  # on the scale of asinh; a last bin counts the failures
@@ -147,8 +147,8 @@ def rejection_rate(test: Test, counts: Array) -> Rate:
     """From one test's histograms. Its standard error counts the noise in a pooled critical value too."""
     data, pseudo = (np.append(0, np.cumsum(side[:-1])) for side in counts)
     n, pooled, failed = int(data[-1]), int(pseudo[-1]), int(counts[_DATA, -1])
-    lost = int(counts[_PSEUDO, -1]) - failed if test in _POOLED else 0
-    if n == 0 or (test in _POOLED and LEVEL * (pooled + 1) < 1):
+    lost = int(counts[_PSEUDO, -1]) - failed if test in POOLED else 0
+    if n == 0 or (test in POOLED and LEVEL * (pooled + 1) < 1):
         return Rate(math.nan, math.nan, n, failed, max(lost, 0))
 
     def beyond(rank: float) -> float:
@@ -159,7 +159,7 @@ def rejection_rate(test: Test, counts: Array) -> Rate:
         return float(1 - (data[at] + within * (data[at + 1] - data[at])) / n)
 
     rate, noise = float(1 - data[_ZERO] / n), 0.0
-    if test in _POOLED:
+    if test in POOLED:
         rank, doubt = math.ceil((1 - LEVEL) * (pooled + 1) - 1e-9), math.sqrt(LEVEL * (1 - LEVEL) * pooled)
         rate, noise = beyond(rank), (beyond(rank - doubt) - beyond(rank + doubt)) / 2
     # Half a rejection and half an acceptance keep the error above zero at a rate of 0 or 1.

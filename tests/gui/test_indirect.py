@@ -27,7 +27,7 @@ def test_a_test_is_set_up_by_clicking_and_drawn_beside_the_model(app):
     results = app.tab("Results")
     for title in ("Statistics", "Where the model fails", "Features"):
         app.click_item(results.outputs, title)
-        assert results.compare.feed.shapes["test"].frame().size
+        assert results.output.feed.shapes["test"].frame().size
 
 
 def test_auxiliary_models_are_compared_in_the_laboratory(app, tmp_path, monkeypatch):

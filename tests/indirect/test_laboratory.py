@@ -77,7 +77,7 @@ def test_other_auxiliaries_trimming_and_rivals_are_compared_on_the_same_samples(
         "experiments": {"static": {"replace": {"r": "r = phi_pi*pi + e_r", "u_r": "u_r = 0"}}},
         "rival": {"text": NK3},
     }
-    found = power(**keys, **rivals, trim=5, alternatives={"few": few})
+    found = power(**keys, **rivals, fit_rivals=False, trim=5, alternatives={"few": few})
     by_trim, by_auxiliary = found.table("power_by_trimming"), found.table("power_by_auxiliary")
     for table, rows, alone in (
         (by_trim, by_trim["trim"] == 0, power(**keys)),
@@ -86,6 +86,15 @@ def test_other_auxiliaries_trimming_and_rivals_are_compared_on_the_same_samples(
         assert list(table["rejection_rate"][rows]) == list(alone.table("power")["rejection_rate"])
     against = found.table("power_against").set_index("model")["rejection_rate"]
     assert against["static"] > 0.9 and against["rival"] < 0.2
+
+
+def test_a_rival_is_first_fitted_to_the_truth():
+    rival = {"text": AR1.replace("0.8", "0.1")}
+    keys = {"samples": 64, "simulations": 100, "falseness": [0], "tests": ["wald"], "rival": rival}
+    fitted, given = power(AR1, **keys), power(AR1, **keys, fit_rivals=False)
+    assert list(fitted.table("rival_parameters")["value"]) == pytest.approx([0.8, 1], abs=0.04)
+    assert fitted.table("power_against")["rejection_rate"][0] < 0.2
+    assert given.table("power_against")["rejection_rate"][0] == 1
 
 
 def test_a_false_model_without_a_solution_is_counted_as_failed():

@@ -11,7 +11,7 @@ import pandas as pd
 from wold.core.indirect.estimator import ESTIMATORS
 from wold.core.indirect.experiment import Tally
 from wold.core.indirect.falseness import HELD
-from wold.core.indirect.power import TESTS, Rate, rejection_rate
+from wold.core.indirect.power import POOLED, TESTS, Rate, rejection_rate
 from wold.core.indirect.settings import Test
 from wold.core.indirect.subject import Solved
 from wold.core.indirect.wald import LEVEL
@@ -63,6 +63,8 @@ class PowerStudy:
             for level, solvable in zip(self.levels, self.solvable, strict=True)
             if not solvable
         ]
+        if self.tally and self.tally.done < 19 and POOLED & {*self.tests}:
+            found.append("A calibrated test has no rejection rate until there are 19 samples.")
         tested = self.rates[[*self.solvable, *[True] * len(self.rivals)]]
         if failed := int(tested[..., Rate._fields.index("failed")].max(initial=0)):
             found.append(
