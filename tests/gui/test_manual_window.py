@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from wold.core.study.examples import example_path
 from wold.gui.app import FinderFiles
-from wold.gui.help import pages
+from wold.gui.help import context, pages
 from wold.gui.help.manual import Manual, show_manual
 
 
@@ -81,6 +81,13 @@ def test_f1_opens_the_page_of_the_tab_in_front(app):
         app.tab(tab)
         app.keys("F1")
         assert manual.page == page
+
+
+def test_every_page_that_f1_names_exists():
+    known = pages.read_pages()
+    for target in (*context.TAB_PAGES.values(), *context.MODEL_PAGES.values()):
+        page, _, heading = target.partition("#")
+        assert heading in ["", *(pages.anchor(section.heading) for section in known[page].sections)]
 
 
 def test_a_file_from_the_finder_opens(app):
