@@ -172,12 +172,16 @@ class Separate(_Wishart):
     def _roots(self) -> Symbol:
         return self.field(self.reduced.roots != 0, lambda posterior: posterior.roots[None])
 
+    @cached_property
+    def _shared(self) -> Symbol:
+        return self.field(np.tri(self.n), lambda posterior: posterior.correlation_root[None]) @ self._z
+
     def times(self, matrix: Array) -> Symbol:
         used = np.flatnonzero(matrix.any(axis=1))
-        return (self._mean[:, used] + self._roots[:, used].dot(self._z[:, None])) @ matrix[used]
+        return (self._mean[:, used] + self._roots[:, used].dot(self._shared[:, None])) @ matrix[used]
 
     def coefficients(self, source: LittermanPosterior, row: Indices, noise: Array, root: Array) -> Array:
-        return source.mean + (self._normals(noise).swapaxes(0, 1) @ source.roots.mT).swapaxes(0, 1)
+        return source.coefficients(self._normals(noise))
 
 
 def form_of(history: History, reduced: ReducedForm) -> Form:

@@ -19,7 +19,7 @@ _MAX_VALUES = 2**27  # in the equations' covariance factors: 1 GB
 
 @dataclass(frozen=True, eq=False)
 class LittermanPosterior:
-    """Independent normal equations, and `Σ ~ IW(S, ν)` from the residuals at their means."""
+    """Normal equations, correlated like their residuals, and `Σ ~ IW(S, ν)` from the residuals at their means."""
 
     mean: Array  # [1, n, k]
     roots: Array  # [n, k, k], a square root of each equation's covariance
@@ -32,11 +32,19 @@ class LittermanPosterior:
         root = self.scale_root / np.sqrt(self.degrees - len(self.roots) - 1)
         return ReducedDraws(self.mean, root[None], np.zeros(1, np.int64))
 
+    @property
+    def correlation_root(self) -> Array:
+        """Equations that share their shocks share their errors of estimation, though each is fitted alone."""
+        return self.scale_root / np.linalg.norm(self.scale_root, axis=1, keepdims=True)
+
+    def coefficients(self, normals: Array) -> Array:
+        """From independent standard normals, both as [draw, n, k]."""
+        shared = (self.correlation_root @ normals).swapaxes(0, 1)
+        return np.ascontiguousarray(self.mean + (shared @ self.roots.mT).swapaxes(0, 1))
+
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
         _, n, k = self.mean.shape
-        coefficients = np.empty((count, n, k))
-        for i in range(n):
-            coefficients[:, i] = self.mean[0, i] + random.standard_normal((count, k)) @ self.roots[i].T
+        coefficients = self.coefficients(random.standard_normal((count, n, k)))
         roots = draw_roots(random, self.scale_root, self.degrees, count)
         return ReducedDraws(coefficients, roots, np.zeros(count, np.int64))
 

@@ -70,6 +70,11 @@ def test_draws_have_the_posteriors_moments_and_a_full_covariance():
     residuals = history.y - history.x @ np.linalg.lstsq(history.x, history.y)[0]
     unbiased = residuals.T @ residuals / (history.periods - history.x.shape[1])
     np.testing.assert_allclose((draws.root @ draws.root.mT).mean(axis=0), unbiased, 0.015, 0.003)
+    # With next to no prior, the equations are correlated as those of least squares are.
+    expected = np.kron(unbiased, np.linalg.inv(history.x.T @ history.x))
+    sizes = np.sqrt(np.diag(expected))
+    found = np.corrcoef(draws.coefficients.reshape(40_000, -1).T)
+    np.testing.assert_allclose(found, expected / np.outer(sizes, sizes), atol=0.025)
 
 
 def test_more_coefficients_than_observations():
@@ -90,7 +95,9 @@ def test_fans_cover_when_least_squares_would_only_just_fit():
         for t in range(1, len(values)):
             values[t] = 0.9 * values[t - 1] + shocks[t]
         frame = pd.DataFrame(values[50:-1], pd.period_range("1960Q1", periods=164, freq="Q")).add_prefix("v")
-        result = estimate(frame, seed=seed, lags=4, prior=litterman(), draws=300, forecast={"periods": 1})
-        fan, expected = result.table("forecast"), 0.9 * values[-2]
-        inside.append(ndtr(fan["q84"] - expected) - ndtr(fan["q16"] - expected))
-    assert np.mean(inside) == pytest.approx(0.68, abs=0.06)
+        result = estimate(frame, seed=seed, lags=4, prior=litterman(), draws=300, forecast={"periods": 6})
+        decay = 0.9 ** np.arange(6)
+        edges = result.table("forecast")[["q16", "q84"]].to_numpy().T.reshape(2, 30, 6)
+        low, high = ndtr((edges - 0.9 * np.outer(values[-2], decay)) / np.sqrt(np.cumsum(decay**2)))
+        inside.append(high - low)
+    assert np.mean(inside, axis=(0, 1)) == pytest.approx(0.68, abs=0.07)
