@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from wold.core.data.printing import read_data
     from wold.core.study.export.draws import draws, save_draws
     from wold.core.study.export.tables import save_table
-    from wold.core.study.running import compare, open_project, run, save_project
+    from wold.core.study.running import compare, compare_forecasts, open_project, run, save_project
 
 __all__ = [
     "InputError",
     "compare",
+    "compare_forecasts",
     "draws",
     "open_project",
     "read_data",
@@ -37,6 +38,7 @@ _HOMES = {
     "open_project": "study.running",
     "save_project": "study.running",
     "compare": "study.running",
+    "compare_forecasts": "study.running",
     "draws": "study.export.draws",
     "save_draws": "study.export.draws",
     "save_table": "study.export.tables",

@@ -14,6 +14,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.study.comparison import can_compare, compare_models
 from wold.core.study.export.sources import Source, open_source
 from wold.core.study.files import save_study, write_atomically
+from wold.core.study.forecast_comparison import asks_to_compare_forecasts, forecast_comparison
 from wold.core.study.plan import Progress
 from wold.core.study.project import is_project, open_study
 from wold.core.study.result import Result
@@ -35,6 +36,10 @@ def run_to_folder(path: Path, out: Path, threads: int | None, cluster: str = "")
             out / "comparison.csv",
             csv_text(compare_models(study, ready.dataset, workers, ready.opened.folder, summaries).frame()),
         )
+    if asks_to_compare_forecasts(study):
+        table = forecast_comparison(study, ready.dataset, workers)
+        write_atomically(out / "forecast_comparison.csv", csv_text(table.frame()))
+        _tell("forecast_comparison", table.note.splitlines()[1:])
 
 
 def run_to_project(path: Path, out: Path, threads: int | None, cluster: str = "") -> None:

@@ -17,6 +17,7 @@ from wold.core.numerics.parallel import Workers, available_threads, single_threa
 from wold.core.study.attachments import model_files
 from wold.core.study.comparison import compare_models
 from wold.core.study.files import check_file_names
+from wold.core.study.forecast_comparison import forecast_comparison
 from wold.core.study.plan import Plan, Progress
 from wold.core.study.project import SUFFIX, Opened, StudyLike, is_project, open_study, write_project
 from wold.core.study.result import Result, Stored, find_output
@@ -142,6 +143,14 @@ def compare(
     return compare_models(
         ready.opened.study, ready.dataset, workers_for(threads), ready.opened.folder
     ).frame()
+
+
+def compare_forecasts(
+    study: StudyLike, threads: int | None = None, *, data: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Diebold-Mariano tests between a study's VARs, out of sample; the arguments are those of `run`."""
+    ready = make_ready(study, data)
+    return forecast_comparison(ready.opened.study, ready.dataset, workers_for(threads)).frame()
 
 
 def save_project(

@@ -1,6 +1,7 @@
-"""Posterior probabilities across the study's models."""
+"""Tables across the study's models: posterior probabilities, and forecast accuracy."""
 
 from wold.core.study.comparison import compare_models
+from wold.core.study.forecast_comparison import forecast_comparison
 from wold.gui.document import Document
 from wold.gui.jobs import Background
 from wold.gui.plots.shape_view import ShapeView
@@ -13,13 +14,17 @@ class ComparisonView(ShapeView):
         self.background = Background(self)
         self._asked: tuple[object, ...] = ()
 
-    def refresh(self) -> None:
+    def refresh(self, forecasts: bool) -> None:
         study, dataset, folder = self.document.study, self.document.dataset, self.document.folder
-        if self._asked[:1] != (study,) or self._asked[1] is not dataset:
-            self._asked = (study, dataset)
+        if self._asked[:2] != (study, forecasts) or self._asked[2] is not dataset:
+            self._asked = (study, forecasts, dataset)
             self.say("Comparing…")
             self.background.start(
-                lambda workers, report: compare_models(study, dataset, workers, folder),
+                lambda workers, report: (
+                    forecast_comparison(study, dataset, workers)
+                    if forecasts
+                    else compare_models(study, dataset, workers, folder)
+                ),
                 lambda table: self.show_shapes({"": table}),
                 lambda error: self.say(str(error)),
             )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 from wold.core.errors import InputError
 from wold.core.settings import Settings, dump, fields, replace
 from wold.core.study.comparison import can_compare
+from wold.core.study.forecast_comparison import can_compare_forecasts
 from wold.core.study.plan import Output
 from wold.core.study.result import find_output
 from wold.core.study.running import Task
@@ -23,7 +24,7 @@ from wold.gui.tab import Tab
 from wold.gui.widgets import button, clear, column, panel, row, splitter
 
 _NAME = Qt.ItemDataRole.UserRole
-_COMPARISON = "model comparison?"  # no table can have this name
+_COMPARISON, _FORECASTS = "model comparison?", "forecast comparison?"  # no table can have these names
 
 
 class ResultsTab(Tab):
@@ -60,7 +61,7 @@ class ResultsTab(Tab):
             self._keep,
             "Add this result, with these options, to the tables that `wold run` writes.",
         )
-        actions = row((self.compare, 1), self.numbers, self.copy, self.save, self.keep)
+        actions = row((panel(row(self.compare)), 1), self.numbers, self.copy, self.save, self.keep)
         self.comparison = ComparisonView(self.document)
         self._own = panel(column(self._bar, (self.output, 1)))
         right = panel(column((self._own, 1), (self.comparison, 1), actions))
@@ -73,12 +74,12 @@ class ResultsTab(Tab):
     def refresh(self) -> None:
         task = self.document.task(self.document.current)
         self._list(task)
-        across = self.name == _COMPARISON
+        across = self.name in (_COMPARISON, _FORECASTS)
         self.comparison.setVisible(across)
         for widget in (self._own, self.compare, self.keep, self.numbers):
             widget.setVisible(not across)
         if across:
-            self.comparison.refresh()
+            self.comparison.refresh(forecasts=self.name == _FORECASTS)
         if task is None or across:
             return
         output, options = self._current(task)
@@ -127,6 +128,8 @@ class ResultsTab(Tab):
         entries += [("Kept in the study", name, name) for name in kept]
         if can_compare(self.document.study):
             entries.append(("Study", _COMPARISON, "Model probabilities"))
+        if can_compare_forecasts(self.document.study):
+            entries.append(("Study", _FORECASTS, "Forecast comparison"))
         if entries and self.name not in (name for _, name, _ in entries):
             self.name = entries[0][1]
         with QSignalBlocker(self.outputs):
@@ -184,7 +187,7 @@ class ResultsTab(Tab):
 
     @property
     def _view(self) -> ShapeView:
-        return self.comparison if self.name == _COMPARISON else self.output.view
+        return self.comparison if self.name in (_COMPARISON, _FORECASTS) else self.output.view
 
     def _export(self, act: Callable[[View], None]) -> None:
         view = self._view

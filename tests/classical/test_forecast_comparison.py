@@ -1,12 +1,15 @@
 """Two models of a study against each other, out of sample."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from tests.studies import simulated
+from wold.core import compare_forecasts
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
+from wold.core.study.batch import run_to_folder
 from wold.core.study.forecast_comparison import asks_to_compare_forecasts, forecast_comparison
 from wold.core.study.running import make_ready
 
@@ -58,3 +61,17 @@ def test_models_without_evaluation_settings_are_compared_only_on_request():
     models = {"one": var("ab", 1), "other": var("ab", 2)}
     assert not asks_to_compare_forecasts(make_ready({"models": models}, simulated()).opened.study)
     assert compared(**models).frame()["dm"].notna().all()
+
+
+def test_the_command_line_and_python_give_the_same_table(tmp_path):
+    simulated().rename_axis("date").to_csv(tmp_path / "data.csv")
+    model = (
+        '[models.m{0}]\nkind = "var"\nvariables = ["a", "b"]\nlags = {0}\ndraws = 0\nevaluation.horizon = 2\n'
+    )
+    (study := tmp_path / "study.toml").write_text(
+        'data.file = "data.csv"\n' + model.format(1) + model.format(2)
+    )
+    run_to_folder(study, tmp_path / "out", 1)
+    written = pd.read_csv(tmp_path / "out" / "forecast_comparison.csv")
+    assert len(written) == 4
+    pd.testing.assert_frame_equal(written, compare_forecasts(study), check_dtype=False)

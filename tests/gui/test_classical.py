@@ -2,11 +2,13 @@
 
 import pytest
 
+from wold.core.study.export.tables import stacked
+
 
 def shown(app, title):
     results = app.tab("Results")
     app.click_item(results.outputs, title)
-    return results.output.view.frame()
+    return stacked(results.output.view.shapes)
 
 
 def settings(app):
@@ -48,3 +50,11 @@ def test_the_deterministic_case_and_the_rank_follow_the_form(app):
     assert "a trend in the relations only" in shown(app, "Cointegration tests")["case"][0]
     app.type(settings(app).editors["rank"].line, "5")
     assert "at most 4 relations" in settings(app).messages["rank"].text()
+
+
+def test_two_models_forecasts_are_compared(app):
+    app.example("var-against-bvar")
+    tab = app.tab("Results")
+    app.click_item(tab.outputs, "Forecast comparison")
+    app.wait(lambda: tab.comparison.shapes)
+    assert set(tab.comparison.shapes[""].frame()["rival"]) == {"var", "five_years", "five_years_var"}
