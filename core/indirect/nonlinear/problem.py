@@ -102,6 +102,8 @@ class Problem:
         span = f", {sample.place(0)} to {sample.place(len(sample) - 1)}" * sample.dated
         notes = [f"{len(sample):,} observations{span}."]
         notes = [*notes * (sample.origin is not None), *sample.notes]
+        if 0 < len(self.observed) < len(self.variables):
+            notes.append(f"Observed: {listing(self.observed, most=6)}.")
         if free and (held := [name for name in used if name not in free]):
             notes.append(f"Held fixed: {listing((f'{n} = {parameters.values[n]:g}' for n in held), most=6)}.")
         burn = _BURN_IN if settings.burn_in is None else settings.burn_in

@@ -230,7 +230,8 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
         return self.substeps if self.method in SIMULATED else 1
 
     def written(self, folder: Path, series: Collection[str] = ()) -> ModelFile:
-        """Here a shock is as often multiplied as added, so a likely name with no other meaning is one."""
+        """Here a shock is as often multiplied as added, so a likely name with no other meaning is one; and a
+        series is a variable only if an equation gives it."""
         model = super().written(folder, series)
         taken = {*series, *self.roles, *self.parameters, *self.estimated, *model.estimated}
         taken |= {equation.left for equation in model.equations}
@@ -240,4 +241,10 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
             for name, symbol in model.symbols.items()
             if symbol.proposed and name not in taken and _SHOCK.fullmatch(name)
         }
-        return replace(model, symbols=model.symbols | shocks)
+        explained = {equation.left for equation in model.equations} | {*self.roles}
+        given = {
+            name: replace(symbol, role="exogenous")
+            for name, symbol in model.symbols.items()
+            if symbol.proposed and symbol.role == "variable" and name in series and name not in explained
+        }
+        return replace(model, symbols=model.symbols | shocks | given)

@@ -58,7 +58,8 @@ def verdict(estimate: Estimate) -> str:
     if "j_statistic" in found:
         freedom = found["degrees_of_freedom"]
         degrees = f"{freedom} degree{'s' * (freedom != 1)} of freedom"
-        return f"J = {found['j_statistic']:.2f} with {degrees}, p = {found['p_value']:.3f}."
+        chance = "p < 0.001" if found["p_value"] < 0.001 else f"p = {found['p_value']:.3f}"
+        return f"J = {found['j_statistic']:.2f} with {degrees}, {chance}."
     if "log_likelihood" in found:
         return f"Log likelihood {found['log_likelihood']:,.3f}."
     return "Exactly identified, so there is no J test." if found.get("degrees_of_freedom") == 0 else ""
