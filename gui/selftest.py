@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wold.core.study.examples import example_path
-from wold.core.study.selftest import Check, Mismatch, import_all
+from wold.core.study.selftest import STUDIES, Check, Mismatch, import_all
 
 _PATIENCE = 300  # seconds, enough to compile on a slow computer
 
@@ -49,7 +49,20 @@ def _window() -> str:
     return f"drew the first example ({QApplication.platformName()}); {len(manual.pages)} pages of manual"
 
 
+def _reports() -> str:
+    from wold.gui.export.reports import save_report
+
+    with TemporaryDirectory() as folder:
+        for kind, start in {"pdf": b"%PDF", "docx": b"PK", "html": b"<!"}.items():
+            path = Path(folder, f"report.{kind}")
+            save_report(STUDIES / "new-keynesian.toml", path, results=["responses"])
+            if not path.read_bytes().startswith(start):
+                raise Mismatch(f"{path.name} is not what its name says")
+    return "written as PDF, Word and HTML"
+
+
 WINDOW_CHECKS: dict[str, Check] = {
     "The window's libraries": lambda: import_all(Path(__file__).resolve().parent),
     "The window": _window,
+    "Reports": _reports,
 }
