@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from tests.estimation.models import estimates, fit, quarterly
+from tests.estimation.models import MODELS, bundled, estimates, fit, quarterly
 from wold.core import InputError
 
 AR = "var y; varexo e; parameters rho; rho = 0.5;\nmodel; y = rho*y(-1) + e; end;\nshocks; var e = 1; end;\n"
@@ -56,3 +56,18 @@ def test_another_likelihood_is_refused_at_its_line_but_the_model_still_solves(en
     with pytest.raises(InputError, match=f"line 4.*does not have {cause}"):
         likelihood(AR + ending)
     assert estimates(fit(AR + ending, quarterly(y=Y), "solve"))["rho"] == 0.5
+
+
+def test_series_named_in_another_case_are_found():
+    text = (MODELS / "klein.mod").read_text().replace("varexo_det", "varexo")
+    exact, lower = (
+        fit(text, frame, "2sls") for frame in (bundled("klein"), bundled("klein").rename(columns=str.lower))
+    )
+    assert estimates(lower).equals(estimates(exact))
+    assert any("C is c" in note for note in lower.summary["notes"])
+    assert lower.table("multipliers").equals(exact.table("multipliers"))
+
+
+def test_a_case_that_could_mean_two_series_is_not_guessed():
+    with pytest.raises(InputError, match="needs a series of that name"):
+        fit(AR.replace("y", "gap") + "varobs gap;", quarterly(GAP=Y, Gap=-Y), "ml")

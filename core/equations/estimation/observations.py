@@ -1,5 +1,6 @@
 """Match a model's variables to series by name."""
 
+from collections import Counter
 from dataclasses import replace
 
 from wold.core.data.operations import require_one_frequency
@@ -15,15 +16,45 @@ def has_written_variance(model: ModelFile, shock: str) -> bool:
     return any(step.kind in ("variance", "stderr") and step.names == (shock,) for step in model.steps)
 
 
+def _has_no_size(model: ModelFile, shock: str) -> bool:
+    return not has_written_variance(model, shock) and stderr_name(shock) not in model.estimated
+
+
+def in_the_models_case(settings: EstimationSettings, model: ModelFile, dataset: Dataset) -> Dataset:
+    """Also with each series under the name that the model spells in another case, where that is unambiguous."""
+    variables = model.names("variable")
+    wanted = [
+        *(
+            settings.observed
+            or model.observed
+            or [name for name in variables if name in dataset]
+            or variables
+        ),
+        *model.names("exogenous"),
+        *(name for name in model.names("shock") if _has_no_size(model, name)),
+    ]
+    spellings = Counter(map(str.casefold, [*dataset, *model.symbols]))
+    folded = {name.casefold(): name for name in dataset}
+    respelt = {
+        name: dataset[folded[key]]
+        for name in wanted
+        if name in model.symbols
+        and name not in dataset
+        and (key := name.casefold()) in folded
+        and spellings[key] == 2
+    }
+    return {**dataset, **respelt} if respelt else dataset
+
+
+def case_notes(model: ModelFile, observed: dict[str, Series], dataset: Dataset) -> list[str]:
+    used = [name for name in (*observed, *model.names("exogenous")) if name in dataset]
+    pairs = [f"{name} is {dataset[name].name}" for name in used if dataset[name].name != name]
+    return [f"In the data, {listing(pairs, most=6)}."] * bool(pairs)
+
+
 def with_exogenous(model: ModelFile, dataset: Dataset) -> ModelFile:
     """A `varexo` that names a series, and has no variance, is that series and not a shock."""
-    series = [
-        name
-        for name in model.names("shock")
-        if name in dataset
-        and not has_written_variance(model, name)
-        and stderr_name(name) not in model.estimated
-    ]
+    series = [name for name in model.names("shock") if name in dataset and _has_no_size(model, name)]
     changed = {name: replace(model.symbols[name], role="exogenous") for name in series}
     return replace(model, symbols=model.symbols | changed)
 

@@ -8,7 +8,7 @@ from wold.core.data.series import Dataset
 from wold.core.equations.estimation.backward import BackwardSolver
 from wold.core.equations.estimation.constraints import constrained_region, with_bounds
 from wold.core.equations.estimation.form import Form
-from wold.core.equations.estimation.observations import observed_series, with_exogenous
+from wold.core.equations.estimation.observations import case_notes, observed_series, with_exogenous
 from wold.core.equations.estimation.options import why_filtered
 from wold.core.equations.estimation.priors import Prior, prior_of
 from wold.core.equations.estimation.quantities import Quantities
@@ -107,7 +107,7 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
         f"{name} has a series and no variance, so it is taken as exogenous."
         for name in model.names("exogenous")
         if written.role(name) == "shock"
-    ]
+    ] + case_notes(model, observed, dataset)
     # Where the Kalman filter can serve, it gives autoregressive errors their exact likelihood.
     substitutes = observed if demands.classical or model.names("exogenous") else ()
     with within(settings.place):

@@ -11,6 +11,7 @@ import numpy as np
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.settings import ForecastSettings
+from wold.core.equations.estimation.observations import in_the_models_case
 from wold.core.equations.linear_form import history_without_data
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
@@ -43,6 +44,7 @@ class Equations(IndirectSettings, frozen=True, kw_only=True, tag_field="kind", t
 
     def prepare(self, dataset: Dataset, folder: Path) -> Plan:
         model = self.read(folder, dataset)
+        dataset = in_the_models_case(self, model, dataset) if self.uses_data else dataset
         if self.method in INDIRECT_METHODS:
             return INDIRECT_METHODS[self.method](Request(self, model, dataset, folder))
         if self.method != "solve":

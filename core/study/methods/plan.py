@@ -100,7 +100,7 @@ class EstimationPlan:
             yield Progress(step.done, step.text, step.estimate and partial(fit, step))
 
     def adopt(self, fit: Fit) -> Fit | None:
-        if not isinstance(fit, EstimatedFit) or fit.dataset is not self.dataset:
+        if not isinstance(fit, EstimatedFit) or dict(fit.dataset) != dict(self.dataset):
             return None
         keys = (key for key in fields(type(self.settings)) if key not in _READ_BY_OUTPUTS_ALONE)
         texts = (_text(problem.solver.model) for problem in (fit.problem, self.problem))
