@@ -71,3 +71,8 @@ def test_series_named_in_another_case_are_found():
 def test_a_case_that_could_mean_two_series_is_not_guessed():
     with pytest.raises(InputError, match="needs a series of that name"):
         fit(AR.replace("y", "gap") + "varobs gap;", quarterly(GAP=Y, Gap=-Y), "ml")
+
+
+def test_a_parameter_that_follows_an_estimated_one_is_named():
+    text = AR.replace("rho; rho = 0.5;", "a rho; a = 1; rho = a/2;") + "estimated_params; a; end;"
+    assert any("defines rho from" in note for note in fit(text, quarterly(y=Y), "ml").summary["notes"])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from wold.core.data.series import Dataset
+from wold.core.equations.calibration import needed
 from wold.core.equations.estimation.backward import BackwardSolver
 from wold.core.equations.estimation.constraints import constrained_region, with_bounds
 from wold.core.equations.estimation.form import Form
@@ -20,6 +21,7 @@ from wold.core.equations.estimation.structure import Structure
 from wold.core.equations.estimation.system_data import NotConditional, system_data
 from wold.core.equations.estimation.unknowns import Demands, unknowns
 from wold.core.equations.model_file import Estimated, ModelFile
+from wold.core.equations.parameters import computed
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, listing, within
 from wold.core.inference.region import Region, sizes
@@ -137,6 +139,23 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
     if unlisted := [name for name in rows if name not in model.estimated]:
         lead = "Also estimated" if model.estimated else "With none marked, these parameters are estimated"
         notes.append(f"{lead}: {listing(unlisted, most=6)}.")
+    if moved := _followers(solver):
+        notes.append(
+            f"The text defines {listing(moved, most=6)} from estimated parameters, which Wold follows and Dynare would not."
+        )
     problem = Problem(settings, solver, form, tuple(rows.values()), guessed, (*notes, *form.notes))
     problem.constraints  # noqa: B018  # mistakes in them are found now
     return problem
+
+
+def _followers(solver: Solver) -> list[str]:
+    """The equations' parameters that plain assignments make of estimated ones."""
+    residuals, apart = solver.system.residuals, {*solver.free, *computed(solver.model)}
+    free = {residuals.graph.leaf(name, varies=False) for name in solver.free}
+    return [
+        name
+        for name in solver.parameters
+        if name in residuals.used
+        and name not in apart
+        and free.intersection(residuals.graph.reach([needed(residuals.calibration.values[name])]))
+    ]
