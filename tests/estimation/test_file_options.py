@@ -76,3 +76,11 @@ def test_a_case_that_could_mean_two_series_is_not_guessed():
 def test_a_parameter_that_follows_an_estimated_one_is_named():
     text = AR.replace("rho; rho = 0.5;", "a rho; a = 1; rho = a/2;") + "estimated_params; a; end;"
     assert any("defines rho from" in note for note in fit(text, quarterly(y=Y), "ml").summary["notes"])
+
+
+@pytest.mark.parametrize(
+    "prior", ["inv_gamma_pdf, 1e-300, 2", "gamma_pdf, 1, 1e-200", "weibull_pdf, 1e-9, 1e-30"]
+)
+def test_an_absurd_prior_is_refused(prior):
+    with pytest.raises(InputError, match="prior"):
+        fit(AR + f"estimated_params; stderr e, 1, {prior}; end;", quarterly(y=Y), "bayes", draws=100)

@@ -138,6 +138,10 @@ def prior_of(name: str, row: Estimated) -> Prior:
         prior = _family(row)
     except InputError as error:
         raise InputError(f"The {row.prior} prior of {name} {error.message}.") from None
+    except (ArithmeticError, ValueError):
+        raise InputError(
+            f"The {row.prior} prior of {name} has too extreme a mean or standard deviation."
+        ) from None
     prior = prior._replace(lower=max(lower, prior.lower), upper=min(upper, prior.upper))
     if not prior.lower < prior.upper or not prior.mass > 0:
         raise InputError(f"The {row.prior} prior of {name} has no mass between its bounds.")

@@ -62,6 +62,11 @@ class Bayes:
         warnings += self._identification(groups)
         target = shared_out(partial(posterior.coordinate_density, constrained=False), workers)
         starts = [posterior.coordinates(start) for start in starts]
+        if not (starts := [start for start in starts if target(start[None])[0] > -np.inf]):
+            raise InputError(
+                "The posterior density is zero at the starting values. Check the priors against them.",
+                "estimated",
+            )
         peak, _ = yield from best_of(
             target, posterior.coordinate_region, starts, "Log posterior", (0, _SAMPLING[0])
         )
