@@ -124,6 +124,10 @@ class Calibration:
             if corr_name(a, b) in self.given:
                 found[a, b] = self.given[corr_name(a, b)]
             elif (covariance := self._moments.get((a, b), self.graph.zero)) != self.graph.zero:
+                if self._scale(a, b) == self.graph.zero:
+                    raise InputError(
+                        f"{a} and {b} have a covariance, so each needs a variance in the shocks block."
+                    )
                 scale = self.graph.apply(op.MAX, self._scale(a, b), self.graph.constant(1e-300))
                 found[a, b] = self.graph.divide(covariance, scale)
         return found

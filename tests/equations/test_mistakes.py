@@ -153,3 +153,8 @@ def test_a_statement_that_sets_a_value_out_of_sight_is_refused(statement, messag
     found = refusal(ar(statement))
     assert "line 5" in found
     assert message in found
+
+
+def test_a_covariance_needs_both_variances():
+    text = "var y; varexo e u; model; y = e + u; end; shocks; var e = 4; var e, u = 1; end;"
+    assert "each needs a variance" in refusal(text)
