@@ -244,3 +244,8 @@ def test_what_holds_wherever_it_stands_is_read_after_the_first_solve():
 )
 def test_matlabs_spellings_of_plain_arithmetic(statement):
     assert persistence(ar(statement)) == pytest.approx(0.25)
+
+
+def test_options_that_are_not_applied_are_named():
+    notes = result(ar(after="stoch_simul(order=1, relative_irf, bandpass_filter=[6 32]);")).summary["notes"]
+    assert "The file asks for relative_irf and bandpass_filter, which Wold does not apply." in notes

@@ -24,12 +24,13 @@ from wold.core.equations.reading.vocabulary import (
     STEADY,
 )
 from wold.core.equations.source import NAME, Snippet, Source
-from wold.core.errors import InputError
+from wold.core.errors import InputError, listing
 from wold.core.language.graph import Graph
 from wold.core.settings import replace
 
 MAX_SHOCKS = 1000
 
+_NOT_APPLIED = ("relative_irf", "bandpass_filter", "one_sided_hp_filter", "qz_criterium")
 _WORD = re.compile(rf"({NAME})(\s*=(?!=))?")
 _MODEL_BLOCK = re.compile(r"(?:^|;)[ \t]*model\s*(?:\([^;]{0,500}\)\s*)?(?:;|$)", re.I | re.M)
 _STILL_READ = re.compile(
@@ -282,6 +283,8 @@ class _Reader:
         elif order != "1":
             how = "asks for" if "order" in options else "by Dynare's default asks for"
             model.higher_order = f"The file {how} order {order}; Wold solved it to first order."
+        if unused := [name for name in _NOT_APPLIED if name in options]:
+            model.notes.append(f"The file asks for {listing(unused)}, which Wold does not apply.")
         if "loglinear" in options:
             model.notes.append(
                 "The file asks for loglinear; responses are in levels unless you ask for per cent."
