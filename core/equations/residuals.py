@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from wold.core.equations.calibration import Calibration
 from wold.core.equations.model_file import Equation, ModelFile
+from wold.core.equations.reading.bare import TIME_OPERATORS
+from wold.core.equations.reading.blocks import without_t
 from wold.core.equations.source import Snippet
 from wold.core.errors import InputError, listing, unknown
 from wold.core.language.graph import Graph
 from wold.core.language.lowering import FUNCTIONS, lower
-from wold.core.language.tree import Call, Comparison, Name, Node, Number, whole_number
+from wold.core.language.tree import Binary, Call, Comparison, Name, Node, Number, whole_number
 
 MAX_SHIFT = 400
 _MAX_LOCAL_DEPTH = 30
@@ -80,6 +82,8 @@ class Residuals:
         if isinstance(node, Name):
             return self._name(node, shift)
         name, first = node.function, node.arguments[0]
+        if name.lower() not in (*FUNCTIONS, *TIME_OPERATORS) and _is_date(first):
+            raise node.error(without_t(name))
         if name in self.model.symbols or name in self.model.local_values:
             if len(node.arguments) > 1 or not isinstance(first, Number):
                 raise node.error(
@@ -157,6 +161,12 @@ class Residuals:
             raise InputError(hint.strip())
         if len(self.static) != len(self.dynamic):
             raise InputError("Each equation tagged [static] needs one tagged [dynamic], and the reverse.")
+
+
+def _is_date(node: Node) -> bool:
+    """As in y(t) or y(t-1)."""
+    base = node.left if isinstance(node, Binary) and isinstance(node.right, Number) else node
+    return isinstance(base, Name) and base.text == "t"
 
 
 def counted(count: int, noun: str) -> str:

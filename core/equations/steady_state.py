@@ -131,7 +131,10 @@ def _failure(system: System, residuals: Array, errors: Array) -> InputError:
         )
     misses = listing(f"{equations[row].label} by {abs(residuals[row]):.3g}" for row in worst)
     if system.linear:
-        advice = "The equations contradict each other at rest, as when a unit root has a drift."
+        advice = (
+            "The equations contradict each other at rest, as when a unit root has a drift. "
+            "Write such a variable in differences, or move the drift to observation_trends."
+        )
     elif system.model.steady_block:
         advice = "Check the steady_state_model block against these equations."
     else:

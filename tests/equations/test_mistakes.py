@@ -158,3 +158,14 @@ def test_a_statement_that_sets_a_value_out_of_sight_is_refused(statement, messag
 def test_a_covariance_needs_both_variances():
     text = "var y; varexo e u; model; y = e + u; end; shocks; var e = 4; var e, u = 1; end;"
     assert "each needs a variance" in refusal(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["y_t = 0.5*y_{t-1} + e_t", "y[t] = 0.5*y[t-1] + e[t]", "y(t) = 0.5*y(t-1) + e(t)"]
+)
+def test_textbook_dates_get_the_notation(text):
+    assert "y(-1) for a lag" in refusal(text)
+
+
+def test_a_drift_gets_a_way_out():
+    assert "observation_trends" in refusal(ar(equation="y = 0.1 + y(-1) + e;"))

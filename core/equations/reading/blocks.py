@@ -30,6 +30,7 @@ DECLARATIONS: dict[str, Role] = {
     "parameters": "parameter",
 }
 _FAMILIES = ("normal", "beta", "gamma", "inv_gamma", "inv_gamma1", "inv_gamma2", "uniform", "weibull")
+_SUBSCRIPT = re.compile(rf"\b({NAME}?)(?:_?\{{|\[)\s*t\s*(?:[-+]\s*\d+\s*)?[\]}}]")
 _DECLARED = re.compile(rf"[\s,]*({NAME})\s*(?:\$+\s*)?(?:\(([^()]*)\))?")
 
 
@@ -76,6 +77,10 @@ def checked(value: Snippet) -> Snippet:
     return value
 
 
+def without_t(name: str) -> str:
+    return f"Leave out the t: write {name} for now, {name}(-1) for a lag and {name}(+1) for a lead."
+
+
 def read_equation(model: ModelFile, statement: Snippet) -> None:
     if len(model.equations) > MAX_STATEMENTS:
         raise statement.error(
@@ -93,6 +98,8 @@ def read_equation(model: ModelFile, statement: Snippet) -> None:
         tags |= inside.options()
     if "bind" in tags or "mcp" in tags:
         model.notes.append(f"The constraint at {statement.origin} is taken never to bind.")
+    if subscript := _SUBSCRIPT.search(statement.mask):
+        raise statement.error(without_t(subscript[1]), subscript.start() + 1)
     if "bind" not in tags:
         _ = statement.tree
         model.equations.append(Equation(statement, tags))
