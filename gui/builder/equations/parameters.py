@@ -28,7 +28,7 @@ _COLUMNS = (
     ("Est.", 32, "Estimate this parameter, under any method but solve."),
     ("Min", 42, "The lower bound in estimation."),
     ("Max", 42, "The upper bound in estimation."),
-    ("Prior", 68, "The family of the prior."),
+    ("Prior", 68, "The family of the prior. For a standard deviation, flat means flat in the log."),
     ("Mean", 42, "The mean of the prior."),
     ("S.d.", 42, "The standard deviation of the prior."),
     ("Density", 62, "The prior, with the value marked."),
@@ -160,7 +160,8 @@ class ParameterTable(Cells):
         self.put(at, ESTIMATE, row is not None, editable=free)
         for column, key in _KEYS.items():
             self.put(at, column, number_text(getattr(row, key, None)), editable=free)
-        self.put(at, PRIOR, (row.prior or "flat") if row else "", editable=free)
+        flat = "log-flat" if name.startswith("stderr ") else "flat"
+        self.put(at, PRIOR, (row.prior or flat) if row else "", editable=free)
         curve = _curve(name, row) if row else None
         if isinstance(curve, str):
             self.put(at, DENSITY, "impossible", editable=False, ink="error", tip=curve)
@@ -239,7 +240,7 @@ class ParameterTable(Cells):
 
 def _with_family(row: Estimated, family: str, value: float | None) -> Estimated:
     """A prior that is new starts loosely around the parameter's value."""
-    if family == "flat":
+    if family in ("flat", "log-flat"):
         return replace(row, prior=None, mean=None, sd=None, low=None, high=None)
     mean = row.mean if row.mean is not None else 0.5 if value is None else float(f"{value:.3g}")
     room = min(abs(mean), abs(1 - mean)) if family == "beta" else abs(mean)
