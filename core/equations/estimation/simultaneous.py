@@ -96,7 +96,7 @@ class Simultaneous:
         regressors = tuple(
             polynomial_terms(True, False, data.first)[0]
             if key == CONSTANT
-            else _lagged(data.exogenous[key.name], -(key.shift or 0))
+            else _lagged(key.name, data.exogenous[key.name], -(key.shift or 0))
             for key in outside
         )
         axis = variable_axis(system.model, structure.variables, observed)
@@ -175,8 +175,8 @@ class Simultaneous:
         return Past(np.vstack([start, predicted + shocks @ impact.T]), shocks, predicted, impact[:, :0])
 
 
-def _lagged(series: Series, lag: int) -> Regressor:
+def _lagged(name: str, series: Series, lag: int) -> Regressor:
     def window(first: Period, last: Period) -> Array:
         return series.window(first + -lag, last + -lag)
 
-    return Regressor("lag", window, series.name, lag)
+    return Regressor("lag", window, name, lag)
