@@ -365,3 +365,12 @@ def test_a_start_with_one_tiny_shock_is_not_mistaken_for_a_lack_of_identificatio
     problem = fit(NK3, bundled("nk3_data"), "ml", starts=1).fit.problem
     point = np.array([start.get(name, 0.25) for name in problem.names])
     assert unidentified(problem.form, problem.names, point, Workers()) == []
+
+
+@pytest.mark.parametrize("method", ["ml", "bayes", "ols", "2sls", "liml", "3sls", "fiml"])
+def test_a_system_with_no_coefficient_to_estimate(method):
+    y = np.random.default_rng(0).normal(size=200)
+    text = "var y; varexo e; model; y = 0.5*y(-1) + e; end; estimated_params; stderr e, 1; end;"
+    found = estimates(fit(text, quarterly(y=y), method, draws=400))["stderr e"]
+    spread = np.sqrt(np.mean(np.square(y[1:] - 0.5 * y[:-1])))
+    assert found == pytest.approx(spread, rel=0.02 if method == "bayes" else 1e-5)

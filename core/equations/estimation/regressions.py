@@ -106,7 +106,7 @@ class Regressions:
         free, inverse = self._minimise(free, weight, instrumented)
         scale = np.sqrt(self.dates / (self.dates - self.uses.sum(axis=1)))
         covariance = self.shock_covariance(free) * np.outer(scale, scale)
-        parts = inverse.reshape(len(inverse), len(self.rows), -1)
+        parts = inverse.reshape(len(inverse), len(self.rows), inverse.shape[1] // len(self.rows))
         mixed = np.einsum("ij,kjt->kit", covariance, parts).reshape(inverse.shape)
         return Regression(free, inverse @ mixed.T, weight / np.sqrt(np.diag(covariance).mean()))
 
