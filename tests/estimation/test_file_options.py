@@ -79,7 +79,8 @@ def test_a_parameter_that_follows_an_estimated_one_is_named():
 
 
 @pytest.mark.parametrize(
-    "prior", ["inv_gamma_pdf, 1e-300, 2", "gamma_pdf, 1, 1e-200", "weibull_pdf, 1e-9, 1e-30"]
+    "prior",
+    ["inv_gamma_pdf, 1e-300, 2", "gamma_pdf, 1, 1e-200", "weibull_pdf, 1e-9, 1e-30", "inv_gamma_pdf, 1e9, 2"],
 )
 def test_an_absurd_prior_is_refused(prior):
     with pytest.raises(InputError, match="prior"):

@@ -30,6 +30,7 @@ from wold.core.study.methods.steps import (
 from wold.core.study.outputs.posterior import POSTERIOR_OUTPUTS
 from wold.core.study.plan import Output
 
+_HOPELESS = -1e15  # a log density whose changes are lost in rounding
 _MOST_VALUES = 60_000_000
 _FEWEST_EFFECTIVE = 100
 _NEGLIGIBLE = 15.0  # a likelihood so many log points below its peak leaves no trace in any feasible run
@@ -62,9 +63,10 @@ class Bayes:
         warnings += self._identification(groups)
         target = shared_out(partial(posterior.coordinate_density, constrained=False), workers)
         starts = [posterior.coordinates(start) for start in starts]
-        if not (starts := [start for start in starts if target(start[None])[0] > -np.inf]):
+        if not (starts := [start for start in starts if target(start[None])[0] > _HOPELESS]):
             raise InputError(
-                "The posterior density is zero at the starting values. Check the priors against them.",
+                "The posterior density is all but zero at the starting values. Check the priors against them, and the "
+                "model's units against the data's.",
                 "estimated",
             )
         peak, _ = yield from best_of(

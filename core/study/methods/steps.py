@@ -96,7 +96,7 @@ def best_of(
             found.append(end.value)
     heights = [each.height for each in found]
     # Of searches that end level, the earliest is kept, as it began where the user did.
-    best = next(each for each in found if each.height > max(heights) - 1e-6)
+    best = next(each for each in found if each.height >= max(heights) - 1e-6)
     return examine(function, region, best), heights
 
 
