@@ -55,7 +55,7 @@ def forecast_comparison(study: Study, dataset: Dataset, workers: Workers) -> Tab
                 runs[name] = run_evaluation(entrant, workers, benchmarks=False)
         except InputError as error:
             notes.append(f"{name} is left out. {error}")
-    tables = []
+    tables: list[list[tuple[Any, ...]]] = []
     for one, other in (pair for pair in pairs if set(pair) <= set(runs)):
         found = list(_rows(runs[one], runs[other], models[one].variables, models[other].variables))
         tables.append([(one, other, *row) for row in found])
