@@ -24,8 +24,8 @@ from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 # Simulate until ω is known to 10%, or to 30% if that takes long.
 _SUCCESSES, _FEW_SUCCESSES, _MANY_TRIALS = 100, 10, 30_000
-# The work allowed for that, in operations on a block of lanes: about five seconds, and 5 ms for each draw wanted.
-_BASE_WORK, _WORK_PER_DRAW = 1e9, 1e6
+# The work allowed for that, in operations on a block of lanes: about five seconds, and 8 ms for each draw wanted.
+_BASE_WORK, _WORK_PER_DRAW = 3e9, 5e6
 _PRODUCTS_PER_CALL = 10_000_000
 
 
