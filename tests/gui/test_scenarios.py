@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
 from tests.studies import simulated
 from wold.core import run
+from wold.core.study.export.tables import stacked
 
 Key = Qt.Key
 
@@ -60,7 +61,7 @@ def paste(app, view, text):
 
 
 def shown(tab, variable, date, scenario="scenario"):
-    frame = tab.preview.output.view.frame().set_index(["scenario", "variable", "date"])
+    frame = stacked(tab.preview.output.view.shapes).set_index(["scenario", "variable", "date"])
     return frame.loc[(scenario, variable, date), "estimate"]
 
 
@@ -87,7 +88,7 @@ def test_a_scenario_redraws_as_it_is_typed_without_estimating_again(app, tmp_pat
     app.type(tab.bar.name, "<b>high</b>")
     app.keys("Ctrl+S")
     saved = run(tmp_path / "study.toml")["m"].table("scenarios")
-    assert saved.equals(tab.preview.output.view.frame())
+    assert saved.equals(stacked(tab.preview.output.view.shapes))
 
 
 def test_mistakes_are_marked_in_their_cell(app, tmp_path):
@@ -121,7 +122,7 @@ def test_an_exogenous_path_is_pasted_into_the_baseline(app, tmp_path):
     assert "x0 in 2010Q1, 2010Q2 and 2010Q3" in tab.message.text()
     paste(app, tab.assumptions_view, "date\tx0\n2009Q4\t9\n2010Q1\t1\n2010Q2\t2\n2010Q3\t3\n")
     assert app.document.model.forecast.assumptions[0].values == {"2010Q1": 1, "2010Q2": 2, "2010Q3": 3}
-    assert (tab.message.text(), len(tab.preview.output.view.frame())) == ("", 9)
+    assert (tab.message.text(), len(stacked(tab.preview.output.view.shapes))) == ("", 9)
 
 
 def test_events_are_entered_and_get_probabilities(app, tmp_path):
@@ -130,7 +131,7 @@ def test_events_are_entered_and_get_probabilities(app, tmp_path):
     pick_cell(app, tab.events_view, 0, "Variable", "c")
     type_cell(app, tab.events_view, 0, "Above", "1.4")
     type_cell(app, tab.events_view, 0, "Dates", "2010Q1..2010Q2")
-    first, second = tab.preview.output.view.frame()["probability"]
+    first, second = stacked(tab.preview.output.view.shapes)["probability"]
     assert first == 1 and 0 < second < 1
 
 
