@@ -374,3 +374,11 @@ def test_a_system_with_no_coefficient_to_estimate(method):
     found = estimates(fit(text, quarterly(y=y), method, draws=400))["stderr e"]
     spread = np.sqrt(np.mean(np.square(y[1:] - 0.5 * y[:-1])))
     assert found == pytest.approx(spread, rel=0.02 if method == "bayes" else 1e-5)
+
+
+KLEIN_AS_FOR_DYNARE = (MODELS / "klein.mod").read_text().replace("varexo_det", "varexo")
+
+
+def test_a_series_with_a_variance_of_zero_is_exogenous():
+    text = KLEIN_AS_FOR_DYNARE + "shocks; var G = 0; var T; stderr 0; end;"
+    assert estimates(fit(text, bundled("klein"), "2sls"))["a1"] == pytest.approx(0.017302, abs=1e-6)

@@ -8,7 +8,9 @@ from wold.core.data.periods import Period, parse_period
 from wold.core.data.series import Dataset, Series
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.model_file import ModelFile, stderr_name
+from wold.core.equations.source import Snippet
 from wold.core.errors import InputError, listing, unknown, within
+from wold.core.language.tree import Number
 from wold.core.results.axes import Axis
 
 
@@ -17,7 +19,14 @@ def has_written_variance(model: ModelFile, shock: str) -> bool:
 
 
 def _has_no_size(model: ModelFile, shock: str) -> bool:
-    return not has_written_variance(model, shock) and stderr_name(shock) not in model.estimated
+    """A variance of zero is how Dynare is told that a series is not a shock."""
+    sizes = [
+        step.value for step in model.steps if step.kind in ("variance", "stderr") and step.names == (shock,)
+    ]
+    zero = not sizes or (
+        isinstance(size := sizes[-1], Snippet) and isinstance(size.tree, Number) and not size.tree.value
+    )
+    return zero and stderr_name(shock) not in model.estimated
 
 
 def in_the_models_case(settings: EstimationSettings, model: ModelFile, dataset: Dataset) -> Dataset:
@@ -57,6 +66,16 @@ def with_exogenous(model: ModelFile, dataset: Dataset) -> ModelFile:
     series = [name for name in model.names("shock") if name in dataset and _has_no_size(model, name)]
     changed = {name: replace(model.symbols[name], role="exogenous") for name in series}
     return replace(model, symbols=model.symbols | changed)
+
+
+def exogenous_notes(written: ModelFile, model: ModelFile, dataset: Dataset) -> list[str]:
+    """What became of each `varexo` that names a series."""
+    taken = [name for name in model.names("exogenous") if written.role(name) == "shock"]
+    kept = [name for name in model.names("shock") if name in dataset]
+    notes = [f"With a series and no variance, taken as exogenous: {listing(taken, most=8)}."] * bool(taken)
+    return notes + [
+        f"With a variance, taken as a shock and not from the data: {listing(kept, most=8)}."
+    ] * bool(kept)
 
 
 def observed_series(settings: EstimationSettings, model: ModelFile, dataset: Dataset) -> dict[str, Series]:

@@ -9,7 +9,12 @@ from wold.core.equations.calibration import needed
 from wold.core.equations.estimation.backward import BackwardSolver
 from wold.core.equations.estimation.constraints import constrained_region, with_bounds
 from wold.core.equations.estimation.form import Form
-from wold.core.equations.estimation.observations import case_notes, observed_series, with_exogenous
+from wold.core.equations.estimation.observations import (
+    case_notes,
+    exogenous_notes,
+    observed_series,
+    with_exogenous,
+)
 from wold.core.equations.estimation.options import why_filtered
 from wold.core.equations.estimation.priors import Prior, prior_of
 from wold.core.equations.estimation.quantities import Quantities
@@ -105,11 +110,7 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
             )
     model = with_exogenous(written, dataset)
     observed = observed_series(settings, model, dataset)
-    notes = [
-        f"{name} has a series and no variance, so it is taken as exogenous."
-        for name in model.names("exogenous")
-        if written.role(name) == "shock"
-    ] + case_notes(model, observed, dataset)
+    notes = exogenous_notes(written, model, dataset) + case_notes(model, observed, dataset)
     # Where the Kalman filter can serve, it gives autoregressive errors their exact likelihood.
     substitutes = observed if demands.classical or model.names("exogenous") else ()
     with within(settings.place):
@@ -141,7 +142,8 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
         notes.append(f"{lead}: {listing(unlisted, most=6)}.")
     if moved := _followers(solver):
         notes.append(
-            f"The text defines {listing(moved, most=6)} from estimated parameters, which Wold follows and Dynare would not."
+            f"The text defines {listing(moved, most=6)} from estimated parameters, which Wold follows "
+            "and Dynare would not."
         )
     problem = Problem(settings, solver, form, tuple(rows.values()), guessed, (*notes, *form.notes))
     problem.constraints  # noqa: B018  # mistakes in them are found now
