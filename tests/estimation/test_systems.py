@@ -382,3 +382,8 @@ KLEIN_AS_FOR_DYNARE = (MODELS / "klein.mod").read_text().replace("varexo_det", "
 def test_a_series_with_a_variance_of_zero_is_exogenous():
     text = KLEIN_AS_FOR_DYNARE + "shocks; var G = 0; var T; stderr 0; end;"
     assert estimates(fit(text, bundled("klein"), "2sls"))["a1"] == pytest.approx(0.017302, abs=1e-6)
+
+
+def test_varobs_may_list_only_what_the_equations_explain():
+    found = fit(KLEIN_AS_FOR_DYNARE + "varobs C I Wp;", bundled("klein"), "fiml")
+    assert found.summary["log_likelihood"] == pytest.approx(-83.32381, abs=1e-5)

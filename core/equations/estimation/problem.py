@@ -123,7 +123,8 @@ def pose(settings: EstimationSettings, written: ModelFile, dataset: Dataset, dem
         with within(settings.place):
             solver: Solver = BackwardSolver(model, list(rows), fixed)
             structure = Structure(solver.system, solver.free, substitutes)
-        form: Form = Simultaneous(structure, system_data(structure, settings, observed, dataset), observed)
+        data = system_data(structure, settings, observed, dataset, borrows=bool(substitutes))
+        form: Form = Simultaneous(structure, data, observed)
     except NotConditional as error:
         if demands.classical or model.names("exogenous"):
             subject = (

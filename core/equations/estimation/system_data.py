@@ -32,8 +32,13 @@ class SystemData:
 
 
 def system_data(
-    structure: Structure, settings: EstimationSettings, observed: dict[str, Series], dataset: Dataset
+    structure: Structure,
+    settings: EstimationSettings,
+    observed: dict[str, Series],
+    dataset: Dataset,
+    borrows: bool,
 ) -> SystemData:
+    """If it `borrows`, a lagged variable that neither `observed` nor an identity gives comes from its own series."""
     names, n, lags = structure.variables, len(structure.variables), structure.lags
     keys = structure.columns[: structure.known]
     exogenous = {
@@ -73,6 +78,10 @@ def system_data(
         if len(paths) == count:
             break
     lagged = dict.fromkeys(key.name for key in structure.predetermined if key.name in names)
+    if borrowed := [name for name in lagged if borrows and name not in paths and name in dataset]:
+        require_one_frequency([*observed.values(), *(dataset[name] for name in borrowed)])
+        paths |= {name: dataset[name].window(start, end) for name in borrowed}
+        notes.append(f"The lags of {listing(borrowed)} come from the data.")
     if hidden := [name for name in lagged if name not in paths or name in measured]:
         raise NotConditional(
             f"{listing(hidden)} enter{'s' * (len(hidden) == 1)} with a lag, and so must be observed, without error"
