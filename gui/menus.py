@@ -63,7 +63,7 @@ class Menus(QObject):
         add("&Save", _Key.Save, window.save)
         add("Save &as…", "Ctrl+Shift+S", lambda: window.save(ask=True))
         menu.addSeparator()
-        self.report = add("&Write a report…", "Ctrl+R", self._write_report)
+        self.report = add("&Write a report…", "Ctrl+Shift+R", self._write_report)
         self.draws = add("&Export draws…", "", self._export_draws)
         menu.addSeparator()
         add("&Close study", _Key.Close, window.close_study)

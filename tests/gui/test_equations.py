@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.gui.driver import LEFT
 from tests.shared import ROOT
+from wold.core.study.export.tables import stacked
 from wold.gui.builder.equations import experiments, names, parameters
 
 
@@ -160,7 +161,7 @@ def test_every_output_of_a_solved_model_shows(app, builder):
 def test_a_scenario_can_be_entered_without_data(app, builder):
     tab = app.tab("Scenarios")
     assert tab.pages.isEnabled()
-    assert list(tab.preview.output.view.frame()["date"].unique())[:2] == ["1", "2"]
+    assert list(stacked(tab.preview.output.view.shapes)["date"].unique())[:2] == ["1", "2"]
 
 
 def test_text_with_a_mistake_is_saved_with_the_study(app, builder, tmp_path):
@@ -184,5 +185,7 @@ def test_responses_overlay_on_a_var_s(app, model_file):
     tab = app.tab("Results")
     app.click(tab.compare.boxes["nk"])
     assert not tab.compare.stand_ins["nk"].isVisible()
-    frame = tab.output.view.frame().query("variable == 'infl' and shock == 'tbilrate' and horizon == 0")
+    frame = stacked(tab.output.view.shapes).query(
+        "variable == 'infl' and shock == 'tbilrate' and horizon == 0"
+    )
     assert list(frame["estimate"]) == pytest.approx([0, -0.102881478])
