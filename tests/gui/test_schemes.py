@@ -114,7 +114,7 @@ def test_long_run_zeros_are_clicked_and_read_back(app, panel):
     app.click(table.viewport(), table.visualRect(table.model().index(0, 2)).center())
     assert app.document.model.restrictions[-1] == "response(c, s, longrun) > 0"
     assert app.result.table("long_run")["q05"][2] > 0
-    assert "long run" in tab.readback.topLevelItem(2).text(0)
+    assert "positive long-run effect on c" in tab.readback.topLevelItem(2).text(0)
 
 
 def test_a_new_name_reaches_scenarios_tables_and_lines_that_are_off(app, panel):
