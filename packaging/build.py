@@ -26,8 +26,9 @@ def linux(build: Build, out: Path) -> Path:
         shutil.copy(file, folder)
 
     def unowned(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-        mode = 0o755 if entry.mode & 0o100 else 0o644
-        return entry.replace(uid=0, gid=0, uname="", gname="", mode=mode)
+        entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+        entry.mode = 0o755 if entry.mode & 0o100 else 0o644
+        return entry
 
     path = out / f"wold-{build.version}-linux-x86_64.tar.gz"
     with tarfile.open(path, "w:gz", compresslevel=6) as archive:
