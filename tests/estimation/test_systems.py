@@ -387,3 +387,11 @@ def test_a_series_with_a_variance_of_zero_is_exogenous():
 def test_varobs_may_list_only_what_the_equations_explain():
     found = fit(KLEIN_AS_FOR_DYNARE + "varobs C I Wp;", bundled("klein"), "fiml")
     assert found.summary["log_likelihood"] == pytest.approx(-83.32381, abs=1e-5)
+
+
+def test_a_response_that_the_structure_rules_out_is_a_plain_zero():
+    table = fit(HAAVELMO, bundled("haavelmo_2022_vintage"), "bayes", constraints=LECTURE, draws=200).table(
+        "responses"
+    )
+    values = table.query("variable == 'G' and shock != 'e_g'").iloc[:, 3:].to_numpy()
+    assert not values.any() and not np.signbit(values).any()

@@ -88,7 +88,8 @@ def _in_shown_names(fit: SolvedFit, options: Any) -> Any:
 def solved_responses(fit: SolvedFit, options: SolvedResponseOptions, workers: Workers) -> Bands:
     options = _in_shown_names(fit, options)
     bands = response_bands(_as_shown(fit, True), options, workers)
-    bands.values[_unmoved(fit, np.fmax.reduce(np.abs(bands.values), axis=-1))] *= 0
+    unmoved = _unmoved(fit, np.fmax.reduce(np.abs(bands.values), axis=-1))
+    bands.values[unmoved] = np.abs(bands.values[unmoved]) * 0  # an empty band stays NaN
     factor, notes = fit.solutions[0].factor, [bands.note]
     if np.tril(factor, -1).any():
         notes.append("Correlated shocks are made orthogonal in declared order.")
