@@ -183,7 +183,10 @@ def _examine(
     else:
         back = used @ np.linalg.inv(spread.whitener)
         weighted, penalty = back.T @ back @ slopes, 1.0
-    covariance = inflation * penalty * rank.sandwich(slopes.T @ weighted, weighted.T @ weighted)
+    # Holding a weakly identified combination still would make every parameter that leans on it look too precise.
+    moving = [(i,) not in rank.groups for i in range(len(low.point))]
+    loose = Rank.of(slopes * moving, low, matching.unknowns.region)
+    covariance = inflation * penalty * loose.sandwich(slopes.T @ weighted, weighted.T @ weighted)
 
     # Whatever the weights, the test is of the part of the gap that no move of the parameters could close.
     gap, moves = spread.whitener @ (matching.observed - matched.mean(axis=0)), slopes @ rank.basis

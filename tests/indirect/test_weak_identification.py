@@ -1,0 +1,37 @@
+"""What the indirect estimator says when the features barely pin the parameters down."""
+
+import numpy as np
+
+from wold.core.indirect.estimate import Unknowns
+from wold.core.indirect.matching import Matching, match
+from wold.core.inference.distance import finish
+from wold.core.inference.region import Region
+from wold.core.numerics.parallel import Workers
+
+
+def matched(features, observed, start, weight="wald"):
+    """`features(point, noise)` gives [sample, feature] from 400 samples of standard normal noise."""
+    size = len(start)
+    unknowns = Unknowns(
+        tuple("abc"[:size]), np.array(start), Region(*np.outer([-np.inf, np.inf], np.ones(size)))
+    )
+
+    def simulate(point, batch):
+        return features(point, np.random.default_rng(batch).normal(size=(2, 400, len(observed))))
+
+    names = tuple(f"f{i}" for i in range(len(observed)))
+    return finish(match(Matching(unknowns, names, np.array(observed), simulate, weight), 1, Workers(), 1))
+
+
+def test_a_parameter_that_leans_on_a_weak_combination_has_its_full_standard_error():
+    slopes = np.array([[1, 1, 0], [0, 0.02, 1], [0, 0, 0.5], [0, 0, 0]])
+
+    def features(point, noise):
+        jitter = 0.3 * (noise[1] - noise[1].mean(axis=0))  # blurs each sample's slope, but not their mean
+        return slopes @ point + noise[0] + jitter * (point[0] - point[1])
+
+    found = matched(features, [0.0] * 4, [0.1, 0.1, 0.1], "wald")
+    assert found.unidentified == ["a", "b"]
+    spread = np.cov(found.samples.T)
+    exact = np.linalg.inv(slopes.T @ np.linalg.solve(spread, slopes))
+    np.testing.assert_allclose(found.covariance[2, 2], exact[2, 2], rtol=0.03)
