@@ -24,6 +24,7 @@ MOST_FAILED = 0.1  # the share of samples without features, beyond which a point
 _MOST_ROUNDS = 4
 _SAMPLES_FOR_SLOPES = 20
 _TOLERANCE = 1e-5
+_UNSETTLED = 9.0  # a fall in the criterion that would take a move of three standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +200,16 @@ def _examine(
             "j_statistic": j,
             "p_value": float(fdtrc(spare, n - spare, j * (n - spare) / (spare * (n - 1)))),
         }
+    if not low.converged and _at_an_edge(matching, low):
+        cautions.append(
+            "The estimate is at the edge of the values for which the model can be solved and simulated, such as "
+            "that of determinacy, so its standard errors are only a guide. Bounds can keep it away."
+        )
+    if matching.weight == "optimal" and gap @ gap - left @ left > max(len(low.point), _UNSETTLED):
+        cautions.append(
+            "The weights did not settle: under those of the estimate it is far from the best, so neither it nor "
+            'the J test can be trusted. Match more features, or set matching = "wald".'
+        )
     simulated = matching.simulate(low.point, 0)
     if simulated is not None and (failed := len(simulated) - len(matched)):
         cautions.append(f"{failed} of {len(simulated)} simulated samples have no features, and are left out.")
@@ -217,6 +228,11 @@ def _examine(
         samples=samples,
         axes=low.axes,
     )
+
+
+def _at_an_edge(matching: Matching, low: Low) -> bool:
+    nearby = low.point + 0.05 * np.vstack([low.axes.T, -low.axes.T])
+    return any(matching.unknowns.region.holds(point) and matching.usable(point) is None for point in nearby)
 
 
 def _slopes(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tests.indirect.models import result
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.matching import Matching, match
 from wold.core.inference.distance import finish
@@ -35,3 +36,19 @@ def test_a_parameter_that_leans_on_a_weak_combination_has_its_full_standard_erro
     spread = np.cov(found.samples.T)
     exact = np.linalg.inv(slopes.T @ np.linalg.solve(spread, slopes))
     np.testing.assert_allclose(found.covariance[2, 2], exact[2, 2], rtol=0.03)
+
+
+def test_an_estimate_at_the_edge_of_determinacy_says_so_and_what_to_match():
+    found = result(method="indirect", simulations=200)
+    value = found.table("parameters").set_index("name")["estimate"]
+    assert value["phi_pi"] + (1 - 0.99) * value["phi_y"] / value["kappa"] < 1.001
+    warnings = " ".join(found.summary["warnings"])
+    assert "edge of the values" in warnings and "covariances = true" in warnings
+
+
+def test_weights_that_never_settle_are_reported():
+    def features(point, noise):
+        """Whichever feature the estimate has come to fit is the noisier there."""
+        return point[0] + noise[0] * 0.1 * np.exp(np.array([-1, 1]) * point[0])
+
+    assert "did not settle" in matched(features, [-2.0, 2.0], [1.0], "optimal").warnings[0]

@@ -62,8 +62,9 @@ def indirect_plan(request: Request) -> IndirectPlan:
         statistics = {key: value for key, value in found.statistics.items() if key not in invalid}
         wald = Spread.of(found.samples.T, matching.features).wald(matching.observed[:, None])
         found = replace(found, statistics={**statistics, "wald": float(wald[0])})
-        test = f" · J test p = {found.statistics['p_value']:.3f}" if "p_value" in found.statistics else ""
-        yield Progress(1.0, f"Matched {len(matching.features)} features{test}", partial(fit, found))
+        if found.unidentified:
+            found = replace(found, cautions=(_advice(request), *found.cautions))
+        yield Progress(1.0, _status(found, len(matching.features)), partial(fit, found))
 
     refitted = [name for name in request.model.estimated if name not in unknowns.names]
     notes = [f"Refitted from the errors at each step, not searched for: {listing(refitted)}."] * bool(
@@ -73,6 +74,21 @@ def indirect_plan(request: Request) -> IndirectPlan:
     return IndirectPlan(
         request, subject, estimator.variant, estimate, outputs, notes, sample_choices(request, sample)
     )
+
+
+def _status(found: Estimate, features: int) -> str:
+    if found.unidentified:
+        return f"{features} features do not identify {listing(found.unidentified, most=4)}"
+    if not found.converged:
+        return "The search stopped short of an optimum"
+    test = f" · J test p = {found.statistics['p_value']:.3f}" if "p_value" in found.statistics else ""
+    return f"Matched {features} features{test}"
+
+
+def _advice(request: Request) -> str:
+    unused = getattr(request.settings.auxiliary, "covariances", None) is False
+    more = "the residual covariances too (covariances = true)" if unused else "more features"
+    return f"The features do not identify every parameter: match {more}, or estimate fewer."
 
 
 def indirect_estimator(
