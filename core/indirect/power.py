@@ -156,9 +156,9 @@ def rejection_rate(test: Test, counts: Array) -> Rate:
         rank = min(rank, pooled) - 0.5
         at = int(np.searchsorted(pseudo, rank)) - 1
         within = (rank - pseudo[at]) / (pseudo[at + 1] - pseudo[at])
-        return float(1 - (data[at] + within * (data[at + 1] - data[at])) / n)
+        return float((n - data[at] - within * (data[at + 1] - data[at])) / n)
 
-    rate, noise = float(1 - data[_ZERO] / n), 0.0
+    rate, noise = float((n - data[_ZERO]) / n), 0.0
     if test in POOLED:
         rank, doubt = math.ceil((1 - LEVEL) * (pooled + 1) - 1e-9), math.sqrt(LEVEL * (1 - LEVEL) * pooled)
         rate, noise = beyond(rank), (beyond(rank - doubt) - beyond(rank + doubt)) / 2

@@ -195,3 +195,9 @@ def test_an_equilibrium_system_is_recovered_from_other_starting_values(errors):
 def test_bad_input_gets_a_clear_message(keys, message):
     with pytest.raises(InputError, match=message):
         result(data=None, **{"method": "power", **keys})
+
+
+def test_a_share_of_the_samples_is_written_without_rounding_dust():
+    found = result(AR1, None, method="power", samples=100, simulations=40, periods=40, tests=["wald"])
+    rates = found.table("power")["rejection_rate"]
+    assert rates.gt(0).any() and rates.equals(rates.round(2))
