@@ -78,6 +78,7 @@ class Recovery:
         covariance, permanent = solved.process.covariance(1 - 1e-7), _permanent(solved)[shocks]
         # With a unit root the data's levels are arbitrary, so each relationship needs a constant of its own.
         detrend = detrend or ("linear" if method == "liml" else "constant" if permanent.any() else "none")
+        self.detrend = detrend
         forecast = [
             observed.index(f) if method == "liml" and f in observed else -1 for f in self.program.forward
         ]

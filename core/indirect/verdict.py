@@ -43,6 +43,7 @@ class Verdict:
     pseudo: Array  # the calibration's statistics so far; NaN where the test failed
     wanted: int
     first: Period
+    cautions: tuple[str, ...] = ()
 
     @cached_property
     def conventional(self) -> Form:
@@ -73,7 +74,7 @@ class Verdict:
 
     @property
     def warnings(self) -> list[str]:
-        found, failed = [], int(np.isnan(self.pseudo).sum())
+        found, failed = list(self.cautions), int(np.isnan(self.pseudo).sum())
         if self.calibrated is None:
             found.append(
                 "The p-value is not calibrated, so it may reject a true model far too often or too seldom."

@@ -221,3 +221,12 @@ GAP = NK3_DATA.assign(pi=NK3_DATA["pi"].where(NK3_DATA.index != "1990Q2"))
 def test_bad_input_gets_a_clear_message(keys, message):
     with pytest.raises(InputError, match=message):
         result(**{"method": "wald", **keys})
+
+
+def test_levels_that_the_model_lacks_are_named_as_the_cause_of_a_rejection():
+    keys = {"method": "wald", "simulations": 200, "calibration": 39}
+    raised = NK3_DATA + np.array([0, 1, 1.5])
+    plain, demeaned = (result(data=raised, **keys, **more).summary for more in ({}, {"detrend": "constant"}))
+    assert plain["p_value"] <= 0.05 and "pi and r lie far from the steady state" in plain["warnings"][0]
+    assert demeaned["p_value"] > 0.05 and not demeaned["warnings"]
+    assert not result(**keys).summary["warnings"]

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from wold.core.errors import InputError
+from wold.core.errors import InputError, listing
 from wold.core.indirect.recovery import Recovery, obstacle
 from wold.core.indirect.simulation import Draws
 from wold.core.indirect.testing import WaldTest
 from wold.core.indirect.verdict import Verdict
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.methods.indirect.common import IndirectFit, IndirectPlan, Request, Sample, sample_choices
 from wold.core.study.outputs.wald import ERROR_OUTPUTS, WALD_OUTPUTS
@@ -37,11 +38,13 @@ def wald_plan(request: Request) -> IndirectPlan:
         source = solved.process if given else request.recovery(solved, usable)
         draws = Draws(seed, "wald", sample.values.shape[1], settings.simulations or 1000, settings.tails)
         test, pseudo = WaldTest(source, variant, draws), np.empty(wanted)
-        outcome = test.of(sample.data(solved), workers)
+        outcome = test.of(data := sample.data(solved), workers)
+        cautions = _levels(source, data) if isinstance(source, Recovery) else ()
 
         def verdict(count: int) -> Verdict:
             recovery = source if isinstance(source, Recovery) else None
-            return Verdict(outcome, variant.auxiliary.names, recovery, pseudo[:count], wanted, sample.first)
+            names = variant.auxiliary.names
+            return Verdict(outcome, names, recovery, pseudo[:count], wanted, sample.first, cautions)
 
         def fit(count: int) -> IndirectFit:
             found = verdict(count)
@@ -61,3 +64,16 @@ def wald_plan(request: Request) -> IndirectPlan:
 
     outputs = (*WALD_OUTPUTS, *(() if given else ERROR_OUTPUTS))
     return IndirectPlan(request, subject, variant, estimate, outputs, notes, sample_choices(request, sample))
+
+
+def _levels(recovery: Recovery, data: Array) -> tuple[str, ...]:
+    """No feature shows the series' levels, yet they pass into errors that are fitted without a constant."""
+    process = recovery.solved.process
+    gaps = data - process.level[:, None] - np.outer(process.slope, np.arange(1, data.shape[1] + 1))
+    far = np.array(process.observed)[np.abs(gaps.mean(axis=1)) > gaps.std(axis=1)]
+    if recovery.detrend != "none" or not far.size:
+        return ()
+    return (
+        f"On average, {listing(far)} {'lies' if far.size == 1 else 'lie'} far from the steady state, which counts "
+        'against the model. To test its dynamics alone, set detrend = "constant".',
+    )
