@@ -69,7 +69,13 @@ class Autosave(QObject):
                 workers.check()
                 if packed:
                     write_project(
-                        self.record.with_suffix(".wold"), study, state.dataset, state.folder, {}, file.text
+                        self.record.with_suffix(".wold"),
+                        study,
+                        state.dataset,
+                        state.folder,
+                        {},
+                        file.text,
+                        whole=False,
                     )
                 plain = {} if packed else {"text": study_text(study, file.text), "folder": str(state.folder)}
                 write_atomically(self.record, json.dumps(keys | plain))

@@ -77,9 +77,20 @@ def write_project(
     folder: Path,
     results: Mapping[str, Stored],
     original: str = "",
+    *,
+    whole: bool = True,
 ) -> str:
-    """Returns the study's text as stored. `original` is the text it was read from, for its comments."""
-    study, files = attached(study, dataset, folder)
+    """Returns the study's text as stored. `original` is the text it was read from, for its comments.
+
+    Only a copy for recovery need not be `whole`, and may lack a file that cannot be read.
+    """
+    try:
+        study, files = attached(study, dataset, folder, whole)
+    except InputError as error:
+        raise InputError(
+            f"{path.name} was not saved, since a project holds all its files. {error} "
+            "Put that right, or save as a study (.toml)."
+        ) from None
     text, places = study_text(study, original), {name: f"results/{at + 1}" for at, name in enumerate(results)}
     header = {"format": PROJECT_FORMAT, "version": __version__, "seed": study.seed, "results": places}
     members = {"project.json": json.dumps(header, indent=2).encode(), "study.toml": text.encode(), **files}

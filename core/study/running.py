@@ -1,8 +1,7 @@
 """Run a study. The window, the command line and Python all come through here."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,7 +13,7 @@ from wold.core.data.series import Dataset
 from wold.core.data.study_data import Catalogue, load_dataset, load_what_works
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers, available_threads, single_threaded_blas
-from wold.core.study.attachments import model_files
+from wold.core.study.attachments import files_digest
 from wold.core.study.comparison import compare_models
 from wold.core.study.files import check_file_names
 from wold.core.study.forecast_comparison import forecast_comparison
@@ -33,11 +32,11 @@ class Task:
     model: Model
     plan: Plan
     seed: int
-    made: float = field(default_factory=time.time)
+    files: str = ""  # the digest of its model files, as they were read
 
     def outdated(self, folder: Path) -> bool:
-        """Whether a model file has been written since it was read."""
-        return any(self.made < path.stat().st_mtime < time.time() for path in model_files(self.model, folder))
+        """Whether a model file has changed since it was read."""
+        return files_digest(self.model, folder) != self.files
 
     def steps(self, workers: Workers) -> Iterator[tuple[Progress, Callable[[], Result] | None]]:
         """Progress, with a way to get the result so far; the last is final. To cancel, stop iterating."""
@@ -66,6 +65,7 @@ class Task:
 
 
 def prepare(model: Model, dataset: Dataset, seed: int, folder: Path) -> Task:
+    files = files_digest(model, folder)  # first, so that a change made while reading counts as a later one
     with single_threaded_blas():
         plan = model.prepare(dataset, folder)
     check_file_names(list(model.tables), "tables")
@@ -74,7 +74,7 @@ def prepare(model: Model, dataset: Dataset, seed: int, folder: Path) -> Task:
             if options and name in (output.name for output in plan.outputs if output.written):
                 raise InputError(f'{name}.csv has a fixed meaning. Choose another name, with of = "{name}".')
             find_output(plan, model.tables, name, {})
-    return Task(model, plan, seed)
+    return Task(model, plan, seed, files)
 
 
 def prepare_all(study: Study, dataset: Dataset, folder: Path) -> dict[str, Task]:

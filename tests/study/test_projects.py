@@ -14,8 +14,10 @@ import main
 from tests.shared import ROOT
 from tests.studies import simulated
 from wold.core import InputError, open_project, run, save_project
+from wold.core.data.study_data import load_what_works
 from wold.core.study import project
 from wold.core.study.examples import example_path, examples
+from wold.core.study.running import make_ready
 from wold.core.study.study import Model
 
 KEPT = ROOT / "tests" / "study" / "kept_projects"
@@ -202,3 +204,53 @@ for _ in range(100):
     counts = subprocess.check_output([sys.executable, "-c", script, saved[0]], cwd=ROOT, text=True).split()
     assert len(counts) == 100
     assert set(counts) == {"0", "2"}
+
+
+AR = 'var y; varexo e; parameters r;\n@#include "{}"\nmodel; y = r*y(-1)+e; end; shocks; var e=1; end;'
+
+
+def everything_in(path):
+    with zipfile.ZipFile(path) as archive:
+        return "\n".join(f"{name} {archive.read(name).decode('latin-1')}" for name in archive.namelist())
+
+
+@pytest.mark.parametrize("how", ["absolute", "above", "linked", "from text"])
+def test_includes_travel_with_a_project_and_name_no_folder(how, tmp_path):
+    home = tmp_path / "users" / "alice" / "work"
+    home.mkdir(parents=True)
+    values = home.parents[1] / "values.inc"
+    values.write_text("r = 0.5;")
+    if how == "linked":
+        (home / "link.inc").symlink_to(values)
+    text = AR.format({"absolute": values.as_posix(), "linked": "link.inc"}.get(how, "../../values.inc"))
+    (home / "ar.mod").write_text(text)
+    model = f"text = '''{text}'''" if how == "from text" else "file = 'ar.mod'"
+    (home / "study.toml").write_text(f"[models.m]\nkind = 'equations'\n{model}")
+    expected = save_project(home / "study.toml", tmp_path / "p.wold")["m"].table("responses")
+    shutil.rmtree(tmp_path / "users")
+    save_project(tmp_path / "p.wold", tmp_path / "again.wold")
+    pd.testing.assert_frame_equal(run(tmp_path / "again.wold")["m"].table("responses"), expected)
+    assert not [word for word in ("alice", "users") if word in everything_in(tmp_path / "p.wold")]
+
+
+@pytest.mark.parametrize("lost", ["files/data-1/data.wold-data", "files/model-2/in/ar.mod"])
+def test_a_project_is_not_replaced_by_one_that_lacks_a_file(saved, lost):
+    opened, before = project.open_study(saved[0]), saved[0].read_bytes()
+    (opened.folder / lost).unlink()
+    arguments = (saved[0], opened.study, load_what_works(opened.study, opened.folder), opened.folder, {})
+    with pytest.raises(InputError, match="was not saved"):
+        project.write_project(*arguments)
+    assert saved[0].read_bytes() == before
+    project.write_project(*arguments, whole=False)
+    assert project.open_study(saved[0]).study.models["signs"] == opened.study.models["signs"]
+
+
+def test_an_older_copy_of_an_included_file_outdates_the_model(saved):
+    ready = make_ready(saved[0])
+    task, folder = ready.tasks["solved"], ready.opened.folder
+    values = folder / "files/model-2/values.inc"
+    values.touch()
+    assert not task.outdated(folder)
+    values.write_text("r = 0.9;")
+    os.utime(values, (0, 0))
+    assert task.outdated(folder)
