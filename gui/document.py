@@ -45,6 +45,7 @@ class Document(QObject):
     """
 
     changed = Signal()
+    files_reread = Signal()
 
     def __init__(self, state: State, file: File | None = None, opened: Opened | None = None) -> None:
         super().__init__()
@@ -133,6 +134,9 @@ class Document(QObject):
         kept = 8 + 2 * len(self.study.models)
         self._checked = [(model, self.dataset, self.study.seed, outcome), *self._checked[:kept]]
 
+    def has_outdated_models(self) -> bool:
+        return any(isinstance(task, Task) and task.outdated(self.folder) for *_, task in self._checked)
+
     def reread_model_files(self) -> None:
         """Forget what was made of model files that have since been edited in another program."""
         sound = [
@@ -141,6 +145,7 @@ class Document(QObject):
             if isinstance(entry[3], Task) and not entry[3].outdated(self.folder)
         ]
         self._checked = sound
+        self.files_reread.emit()
         self.changed.emit()
 
     def select(self, name: str) -> None:

@@ -29,6 +29,7 @@ class Run:
     done: float = 0.0
     status: str = ""
     error: InputError | None = None
+    outdated: bool = False  # a model file was found to have changed since
 
 
 class Runs(QObject):
@@ -45,6 +46,7 @@ class Runs(QObject):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._follow_edit)
         document.changed.connect(self._soon.start)
+        document.files_reread.connect(self._mark_outdated)
         self._soon.start()
         for name, stored in document.opened.results.items() if document.opened else ():
             if task := document.task(name):
@@ -82,15 +84,20 @@ class Runs(QObject):
 
     def is_current(self, name: str) -> bool:
         """Whether the model's latest run was of the model and data as they now stand."""
-        run, study = self._runs.get(name), self.document.study
-        if run is None or run.dataset is not self.document.dataset:
-            return False
-        return run.task.model == study.models.get(name) and run.task.seed == study.seed
+        run = self._runs.get(name)
+        return run is not None and not run.outdated and self._is_of(run, name)
 
     def is_stale(self, name: str) -> bool:
         run = self._runs.get(name)
         drafted = name == self.document.current and self.document.has_draft
         return bool(run and run.result) and (drafted or not (run and run.fresh and self.is_current(name)))
+
+    def notice_model_files(self) -> None:
+        """Look for model files that have been edited in another program."""
+        folder = self.document.folder
+        changed = any(run.outdated != run.task.outdated(folder) for run in self._runs.values())
+        if changed or self.document.has_outdated_models():
+            self.document.reread_model_files()
 
     def set_live(self, live: bool) -> None:
         self._live = live
@@ -120,6 +127,15 @@ class Runs(QObject):
         self._interrupt()
         self.changed.emit()
 
+    def _is_of(self, run: Run, name: str) -> bool:
+        study, task = self.document.study, run.task
+        same_data = run.dataset is self.document.dataset
+        return same_data and task.model == study.models.get(name) and task.seed == study.seed
+
+    def _mark_outdated(self) -> None:
+        for name, run in self._runs.items():
+            self._runs[name] = replace(run, outdated=run.task.outdated(self.document.folder))
+
     def _follow_edit(self) -> None:
         name, models = self.document.current, self.document.study.models
         if self._active and not self.is_current(self._active):
@@ -134,8 +150,8 @@ class Runs(QObject):
         run, task = self._runs.get(name), self.document.task(name)
         if not (run and task and run.result and run.state == "done" and run.dataset is self.document.dataset):
             return False
-        if result := task.adopt(run.result):
-            self._runs[name] = replace(run, task=task, result=result)
+        if result := task.adopt(run.result) if task.files == run.task.files else None:
+            self._runs[name] = replace(run, task=task, result=result, outdated=False)
         return result is not None
 
     def _interrupt(self) -> None:

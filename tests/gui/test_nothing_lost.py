@@ -4,10 +4,12 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from tests.gui.driver import Driver
 from tests.shared import ROOT
+from tests.study.test_projects import AR
 from wold.core import open_project, run
 from wold.core.study.outputs import responses
 from wold.gui.window import Window
@@ -130,3 +132,17 @@ def test_an_error_of_wolds_own_is_logged_and_explained_and_the_window_lives_on(
     caplog.clear()
     app.click_item(tab.outputs, "Fitted values")
     assert tab.output.view.shapes
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_an_include_edited_in_another_program_is_noticed_on_coming_back(app, tmp_path, live):
+    (tmp_path / "ar.mod").write_text(AR.format("values.inc"))
+    (tmp_path / "values.inc").write_text("r = 0.5;")
+    app.open(tmp_path / "ar.mod")
+    app.wait(app.window.isActiveWindow)
+    app.window.menus.live.setChecked(live)
+    (tmp_path / "values.inc").write_text("r = 0.9;")
+    QApplication.sendEvent(app.window, QEvent(QEvent.Type.ActivationChange))
+    app.settle()
+    assert app.workspace.runs.is_stale("ar") != live
+    assert app.result.shape("responses", {}).frame()["estimate"][1] == pytest.approx(0.9 if live else 0.5)
