@@ -1,7 +1,7 @@
 """Estimate the study's models in the background, and keep the latest result of each."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -9,12 +9,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from wold.core.data.series import Dataset
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers, available_threads
-from wold.core.study.result import Result
+from wold.core.study.result import Result, Stored
 from wold.core.study.running import Task
 from wold.gui.document import Document
 from wold.gui.jobs import Background, Report
 
 _SECONDS_BETWEEN_REPORTS = 0.08
+_REMOVED_KEPT = 2  # results of removed models, in case that is undone
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ class Runs(QObject):
         self.document = document
         self._live, self._held = live, False
         self._runs: dict[str, Run] = {}
+        self._completed: dict[str, Run] = {}  # each model's last, until another replaces it
+        self._saved: dict[str, Run] = {}  # as the project file has them
         self._queue: list[str] = []
         self._active = ""
         self._background = Background(self)
@@ -48,13 +51,11 @@ class Runs(QObject):
         document.changed.connect(self._soon.start)
         document.files_reread.connect(self._mark_outdated)
         self._soon.start()
-        for name, stored in document.opened.results.items() if document.opened else ():
-            if task := document.task(name):
-                status = (
-                    f"Saved result · Wold {stored.summary.get('version')} · seed {stored.summary.get('seed')}"
-                )
-                result = task.restore(stored, available_threads())
-                self._runs[name] = Run(task, document.dataset, "done", result, True, 1.0, status)
+        stored = document.opened.results if document.opened else {}
+        self.note_saved(
+            {n: Run(task, document.dataset) for n in stored if (task := document.task(n))}, stored
+        )
+        self._runs |= self._saved
 
     @property
     def busy(self) -> bool:
@@ -80,6 +81,27 @@ class Runs(QObject):
             and run.result
             and self.is_current(name)
             and not run.task.outdated(self.document.folder)
+        }
+
+    def worth_saving(self) -> dict[str, Run]:
+        """A complete run of each model as it stands, even if it is being run again, or that was stopped."""
+        return {name: run for name in self.document.study.models if (run := self._complete(name))}
+
+    def note_saved(self, runs: Mapping[str, Run], stored: Mapping[str, Stored]) -> None:
+        """The project file now holds these runs, as `stored`."""
+        self._saved = {}
+        for name, run in runs.items():
+            summary, result = stored[name].summary, run.task.restore(stored[name], available_threads())
+            status = f"Saved result · Wold {summary.get('version')} · seed {summary.get('seed')}"
+            self._saved[name] = Run(run.task, run.dataset, "done", result, True, 1.0, status)
+
+    def in_file(self) -> dict[str, str]:
+        """The models whose current result the project file holds, each with its name there."""
+        return {
+            name: saved
+            for name in self.document.study.models
+            for saved, run in self._saved.items()
+            if self._answers(run, name)
         }
 
     def is_current(self, name: str) -> bool:
@@ -132,15 +154,44 @@ class Runs(QObject):
         same_data = run.dataset is self.document.dataset
         return same_data and task.model == study.models.get(name) and task.seed == study.seed
 
+    def _answers(self, run: Run, name: str) -> bool:
+        return run.state == "done" and self._is_of(run, name) and not run.task.outdated(self.document.folder)
+
+    def _complete(self, name: str) -> Run | None:
+        known = (self._runs.get(name), *self._completed.values(), *self._saved.values())
+        return next((run for run in known if run and self._answers(run, name)), None)
+
+    def _follow_names(self) -> None:
+        """A run outlives a change of its model's name, and an edit or removal that is undone."""
+        models = self.document.study.models
+        for old in [name for name in self._runs if name not in models]:
+            run = self._runs.pop(old)
+            if new := next(
+                (name for name in models if name not in self._runs and self._is_of(run, name)), ""
+            ):
+                self._runs[new] = run
+                self._active = new if self._active == old else self._active
+                self._queue = [new if name == old else name for name in self._queue]
+                if old in self._completed:
+                    self._completed[new] = self._completed.pop(old)
+            elif old == self._active:
+                self._background.stop()
+                self._active = ""
+        if self._active and not self.is_current(self._active):
+            self._interrupt()
+        for name in models:
+            if not self.is_current(name) and (earlier := self._complete(name)):
+                self._runs[name] = replace(earlier, outdated=False)
+        for name in [name for name in self._completed if name not in models][:-_REMOVED_KEPT]:
+            del self._completed[name]
+
     def _mark_outdated(self) -> None:
         for name, run in self._runs.items():
             self._runs[name] = replace(run, outdated=run.task.outdated(self.document.folder))
 
     def _follow_edit(self) -> None:
-        name, models = self.document.current, self.document.study.models
-        if self._active and not self.is_current(self._active):
-            self._interrupt()
-        self._runs = {kept: run for kept, run in self._runs.items() if kept in models}
+        name = self.document.current
+        self._follow_names()
         if not self.is_current(name) and not self._adopt(name) and self._live:
             self.run([name])
         self._start_next()
@@ -151,7 +202,7 @@ class Runs(QObject):
         if not (run and task and run.result and run.state == "done" and run.dataset is self.document.dataset):
             return False
         if result := task.adopt(run.result) if task.files == run.task.files else None:
-            self._runs[name] = replace(run, task=task, result=result, outdated=False)
+            self._runs[name] = self._completed[name] = replace(run, task=task, result=result, outdated=False)
         return result is not None
 
     def _interrupt(self) -> None:
@@ -187,7 +238,9 @@ class Runs(QObject):
 
     def _finish(self, update: tuple[str, Result]) -> None:
         run = self._runs[self._active]
-        self._end(replace(run, state="done", done=1.0, status=update[0], result=update[1], fresh=True))
+        run = replace(run, state="done", done=1.0, status=update[0], result=update[1], fresh=True)
+        self._completed[self._active] = run
+        self._end(run)
 
     def _fail(self, error: InputError) -> None:
         run = self._runs[self._active]

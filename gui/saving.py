@@ -10,6 +10,7 @@ from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
 from wold.core.study.files import fingerprint, save_study
 from wold.core.study.project import SUFFIX, is_project, write_project
+from wold.core.study.result import Stored
 from wold.gui.document import Document, File
 from wold.gui.jobs import Background, Report
 from wold.gui.runs import Runs
@@ -34,15 +35,18 @@ def ask_where(parent: QWidget, start: Path) -> Path | None:
 
 def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> None:
     """The window goes on painting meanwhile, but takes no input, so that what is saved is what it shows."""
-    state, file, results = document.state, document.file, runs.finished()
+    state, file, results = document.state, document.file, runs.worth_saving()
+    stored: dict[str, Stored] = {}
 
     def write(workers: Workers, report: Report) -> File:
-        stored, hurried = {}, Workers(workers.threads)
+        hurried = Workers(workers.threads)
         if is_project(path):
             deadline = threading.Timer(_SECONDS_FOR_RESULTS, hurried.stop.set)
             deadline.start()
             try:
-                stored = {name: result.to_store(hurried) for name, result in results.items()}
+                stored.update(
+                    {name: run.result.to_store(hurried) for name, run in results.items() if run.result}
+                )
             finally:
                 deadline.cancel()
         if not overwrite and path == file.path and fingerprint(path) not in (file.fingerprint, None):
@@ -69,4 +73,6 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> None:
     if isinstance(outcomes[0], InputError):
         raise outcomes[0]
     document.file = outcomes[0]
+    if is_project(path):
+        runs.note_saved({name: results[name] for name in stored}, stored)
     document.changed.emit()

@@ -146,3 +146,37 @@ def test_an_include_edited_in_another_program_is_noticed_on_coming_back(app, tmp
     app.settle()
     assert app.workspace.runs.is_stale("ar") != live
     assert app.result.shape("responses", {}).frame()["estimate"][1] == pytest.approx(0.9 if live else 0.5)
+
+
+@pytest.fixture
+def reopened(app, edited):
+    app.keys("Ctrl+S")
+    app.open(edited)
+    return edited
+
+
+def test_a_saved_result_outlives_renaming_removal_and_an_edit_that_is_undone(app, reopened):
+    app.document.rename_model("slopes", "market")
+    app.settle()
+    assert not app.result.has_fit
+    app.click(app.workspace.model_list.remove)
+    app.keys("Ctrl+Z")
+    assert not app.result.has_fit
+    app.type(app.tab("Model").builder.settings.editors["draws"].box, "300")
+    app.keys("Ctrl+Z")
+    assert not app.result.has_fit
+    app.workspace.run_current()
+    app.workspace.stop()
+    app.keys("Ctrl+S")
+    assert list(open_project(reopened)) == ["market"]
+
+
+def test_renaming_a_model_does_not_start_its_run_again(app, edited):
+    runs = app.workspace.runs
+    app.workspace.run_current()
+    task = runs.get("slopes").task
+    app.document.rename_model("slopes", "market")
+    app.document.reread_model_files()
+    app.monkeypatch.setattr(runs, "run", None)
+    app.settle()
+    assert (runs.get("market").task, runs.get("market").state) == (task, "done")
