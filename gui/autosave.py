@@ -4,17 +4,19 @@ import json
 import threading
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
-from wold.core.study.files import parse_study, study_text, write_atomically
-from wold.core.study.project import Opened, open_study, write_project
-from wold.gui.document import Document, File
+from wold.core.study.files import fingerprint, parse_study, study_text, write_atomically
+from wold.core.study.project import Opened, is_project, open_study, write_project
+from wold.gui.document import File
 from wold.gui.jobs import Background, Report
 from wold.gui.recovery import Abandoned, forget, lock_for, recovery_folder
+from wold.gui.runs import Runs
 
 _DELAY_MS = 1500
 
@@ -22,9 +24,9 @@ _DELAY_MS = 1500
 class Autosave(QObject):
     failed = Signal(object)
 
-    def __init__(self, document: Document, home: Path) -> None:
-        super().__init__(document)
-        self._document = document
+    def __init__(self, runs: Runs, home: Path) -> None:
+        super().__init__(document := runs.document)
+        self._document, self._runs = document, runs
         self.record = document.recovered_from or recovery_folder(home) / f"{uuid.uuid4().hex}.json"
         self._lock, self._writing = lock_for(self.record), threading.Lock()
         with suppress(OSError):  # reported if there is ever anything to keep
@@ -56,12 +58,13 @@ class Autosave(QObject):
 
     def _keep(self) -> None:
         document = self._document
-        study, state, file, packed = (
-            document.with_drafts,
-            document.state,
-            document.file,
-            bool(document.opened and document.opened.unpacked),
-        )
+        study, state, file = document.with_drafts, document.state, document.file
+        of_project = file.path is not None and is_project(file.path)
+        packed = of_project or bool(document.opened and document.opened.unpacked)
+        in_file = self._runs.in_file() if of_project else {}
+        results = {
+            name: there for name, there in in_file.items() if study.models[name] == state.study.models[name]
+        }
         keys = {"name": document.name, "path": file.path and str(file.path), "fingerprint": file.fingerprint}
 
         def write(workers: Workers, report: Report) -> None:
@@ -77,8 +80,10 @@ class Autosave(QObject):
                         file.text,
                         whole=False,
                     )
-                plain = {} if packed else {"text": study_text(study, file.text), "folder": str(state.folder)}
-                write_atomically(self.record, json.dumps(keys | plain))
+                    more = {"results": results, "copy": fingerprint(self.record.with_suffix(".wold"))}
+                else:
+                    more = {"text": study_text(study, file.text), "folder": str(state.folder)}
+                write_atomically(self.record, json.dumps(keys | more))
 
         self._background.start(write, lambda _: None, self._fail)
 
@@ -89,9 +94,18 @@ class Autosave(QObject):
 
 
 def read_abandoned(work: Abandoned) -> tuple[Opened, File]:
-    keys = work.keys
+    keys, copy = work.keys, work.record.with_suffix(".wold")
     if "text" in keys:
         opened = Opened(parse_study(keys["text"]), Path(keys["folder"]), keys["text"])
     else:
-        opened = open_study(work.record.with_suffix(".wold"))
-    return opened, File(Path(keys["path"]) if keys["path"] else None, opened.text, keys["fingerprint"])
+        opened = open_study(copy)
+    path = Path(keys["path"]) if keys["path"] else None
+    # A crash between the two writes leaves a record that speaks of an earlier copy.
+    if (
+        path
+        and keys.get("results")
+        and (fingerprint(path), fingerprint(copy)) == (keys["fingerprint"], keys["copy"])
+    ):
+        saved = open_study(path).results
+        opened = replace(opened, results={name: saved[there] for name, there in keys["results"].items()})
+    return opened, File(path, opened.text, keys["fingerprint"])

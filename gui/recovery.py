@@ -1,7 +1,8 @@
 """Find the unsaved work of a Wold that did not close properly.
 
 Each open study with unsaved changes has a record `NAME.json` in the recovery folder, and holds `NAME.lock`.
-The record has the study's text and folder or, if that folder is a project's temporary one, `NAME.wold` beside it.
+The record has the study's text and folder or, for a project, `NAME.wold` beside it and the names of
+those results in the user's own file that still hold.
 """
 
 import json

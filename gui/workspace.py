@@ -27,8 +27,8 @@ class Workspace(QWidget):
         super().__init__()
         document.setParent(self)
         start, stop, live = menus.start, menus.stop, menus.live
-        self.autosave = Autosave(document, home)
         self.document, self.runs = document, Runs(document, live.isChecked())
+        self.autosave = Autosave(self.runs, home)
         self.model_list, self.tabs = ModelList(self.runs), QTabWidget(documentMode=True)
         self.problem, self.warnings, self.notes = Message(), Message("caution"), Message("muted")
         self._built: dict[str, Tab] = {}

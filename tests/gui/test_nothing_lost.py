@@ -12,6 +12,7 @@ from tests.shared import ROOT
 from tests.study.test_projects import AR
 from wold.core import open_project, run
 from wold.core.study.outputs import responses
+from wold.gui.recovery import abandoned_work
 from wold.gui.window import Window
 
 
@@ -180,3 +181,27 @@ def test_renaming_a_model_does_not_start_its_run_again(app, edited):
     app.monkeypatch.setattr(runs, "run", None)
     app.settle()
     assert (runs.get("market").task, runs.get("market").state) == (task, "done")
+
+
+def test_recovery_keeps_the_saved_results_that_still_hold_through_a_second_crash(app, reopened):
+    def crash_and_recover():
+        record = app.workspace.autosave.record
+        record.unlink(missing_ok=True)
+        app.wait(record.exists)
+        left = {path: path.read_bytes() for path in (record, record.with_suffix(".wold"))}
+        app.window.close_study()
+        for path, content in left.items():
+            path.write_bytes(content)
+        app.window.opener.recover(abandoned_work(app.window.preferences.home)[0])
+        app.settle()
+
+    app.window.menus.live.setChecked(False)
+    app.click(app.workspace.model_list.duplicate)
+    app.type(app.tab("Model").builder.settings.editors["draws"].box, "300")
+    app.document.rename_model("slopes", "market")
+    for _ in range(2):
+        app.document.changed.emit()
+        crash_and_recover()
+    app.keys("Ctrl+S")
+    assert list(open_project(reopened)) == ["market"]
+    assert list(app.document.study.models) == ["market", "slopes-2"]
