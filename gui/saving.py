@@ -19,6 +19,7 @@ _KINDS = {
     "Project, with its data and results (*.wold)": SUFFIX,
     "Study, as text beside its data (*.toml)": ".toml",
 }
+_NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
 _SECONDS_FOR_RESULTS = 5.0  # results not computed by then are left to be estimated again if they are wanted
 
 
@@ -33,8 +34,14 @@ def ask_where(parent: QWidget, start: Path) -> Path | None:
     return path
 
 
-def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> None:
-    """The window goes on painting meanwhile, but takes no input, so that what is saved is what it shows."""
+def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[str]:
+    """The window goes on painting meanwhile, but takes no input, so that what is saved is what it shows.
+
+    Returns the models for which a project holds no result.
+    """
+    loop = QEventLoop()
+    while document.loading:
+        loop.processEvents(_NO_INPUT | QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     state, file, results = document.state, document.file, runs.worth_saving()
     stored: dict[str, Stored] = {}
 
@@ -60,7 +67,6 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> None:
             text = save_study(state.study, state.folder, path, file.text)
         return File(path, text, fingerprint(path), state)
 
-    loop = QEventLoop()
     outcomes: list[File | InputError] = []
 
     def finish(outcome: File | InputError) -> None:
@@ -69,10 +75,11 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> None:
 
     Background(loop).start(write, finish, finish)
     while not outcomes:
-        loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        loop.exec(_NO_INPUT)
     if isinstance(outcomes[0], InputError):
         raise outcomes[0]
     document.file = outcomes[0]
     if is_project(path):
         runs.note_saved({name: results[name] for name in stored}, stored)
     document.changed.emit()
+    return [name for name in state.study.models if is_project(path) and name not in stored]

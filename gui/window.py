@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
 from wold.core import InputError
+from wold.core.errors import listing
 from wold.core.study.examples import example_path
 from wold.gui.compiler import Compiler
 from wold.gui.gallery import Gallery
@@ -113,7 +114,7 @@ class Window(QMainWindow):
             ) is None:
                 return False
             self.status.say("Saving…")
-            save(document, workspace.runs, path, overwrite=ask)
+            without = save(document, workspace.runs, path, overwrite=ask)
         except InputError as error:
             self.report(error)
             return False
@@ -121,17 +122,21 @@ class Window(QMainWindow):
         self.report(
             InputError("Saved, without the edits that are not yet sound." if document.modified else "")
         )
+        if without:
+            self.status.say(f"Saved, with no result for {listing(without)}, which had not run to the end.")
         return not document.modified
 
     def close_study(self) -> bool:
         if self.workspace is None:
             return True
-        if self.settled().document.modified:
+        document = self.settled().document
+        if (edited := document.modified or document.loading) or self.workspace.has_unsaved_results:
             choice = QMessageBox.StandardButton
             buttons = choice.Save | choice.Discard | choice.Cancel
-            answer = QMessageBox.question(
-                self, "Wold", "Save the changes to this study?", buttons, choice.Save
+            question = (
+                "Save the changes to this study?" if edited else "Save the new results in this project?"
             )
+            answer = QMessageBox.question(self, "Wold", question, buttons, choice.Save)
             if answer != choice.Discard and not (answer == choice.Save and self.save()):
                 return False
         self.preferences.save_layout(self)

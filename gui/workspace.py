@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QToolButton, QWidget
 
+from wold.core.study.project import is_project
 from wold.gui.autosave import Autosave
 from wold.gui.builder.tab import ModelTab
 from wold.gui.data.tab import DataTab
@@ -55,6 +56,13 @@ class Workspace(QWidget):
     @property
     def busy(self) -> bool:
         return self.runs.busy or any(background.busy for background in self.findChildren(Background))
+
+    @property
+    def has_unsaved_results(self) -> bool:
+        path, runs = self.document.file.path, self.runs
+        return (
+            path is not None and is_project(path) and not runs.worth_saving().keys() <= runs.in_file().keys()
+        )
 
     def show_tab(self, title: str) -> Tab:
         self.tabs.setCurrentIndex([kind.title for kind in TABS].index(title))

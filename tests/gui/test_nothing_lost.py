@@ -11,7 +11,9 @@ from tests.gui.driver import Driver
 from tests.shared import ROOT
 from tests.study.test_projects import AR
 from wold.core import open_project, run
+from wold.core.settings import replace
 from wold.core.study.outputs import responses
+from wold.core.study.project import open_study
 from wold.gui.recovery import abandoned_work
 from wold.gui.window import Window
 
@@ -205,3 +207,33 @@ def test_recovery_keeps_the_saved_results_that_still_hold_through_a_second_crash
     app.keys("Ctrl+S")
     assert list(open_project(reopened)) == ["market"]
     assert list(app.document.study.models) == ["market", "slopes-2"]
+
+
+def answering_save(app):
+    asked = []
+    app.monkeypatch.setattr(
+        QMessageBox, "question", lambda *given: asked.append(given[2]) or QMessageBox.StandardButton.Save
+    )
+    return asked
+
+
+def test_closing_offers_to_save_a_result_that_came_after_the_save(app, edited):
+    app.window.menus.live.setChecked(False)
+    app.type(app.tab("Model").builder.settings.editors["draws"].box, "300")
+    app.window.save()
+    assert "no result for slopes" in app.window.status.text()
+    app.keys("F5")
+    asked = answering_save(app)
+    app.window.close_study()
+    app.open(edited)
+    app.keys("F5")
+    app.window.close_study()
+    assert (asked, list(open_project(edited))) == (["Save the new results in this project?"], ["slopes"])
+
+
+def test_closing_waits_for_an_edit_of_the_data_that_is_still_being_read(app, reopened):
+    study = app.document.study
+    answering_save(app)
+    app.document.edit_data(replace(study, series={**study.series, "twice": "2*price"}), "Add", pytest.fail)
+    assert app.window.close_study()
+    assert "twice" in open_study(reopened).study.series
