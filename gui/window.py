@@ -1,10 +1,12 @@
 """The main window. It appears before any numerical library has loaded."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
@@ -33,6 +35,7 @@ class Window(QMainWindow):
         super().__init__()
         self.preferences = Preferences()
         self.workspace: Workspace | None = None
+        self._waits = 0  # saves and questions under way, during which the study must stay
         self.compiler = Compiler(self)
         self.compiler.changed.connect(self._compiler_changed)
         self.gallery = Gallery(self.ask_for_data, self.ask_for_study)
@@ -77,7 +80,20 @@ class Window(QMainWindow):
     def show_document(self, document: "Document", tab: str) -> None:
         from wold.gui.workspace import Workspace
 
+        if self._waits:
+            QTimer.singleShot(50, self, lambda: self.show_document(document, tab))
+            return
+        earlier = self.workspace.document if self.workspace else None
+        file = earlier and earlier.file
         if self.close_study():
+            if (
+                earlier
+                and earlier.file is not file
+                and earlier.file.path
+                and earlier.file.path == document.file.path
+            ):
+                self.open(earlier.file.path)  # it was read before the save that closing has just made
+                return
             self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
             workspace.runs.hold(self.compiler.waiting)
             workspace.runs.changed.connect(self._refresh)
@@ -108,13 +124,14 @@ class Window(QMainWindow):
         workspace = self.settled()
         document = workspace.document
         try:
-            path = document.file.path
-            if (ask or path is None) and (
-                path := ask_where(self, path or self.preferences.folder / "study.wold")
-            ) is None:
-                return False
-            self.status.say("Saving…")
-            without = save(document, workspace.runs, path, overwrite=ask)
+            with self._waiting():
+                path = document.file.path
+                if (ask or path is None) and (
+                    path := ask_where(self, path or self.preferences.folder / "study.wold")
+                ) is None:
+                    return False
+                self.status.say("Saving…")
+                without = save(document, workspace.runs, path, overwrite=ask)
         except InputError as error:
             self.report(error)
             return False
@@ -136,7 +153,8 @@ class Window(QMainWindow):
             question = (
                 "Save the changes to this study?" if edited else "Save the new results in this project?"
             )
-            answer = QMessageBox.question(self, "Wold", question, buttons, choice.Save)
+            with self._waiting():
+                answer = QMessageBox.question(self, "Wold", question, buttons, choice.Save)
             if answer != choice.Discard and not (answer == choice.Save and self.save()):
                 return False
         self.preferences.save_layout(self)
@@ -171,6 +189,14 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.open(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        self._waits += 1
+        try:
+            yield
+        finally:
+            self._waits -= 1
 
     def _ask_to_open(self, kinds: str) -> None:
         chosen, _ = QFileDialog.getOpenFileName(self, "Open", str(self.preferences.folder), kinds)

@@ -1,6 +1,9 @@
+import gc
 import os
 import subprocess
 import sys
+import time
+import weakref
 
 import numpy as np
 import pytest
@@ -12,6 +15,7 @@ from tests.shared import ROOT
 from tests.study.test_projects import AR
 from wold.core import open_project, run
 from wold.core.settings import replace
+from wold.core.study.examples import example_path
 from wold.core.study.outputs import responses
 from wold.core.study.project import open_study
 from wold.gui.recovery import abandoned_work
@@ -237,3 +241,37 @@ def test_closing_waits_for_an_edit_of_the_data_that_is_still_being_read(app, reo
     app.document.edit_data(replace(study, series={**study.series, "twice": "2*price"}), "Add", pytest.fail)
     assert app.window.close_study()
     assert "twice" in open_study(reopened).study.series
+
+
+def test_opening_the_open_project_again_shows_what_was_saved_on_the_way(app, reopened):
+    app.document.rename_model("slopes", "market")
+    answering_save(app)
+    app.open(reopened)
+    assert list(app.document.study.models) == ["market"]
+
+
+def test_a_file_that_arrives_during_a_save_waits_for_it(app, edited, monkeypatch):
+    sync, document = os.fsync, app.document
+
+    def slowly(descriptor):
+        while app.window.opener.busy:
+            time.sleep(0.01)
+        time.sleep(0.1)
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", slowly)
+    app.window.open(example_path("klein"), example=True)
+    assert app.window.save()
+    assert app.document is document
+    app.wait(lambda: app.document is not document)
+    assert list(open_project(edited)) == ["slopes"]
+
+
+def test_closing_a_study_frees_its_results(app, edited):
+    app.tab("Results")
+    app.keys("Ctrl+S")
+    result = weakref.ref(app.result)
+    gc.collect()  # as after a while, so that only a full collection would find it
+    app.window.close_study()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    app.wait(lambda: result() is None, seconds=10)
