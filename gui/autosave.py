@@ -63,7 +63,9 @@ class Autosave(QObject):
         packed = of_project or bool(document.opened and document.opened.unpacked)
         in_file = self._runs.in_file() if of_project else {}
         results = {
-            name: there for name, there in in_file.items() if study.models[name] == state.study.models[name]
+            name: file.names.get(there, there)
+            for name, there in in_file.items()
+            if study.models[name] == state.study.models[name]
         }
         keys = {"name": document.name, "path": file.path and str(file.path), "fingerprint": file.fingerprint}
 
@@ -108,4 +110,4 @@ def read_abandoned(work: Abandoned) -> tuple[Opened, File]:
     ):
         saved = open_study(path).results
         opened = replace(opened, results={name: saved[there] for name, there in keys["results"].items()})
-    return opened, File(path, opened.text, keys["fingerprint"])
+    return opened, File(path, opened.text, keys["fingerprint"], names=keys.get("results", {}))

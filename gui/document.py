@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -36,6 +36,9 @@ class File:
     text: str = ""  # the study, for its comments and layout
     fingerprint: str | None = None
     state: State | None = None
+    names: Mapping[str, str] = field(
+        default_factory=dict
+    )  # after recovery, what it calls the results in hand
 
 
 class Document(QObject):
