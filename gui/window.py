@@ -1,5 +1,6 @@
 """The main window. It appears before any numerical library has loaded."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from wold.gui.opening import Opener
     from wold.gui.workspace import Workspace
 
+_FREE_AFTER_MS = 1000  # once its threads have stopped
 _STUDIES = "Projects, studies and model files (*.wold *.toml *.mod)"
 
 
@@ -161,6 +163,8 @@ class Window(QMainWindow):
         workspace, self.workspace = self.workspace, None
         workspace.shut()
         self.pages.removeWidget(workspace)
+        # Its results lie in old cycles, which the routine collections seldom reach.
+        workspace.destroyed.connect(lambda: QTimer.singleShot(_FREE_AFTER_MS, gc.collect))
         workspace.deleteLater()
         self.gallery.offer(abandoned_work(self.preferences.home))
         self.report(InputError(""))
