@@ -17,10 +17,12 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Comment, InlineTable, Table, Whitespace
 
+from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
-from wold.core.settings import Settings, dump, fields, load
+from wold.core.settings import Settings, dump, fields, load, replace
+from wold.core.study.attachments import UNNAMED, M, bundled
 from wold.core.study.examples import RESOURCES
-from wold.core.study.study import FORMAT, Study
+from wold.core.study.study import FORMAT, Model, Study
 
 MAX_STUDY_BYTES = 20_000_000
 _INLINE = 100  # a depth at which nothing can be a section
@@ -77,16 +79,48 @@ def save_study(study: Study, folder: Path, path: Path, original: str = "") -> st
 
     def relocated(file: str) -> str:
         source = (folder / file).resolve()
-        if Path(file).is_absolute() or folder.resolve() == target:
+        if Path(file).is_absolute() or file.startswith("~/") or folder.resolve() == target:
             return file
-        # A study must not depend on where Wold is installed, nor on a folder that is about to go.
-        if source.is_relative_to(RESOURCES) or any(part.startswith(UNPACKED_PREFIX) for part in source.parts):
+        if _is_transient(source) and source.is_file():
             source = _copy_into(target, source)
         return Path(os.path.relpath(source, target) if source.drive == target.drive else source).as_posix()
 
-    text = study_text(with_files(study, relocated), original)
+    def carried(model: Model) -> Model:
+        """What a model includes is found beside its file, so the two go together."""
+        if not isinstance(model, ModelSettings) or folder.resolve() == target:
+            return with_files(model, relocated)
+        main = folder / (model.file or UNNAMED)
+        if not set(model.files(folder)) - {main}:
+            return with_files(model, relocated)
+        if not _is_transient(main.resolve()):
+            return with_files(replace(model, file=model.file or UNNAMED), relocated)
+        return _copy_with_includes(model, folder, target, main.stem)
+
+    models = {name: carried(model) for name, model in study.models.items()}
+    text = study_text(replace(with_files(replace(study, models={}), relocated), models=models), original)
     write_atomically(path, text)
     return text
+
+
+def _is_transient(path: Path) -> bool:
+    """A study must not depend on where Wold is installed, nor on a folder that is about to go."""
+    return path.is_relative_to(RESOURCES) or any(part.startswith(UNPACKED_PREFIX) for part in path.parts)
+
+
+def _copy_with_includes(model: M, folder: Path, target: Path, stem: str) -> M:
+    """Into a folder of that name, or the next one in which no different file is in the way."""
+    try:
+        for number in count(1):
+            copy, files = bundled(model, folder, f"{stem}-{number}" if number > 1 else stem)
+            paths = {target / name: content for name, content in files.items()}
+            if all(not path.exists() or path.read_bytes() == content for path, content in paths.items()):
+                break
+        for path in (path for path in paths if not path.exists()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, paths[path])
+    except OSError as error:
+        raise InputError(f"Cannot write to {target}: {error.strerror}.") from None
+    return copy
 
 
 def with_files(value: Any, change: Callable[[str], str]) -> Any:

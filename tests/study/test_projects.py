@@ -17,6 +17,7 @@ from wold.core import InputError, open_project, run, save_project
 from wold.core.data.study_data import load_what_works
 from wold.core.study import project
 from wold.core.study.examples import example_path, examples
+from wold.core.study.files import save_study, study_from
 from wold.core.study.running import make_ready
 from wold.core.study.study import Model
 
@@ -254,3 +255,24 @@ def test_an_older_copy_of_an_included_file_outdates_the_model(saved):
     values.write_text("r = 0.9;")
     os.utime(values, (0, 0))
     assert task.outdated(folder)
+
+
+def test_a_project_saved_as_a_study_takes_its_includes_along(saved, tmp_path):
+    opened, path = project.open_study(saved[0]), tmp_path / "plain.toml"
+    (tmp_path / "ar").mkdir()
+    (tmp_path / "ar/values.inc").write_text("r = 0.1; // somebody else's")
+    texts = {save_study(opened.study, opened.folder, path, opened.text) for _ in range(2)}
+    opened.unpacked.cleanup()
+    pd.testing.assert_frame_equal(
+        run(path)["solved"].table("responses"), saved[1]["solved"].table("responses")
+    )
+    assert len(texts) == 1
+    assert "somebody" in (tmp_path / "ar/values.inc").read_text()
+
+
+def test_a_study_saved_elsewhere_still_finds_what_its_text_includes(tmp_path):
+    (tmp_path / "values.inc").write_text("r = 0.5;")
+    (tmp_path / "elsewhere").mkdir()
+    study = study_from({"models": {"m": {"kind": "equations", "text": AR.format("values.inc")}}})
+    save_study(study, tmp_path, tmp_path / "elsewhere/s.toml")
+    assert run(tmp_path / "elsewhere/s.toml")["m"].table("responses")["estimate"][1] == pytest.approx(0.5)
