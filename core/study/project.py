@@ -8,6 +8,7 @@ results/N/index.json  a model's summary and result shapes; their arrays are in r
 
 import io
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -40,6 +41,10 @@ PROJECT_FORMAT = 1
 MAX_BYTES = 2_000_000_000
 MAX_TEXT_BYTES = 200_000_000
 MAX_MEMBERS = 5_000
+# The folders of an absolute path. A division such as "a /b" has no second slash, and an address has a colon before.
+_FOLDERS = re.compile(
+    r"""(?<![^\s"'(=#])(?:[A-Za-z]:[\\/]+|\\\\+|~?/(?=\w[^\s/]*/))(?:[^\\/\n"':;]{1,100}[\\/]+)+"""
+)
 
 
 StudyLike = str | PathLike[str] | Mapping[str, Any] | Study
@@ -91,7 +96,10 @@ def write_project(
             f"{path.name} was not saved, since a project holds all its files. {error} "
             "Put that right, or save as a study (.toml)."
         ) from None
-    text, places = study_text(study, original), {name: f"results/{at + 1}" for at, name in enumerate(results)}
+    text, places = (
+        study_text(study, _without_folders(original)),
+        {name: f"results/{at + 1}" for at, name in enumerate(results)},
+    )
     header = {"format": PROJECT_FORMAT, "version": __version__, "seed": study.seed, "results": places}
     members = {"project.json": json.dumps(header, indent=2).encode(), "study.toml": text.encode(), **files}
     for name, stored in results.items():
@@ -111,6 +119,17 @@ def write_project(
             archive.writestr(zipfile.ZipInfo(name), content, method, compresslevel=1)
     write_atomically(path, buffer.getvalue())
     return text
+
+
+def _without_folders(text: str) -> str:
+    """Paths in the comments keep only the file's name. Any value that this touches is put right by `study_text`."""
+    lines = (line.partition("#") for line in text.split("\n"))
+    cleaned = "\n".join(code + mark + _FOLDERS.sub("", comment) for code, mark, comment in lines)
+    try:
+        parse_study(cleaned)
+    except InputError:
+        return ""
+    return cleaned
 
 
 def _read_project(path: Path) -> Opened:

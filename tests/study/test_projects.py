@@ -24,6 +24,7 @@ from wold.core.study.study import Model
 KEPT = ROOT / "tests" / "study" / "kept_projects"
 STUDY = """seed = 7  # lucky
 [data]
+# file = '{data}.old', or C:\\Users\\A. N. Author\\older.xlsx; see https://example.org/a/b, for a / b and c/d
 file = '{data}'
 [models.signs]
 variables = ["a", "b", "c"]
@@ -82,6 +83,9 @@ def test_a_project_holds_no_paths_names_or_pickles(saved, tmp_path):
         )
         assert json.loads(archive.read("project.json"))["seed"] == 7
     assert b"# lucky" in content
+    assert (
+        b"# file = 'data.xlsx.old', or older.xlsx; see https://example.org/a/b, for a / b and c/d" in content
+    )
     for private in (
         str(tmp_path),
         str(ROOT),
