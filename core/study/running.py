@@ -11,7 +11,7 @@ import pandas as pd
 
 from wold.core.data.series import Dataset
 from wold.core.data.study_data import Catalogue, load_dataset, load_what_works
-from wold.core.errors import InputError, within
+from wold.core.errors import InputError, listing, within
 from wold.core.numerics.parallel import Workers, available_threads, single_threaded_blas
 from wold.core.study.attachments import files_digest
 from wold.core.study.comparison import compare_models
@@ -113,6 +113,11 @@ class Ready:
         if not is_project(path):
             raise InputError(f"A project's name ends in {SUFFIX}, which {path.name} does not.")
         opened, stored = self.opened, {name: result.to_store(workers) for name, result in results.items()}
+        if changed := [name for name in results if self.tasks[name].outdated(opened.folder)]:
+            raise InputError(
+                f"A model file of {listing(changed)} changed during the run, so the results are not of the "
+                f"files that {path.name} would hold. Run it again."
+            )
         write_project(path, opened.study, self.dataset, opened.folder, stored, opened.text)
 
 

@@ -15,6 +15,7 @@ from tests.shared import ROOT
 from tests.studies import simulated
 from wold.core import InputError, open_project, run, save_project
 from wold.core.data.study_data import load_what_works
+from wold.core.numerics.parallel import Workers
 from wold.core.study import project
 from wold.core.study.examples import example_path, examples
 from wold.core.study.files import save_study, study_from
@@ -259,6 +260,8 @@ def test_an_older_copy_of_an_included_file_outdates_the_model(saved):
     values.write_text("r = 0.9;")
     os.utime(values, (0, 0))
     assert task.outdated(folder)
+    with pytest.raises(InputError, match="changed during the run"):
+        ready.save(saved[0], {"solved": task.run(Workers())}, Workers())
 
 
 def test_a_project_saved_as_a_study_takes_its_includes_along(saved, tmp_path):
