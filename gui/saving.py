@@ -1,6 +1,7 @@
 """Save a document as a project, with its results, or as a plain study."""
 
 import threading
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop
@@ -12,8 +13,8 @@ from wold.core.study.files import fingerprint, save_study
 from wold.core.study.project import SUFFIX, is_project, write_project
 from wold.core.study.result import Stored
 from wold.gui.document import Document, File
-from wold.gui.jobs import Background, Report
-from wold.gui.runs import Runs
+from wold.gui.jobs import Background, Report, unexpected
+from wold.gui.runs import Run, Runs
 
 _KINDS = {
     "Project, with its data and results (*.wold)": SUFFIX,
@@ -51,9 +52,7 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[st
             deadline = threading.Timer(_SECONDS_FOR_RESULTS, hurried.stop.set)
             deadline.start()
             try:
-                stored.update(
-                    {name: run.result.to_store(hurried) for name, run in results.items() if run.result}
-                )
+                stored.update(_to_store(results, hurried))
             finally:
                 deadline.cancel()
         if not overwrite and path == file.path and fingerprint(path) not in (file.fingerprint, None):
@@ -83,3 +82,16 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[st
         runs.note_saved({name: results[name] for name in stored}, stored)
     document.changed.emit()
     return [name for name in state.study.models if is_project(path) and name not in stored]
+
+
+def _to_store(runs: Mapping[str, Run], workers: Workers) -> Iterator[tuple[str, Stored]]:
+    """A table that cannot be computed, for want of memory or by a fault in Wold, must not prevent the save."""
+    for name, run in runs.items():
+        assert run.result is not None
+        try:
+            yield name, run.result.to_store(workers)
+        except Exception as error:
+            unexpected(error)
+            stopped = Workers()
+            stopped.stop.set()
+            yield name, run.result.to_store(stopped)

@@ -275,3 +275,11 @@ def test_closing_a_study_frees_its_results(app, edited):
     app.window.close_study()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     app.wait(lambda: result() is None, seconds=10)
+
+
+def test_an_error_in_one_table_does_not_prevent_a_save(app, edited, monkeypatch, caplog):
+    monkeypatch.setattr(responses, "variance_shares", lambda *_: 1 / 0)
+    assert app.window.save()
+    assert caplog.records[-1].exc_info[0] is ZeroDivisionError
+    caplog.clear()
+    assert len(open_project(edited)["slopes"].table("responses"))
