@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
-from wold.core.study.examples import Example, examples
+from wold.core.study.examples import TOPICS, Example, examples
 from wold.gui.recovery import Abandoned
 from wold.gui.widgets import button, clear, column, label, panel, row, scrolling
 
@@ -27,20 +27,26 @@ class Gallery(QWidget):
         self.open_data, self.open_study = button("Open data…", open_data), button("Open study…", open_study)
         self.open_data.setProperty("role", "primary")
         self.open_study.setStyleSheet("padding: 8px 18px")
-        self.cards = {key: self._card(key, example) for key, example in examples().items()}
-        grid = QGridLayout()
-        grid.setSpacing(12)
-        for at, card in enumerate(self.cards.values()):
-            grid.addWidget(card, *divmod(at, _COLUMNS))
-        for at in range(_COLUMNS):
-            grid.setColumnStretch(at, 1)
+        self.cards: dict[str, QPushButton] = {}
+        topics, known = column(), examples()
+        for topic in TOPICS:
+            grid, cards = (
+                QGridLayout(),
+                {key: self._card(key, e) for key, e in known.items() if e.topic == topic},
+            )
+            grid.setSpacing(12)
+            for at, card in enumerate(cards.values()):
+                grid.addWidget(card, *divmod(at, _COLUMNS))
+            for at in range(_COLUMNS):
+                grid.setColumnStretch(at, 1)
+            self.cards |= cards
+            topics.addLayout(column(label(topic, "heading"), grid))
         content = column(
             name,
-            label("Open a spreadsheet, or drop one on this window.", "muted"),
+            label("Open a spreadsheet, drop one on this window, or start from an example.", "muted"),
             row(self.open_data, self.open_study, None),
             self._offers,
-            label("Examples", "heading"),
-            grid,
+            topics,
             None,
             margin=28,
         )

@@ -28,7 +28,11 @@ from wold.gui.forms.named import Named
 from wold.gui.forms.quantities import Quantities
 from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, tooltip
 
-_LAST_SECTIONS = ("Simulation", "Forecast", "Evaluation")  # after whatever makes a kind of model what it is
+_LAST_SECTIONS = (
+    "Simulation",
+    "Forecast",
+    "Out-of-sample evaluation",
+)  # after whatever makes a kind of model what it is
 
 
 class Form(QWidget):

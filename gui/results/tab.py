@@ -32,7 +32,7 @@ class ResultsTab(Tab):
 
     def __init__(self, runs: Runs) -> None:
         super().__init__(runs)
-        self.name = "responses"
+        self.name = ""  # until one is chosen, the model's first
         self._options: dict[str, Settings] = {}
         self._entries: list[tuple[str, str, str]] = []
         self.outputs = QListWidget()
