@@ -99,6 +99,8 @@ class Result:
 
     def to_store(self, workers: Workers) -> Stored:
         """Every table that `wold run` writes, and any other that has been looked at."""
+        if self._stored and self._stored.summary.get("version") != __version__:
+            return self._stored  # what this version has added must not pass for that one's
         shapes = self._known()
         if self._stored is None:
             for name in [*(output.name for output in self.plan.outputs if output.written), *self.tables]:

@@ -283,3 +283,12 @@ def test_a_study_saved_elsewhere_still_finds_what_its_text_includes(tmp_path):
     study = study_from({"models": {"m": {"kind": "equations", "text": AR.format("values.inc")}}})
     save_study(study, tmp_path, tmp_path / "elsewhere/s.toml")
     assert run(tmp_path / "elsewhere/s.toml")["m"].table("responses")["estimate"][1] == pytest.approx(0.5)
+
+
+def test_tables_of_a_later_version_are_not_stored_under_an_earlier_ones_name(saved, monkeypatch):
+    result = open_project(saved[0])["signs"]
+    held = set(result.to_store(Workers()).shapes)
+    result.table("responses", cumulative=True)
+    assert set(result.to_store(Workers()).shapes) > held
+    monkeypatch.setattr("wold.core.study.result.__version__", "99")
+    assert set(result.to_store(Workers()).shapes) == held
