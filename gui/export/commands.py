@@ -38,6 +38,8 @@ def export_command(given: Namespace) -> None:
     look["rename"] = _pairs(given.rename, "--rename")
     load(Look, look)
     options = {key: _value(text) for key, text in _pairs(given.set, "--set").items()}
+    if options and given.result and set(given.result) <= _SPECIAL.keys():
+        raise InputError(f"--set does not apply to {' or '.join(given.result)}.")
     if given.format:
         _to_folder(_source(given), given.result, given.format, given.out, options, look)
     elif len(given.result) != 1:

@@ -292,3 +292,9 @@ def test_tables_of_a_later_version_are_not_stored_under_an_earlier_ones_name(sav
     assert set(result.to_store(Workers()).shapes) > held
     monkeypatch.setattr("wold.core.study.result.__version__", "99")
     assert set(result.to_store(Workers()).shapes) == held
+
+
+def test_an_option_that_draws_do_not_have_is_refused(saved, tmp_path, capsys):
+    asked = ["--model", "signs", "--result", "draws", "--set", "draws=10", "--out", str(tmp_path / "d.csv")]
+    assert main.main(["export", str(saved[0]), *asked]) == 2
+    assert "--set does not apply to draws" in capsys.readouterr().err
