@@ -14,6 +14,7 @@ from wold.core.settings import replace
 from wold.core.study.files import fingerprint
 from wold.core.study.kinds.var_family import VarModel
 from wold.core.study.project import Opened, is_project, open_study
+from wold.core.study.running import Task, prepare
 from wold.core.study.starter import starter_model, with_logs
 from wold.core.study.study import Study
 from wold.gui.autosave import read_abandoned
@@ -29,6 +30,30 @@ from wold.gui.workspace import Workspace
 
 Show = Callable[[Document, str], object]
 """Takes the document and the tab to show first."""
+
+
+@dataclasses.dataclass(frozen=True)
+class _Checked:
+    """A state whose models were prepared off the window's thread, as a large one takes a while."""
+
+    state: State
+    outcomes: list[Task | InputError]
+
+    @staticmethod
+    def of(state: State) -> "_Checked":
+        outcomes: list[Task | InputError] = []
+        for model in state.study.models.values():
+            try:
+                outcomes.append(prepare(model, state.dataset, state.study.seed, state.folder))
+            except InputError as error:
+                outcomes.append(error.with_traceback(None))
+        return _Checked(state, outcomes)
+
+    def document(self, file: File | None = None, opened: Opened | None = None) -> Document:
+        document = Document(self.state, file, opened)
+        for model, outcome in zip(self.state.study.models.values(), self.outcomes, strict=True):
+            document.remember(model, outcome)
+        return document
 
 
 class Opener(Background):
@@ -69,8 +94,8 @@ class Opener(Background):
 
     def _start_study(self, make: Callable[[], State]) -> None:
         self.start(
-            lambda *_: make(),
-            lambda state: self._opened(Document(state), "Model"),
+            lambda *_: _Checked.of(make()),
+            lambda checked: self._opened(checked.document(), "Model"),
             self._failed,
         )
 
@@ -78,20 +103,22 @@ class Opener(Background):
         self._load(lambda: read_abandoned(work), work.record)
 
     def _load(self, read: Callable[[], tuple[Opened, File]], recovered_from: Path | None = None) -> None:
-        def load(workers: Workers, report: Report) -> tuple[State, File, Opened]:
+        def load(workers: Workers, report: Report) -> tuple[_Checked, File, Opened]:
             """A study opens even if its data do not, so that it can be pointed at them again."""
             opened, file = read()
             study, folder = opened.study, opened.folder
             return (
-                State(study, load_what_works(study, folder), folder, next(iter(study.models), "")),
+                _Checked.of(
+                    State(study, load_what_works(study, folder), folder, next(iter(study.models), ""))
+                ),
                 file,
                 opened,
             )
 
-        def show(loaded: tuple[State, File, Opened]) -> None:
-            state, file, opened = loaded
-            document = Document(
-                state, file if recovered_from else dataclasses.replace(file, state=state), opened
+        def show(loaded: tuple[_Checked, File, Opened]) -> None:
+            checked, file, opened = loaded
+            document = checked.document(
+                file if recovered_from else dataclasses.replace(file, state=checked.state), opened
             )
             document.recovered_from = recovered_from
             self._opened(document, "Results" if opened.results else _first_tab(document))
