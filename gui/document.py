@@ -72,6 +72,13 @@ class Document(QObject):
     def folder(self) -> Path:
         return self.state.folder
 
+    def near(self, file: str = "") -> Path:
+        """Where a file dialog about one of the study's files should start; never in a project's temporary folder."""
+        path = self.folder / file
+        if self.opened and self.opened.unpacked and path.is_relative_to(self.opened.folder):
+            return (self.file.path.parent if self.file.path else Path.home()) / Path(file).name
+        return path
+
     @property
     def current(self) -> str:
         return self.state.current

@@ -215,6 +215,7 @@ class Overlay:
     name: str
     layers: Mapping[str, Bands]
     note: str = ""
+    first_colour: int = 0  # 1 where the baseline is left out, so that the others keep their colours
 
     def frame(self) -> pd.DataFrame:
         frames = {label: bands.frame() for label, bands in self.layers.items()}

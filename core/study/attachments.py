@@ -21,13 +21,17 @@ UNNAMED = "model.mod"  # where a model that is only text would lie, for what it 
 _ABSOLUTE_IN_A_MACRO = re.compile(rb'(?m)^[ \t]*@#.*"(?:[/\\]|[A-Za-z]:[/\\])')
 
 
+def model_files(model: Model, folder: Path) -> list[Path]:
+    parts = (part for part in (model, _rival(model)) if isinstance(part, ModelSettings))
+    return [path for part in parts for path in part.files(folder)]
+
+
 def files_digest(model: Model, folder: Path) -> str:
     """Changes with the content of any file that the model reads. Dates would miss an older copy put in its place."""
     digest = hashlib.sha256()
-    for part in (model, _rival(model)):
-        for path in part.files(folder) if isinstance(part, ModelSettings) else ():
-            with suppress(InputError):
-                digest.update(hashlib.sha256(read_text(path).encode()).digest())
+    for path in model_files(model, folder):
+        with suppress(InputError):
+            digest.update(hashlib.sha256(read_text(path).encode()).digest())
     return digest.hexdigest()
 
 

@@ -18,7 +18,7 @@ from wold.core.study.forecast_comparison import asks_to_compare_forecasts, forec
 from wold.core.study.plan import Progress
 from wold.core.study.project import is_project, open_study
 from wold.core.study.result import Result
-from wold.core.study.running import Ready, Task, make_ready, workers_for
+from wold.core.study.running import Ready, Task, make_ready, make_room_for_project, workers_for
 from wold.core.study.writing import csv_text, result_files, write_files
 
 
@@ -44,6 +44,7 @@ def run_to_folder(path: Path, out: Path, threads: int | None, cluster: str = "")
 
 def run_to_project(path: Path, out: Path, threads: int | None, cluster: str = "") -> None:
     workers, ready, results = workers_for(threads, cluster), _announced(path), {}
+    make_room_for_project(out)
     for name, task in ready.tasks.items():
         with within("models", name):
             results[name] = _estimate(name, task, workers)

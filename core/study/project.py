@@ -23,7 +23,7 @@ from wold.core import __version__
 from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError
 from wold.core.results.storage import Decoder, Encoder
-from wold.core.study.attachments import attached
+from wold.core.study.attachments import attached, model_files
 from wold.core.study.files import (
     UNPACKED_PREFIX,
     parse_study,
@@ -152,6 +152,10 @@ def _read_project(path: Path) -> Opened:
             target = project.folder / _inside(name)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(archive.read(name))
+        # Otherwise saving it again would pack a file of this computer's into it.
+        for file in (file for model in study.models.values() for file in model_files(model, project.folder)):
+            if not file.resolve().is_relative_to(project.folder.resolve()):
+                raise ValueError(f"it points outside itself, to {file.name}")
     return project
 
 

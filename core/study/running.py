@@ -21,6 +21,7 @@ from wold.core.study.plan import Plan, Progress
 from wold.core.study.project import SUFFIX, Opened, StudyLike, is_project, open_study, write_project
 from wold.core.study.result import Result, Stored, find_output
 from wold.core.study.study import Model, Study
+from wold.core.study.writing import make_folder
 
 MAX_THREADS = 1024
 
@@ -110,8 +111,6 @@ class Ready:
         return results
 
     def save(self, path: Path, results: Mapping[str, Result], workers: Workers) -> None:
-        if not is_project(path):
-            raise InputError(f"A project's name ends in {SUFFIX}, which {path.name} does not.")
         opened, stored = self.opened, {name: result.to_store(workers) for name, result in results.items()}
         if changed := [name for name in results if self.tasks[name].outdated(opened.folder)]:
             raise InputError(
@@ -119,6 +118,13 @@ class Ready:
                 f"files that {path.name} would hold. Run it again."
             )
         write_project(path, opened.study, self.dataset, opened.folder, stored, opened.text)
+
+
+def make_room_for_project(path: Path) -> None:
+    """Before estimating, so that a run is not lost for want of a place to save it."""
+    if not is_project(path):
+        raise InputError(f"A project's name ends in {SUFFIX}, which {path.name} does not.")
+    make_folder(path.parent)
 
 
 def make_ready(study: StudyLike, data: pd.DataFrame | None = None) -> Ready:
@@ -167,6 +173,7 @@ def save_project(
 ) -> dict[str, Result]:
     """As `run`, and then save the study with its data and results as one `.wold` file."""
     workers, ready = workers_for(threads), make_ready(study, data)
+    make_room_for_project(Path(path))
     results = ready.run(workers)
     ready.save(Path(path), results, workers)
     return results

@@ -61,7 +61,7 @@ class Files(QWidget):
         self._area.setVisible(bool(sources))
 
     def add_file(self) -> None:
-        if path := choose_file(self, self._document.folder):
+        if path := choose_file(self, self._document.near()):
             self._import(
                 Source(file=file_name(path, self._document.folder)), len(self._document.study.sources)
             )

@@ -73,7 +73,7 @@ class UpdateDialog(QDialog):
 
     def _choose(self, at: int) -> None:
         sources, folder = self._study.sources, self._document.folder
-        if path := choose_file(self, (folder / sources[at].file).parent):
+        if path := choose_file(self, self._document.near(sources[at].file or "pasted").parent):
             file, old = file_name(path, folder), sources[at].file
             alike = [
                 position == at or (old and source.file == old) for position, source in enumerate(sources)

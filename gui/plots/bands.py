@@ -18,7 +18,7 @@ _OUTER, _INNER = 0.15, 0.24
 _ROWS_IN_SIGHT = 6
 
 
-def bands_chart(layers: Mapping[str, Bands]) -> Chart:
+def bands_chart(layers: Mapping[str, Bands], first_ink: int = 0) -> Chart:
     """The first layer sets the panels and the title; the others are drawn where their names match."""
     main = next(iter(layers.values()))
     rows = main.panels[0]
@@ -28,7 +28,7 @@ def bands_chart(layers: Mapping[str, Bands]) -> Chart:
     def make_panel(index: int) -> Panel:
         row, column = divmod(index, width)
         names = (rows.names[row], *([columns.names[column]] if columns else []))
-        panel = bands_panel(layers, names, rows.labels[row])
+        panel = bands_panel(layers, names, rows.labels[row], first_ink)
         panel.units = rows.units[row] if rows.units else ""
         if columns and width > 1 and len(rows) > _ROWS_IN_SIGHT:
             panel.reminder = f"← {columns.labels[column]}"
@@ -38,24 +38,35 @@ def bands_chart(layers: Mapping[str, Bands]) -> Chart:
     title = f"{main.title}: {headers[0]}" if len(headers) == 1 else main.title
     wide = len(main.x) > 100 and isinstance(main.x.keys[0], Period)
     return Chart(
-        title, len(rows) * width, make_panel, headers, legend(layers), main.x.caption, main.note, wide
+        title,
+        len(rows) * width,
+        make_panel,
+        headers,
+        legend(layers, first_ink),
+        main.x.caption,
+        main.note,
+        wide,
     )
 
 
-def legend(layers: Mapping[str, Bands]) -> list[Key]:
+def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
     main = next(iter(layers.values()))
     keys = [Key("Data", "ink")] if main.observed else []
     uncertain = not np.isnan(main.values[..., 1]).all()
     if len(layers) > 1:
-        keys += [Key(name, ink) for ink, name in enumerate(layers)]
+        keys += [Key(name, ink) for ink, name in enumerate(layers, first_ink)]
         others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
-        return keys + [Key("68%", 0, _INNER)] * uncertain + [Key("68%", "muted", dashed=True)] * others
+        return (
+            keys + [Key("68%", first_ink, _INNER)] * uncertain + [Key("68%", "muted", dashed=True)] * others
+        )
     is_median = np.array_equal(main.values[..., 0], main.values[..., 4], equal_nan=True)
-    keys.append(Key("Median" if is_median else "Estimate", 0))
-    return [*keys, Key("68%", 0, _OUTER + _INNER), Key("90%", 0, _OUTER)] if uncertain else keys
+    keys.append(Key("Median" if is_median else "Estimate", first_ink))
+    return (
+        [*keys, Key("68%", first_ink, _OUTER + _INNER), Key("90%", first_ink, _OUTER)] if uncertain else keys
+    )
 
 
-def bands_panel(layers: Mapping[str, Bands], names: Sequence[str], title: str) -> Panel:
+def bands_panel(layers: Mapping[str, Bands], names: Sequence[str], title: str, first_ink: int = 0) -> Panel:
     main = next(iter(layers.values()))
     found = {
         name: (bands, at)
@@ -65,7 +76,7 @@ def bands_panel(layers: Mapping[str, Bands], names: Sequence[str], title: str) -
     marks = [(mark.first, mark.last) for mark in main.marks if mark.panel == tuple(names)]
     areas: list[Layer] = [*shades(marks)]
     lines: list[Layer] = [Rule(y=0)] if main.zero_line else []
-    for ink, name in enumerate(layers):
+    for ink, name in enumerate(layers, first_ink):
         if name not in found:
             continue
         bands, at = found[name]

@@ -45,7 +45,8 @@ def _chart(shapes: Mapping[str, Shape]) -> Chart | None:
                 {
                     name: replace(bands, title=main.title, note=main.note)
                     for name, bands in main.layers.items()
-                }
+                },
+                main.first_colour,
             )
         case Density():
             return _densities({name: shape for name, shape in shapes.items() if isinstance(shape, Density)})

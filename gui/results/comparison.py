@@ -13,6 +13,10 @@ class ComparisonView(ShapeView):
         self.document = document
         self.background = Background(self)
         self._asked: tuple[object, ...] = ()
+        document.files_reread.connect(self._forget)
+
+    def _forget(self) -> None:
+        self._asked = ()
 
     def refresh(self, forecasts: bool) -> None:
         study, dataset, folder = self.document.study, self.document.dataset, self.document.folder

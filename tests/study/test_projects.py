@@ -172,6 +172,19 @@ def test_a_project_that_is_not_sound_is_refused(saved, member, change, expected)
         open_project(rewritten(saved[0], member, change))
 
 
+def test_a_project_cannot_include_a_file_from_outside(saved, tmp_path):
+    (tmp_path / "private.txt").write_text("r = 0.1;")
+    member = next(name for name in zipfile.ZipFile(saved[0]).namelist() if name.endswith("ar.mod"))
+    outside = (tmp_path / "private.txt").as_posix().encode()
+    with pytest.raises(InputError, match="points outside itself"):
+        open_project(rewritten(saved[0], member, lambda text: text.replace(b"../values.inc", outside)))
+
+
+def test_a_project_is_saved_into_a_folder_that_is_not_there_yet(saved, tmp_path):
+    assert main.main(["run", str(saved[0]), "--out", str(tmp_path / "new" / "round.wold")]) == 0
+    assert list(open_project(tmp_path / "new" / "round.wold")) == ["signs", "solved"]
+
+
 def test_random_damage_is_refused_or_harmless(saved):
     (path, original), generator = saved, random.Random(0)
     whole, refused = path.read_bytes(), 0

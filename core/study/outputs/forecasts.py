@@ -104,7 +104,9 @@ def effects(fit: LinearFit, options: ScenarioOptions, workers: Workers) -> Overl
     names = _scenarios(view.outlook, options.scenario, baseline=False)
     note = "The change in the expected path, draw by draw; the bands show parameter uncertainty alone."
     cautions = _cautions(fit, view.outlook, names, workers)
-    return Overlay(title, "scenario", {name: layer(name) for name in names}, _join(note, view.note, cautions))
+    return Overlay(
+        title, "scenario", {name: layer(name) for name in names}, _join(note, view.note, cautions), 1
+    )
 
 
 def shocks_behind(fit: LinearFit, options: OneScenario, workers: Workers) -> Overlay:
@@ -113,7 +115,9 @@ def shocks_behind(fit: LinearFit, options: OneScenario, workers: Workers) -> Ove
         projection = projection_of(fit, outlook, name, workers)
         pushes = projection.paths.pushes[:, : len(shocks)].transpose(1, 0, 2)
         layers[name] = Bands(title, (shocks,), _dates(outlook), projection.statistics(pushes, workers))
-    return Overlay(title, "scenario", layers, "The expected shocks that each adds, in standard deviations.")
+    return Overlay(
+        title, "scenario", layers, "The expected shocks that each adds, in standard deviations.", 1
+    )
 
 
 _MODESTY = (
@@ -134,7 +138,7 @@ def modesty_paths(fit: LinearFit, options: OneScenario, workers: Workers) -> Ove
         )
         for name in _scenarios(outlook, options.scenario, baseline=False)
     }
-    return Overlay("Modesty", "scenario", layers, _MODESTY)
+    return Overlay("Modesty", "scenario", layers, _MODESTY, 1)
 
 
 def modesty_table(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:

@@ -77,13 +77,13 @@ class FileBar(QWidget):
         self.edited.emit(replace(self._model, text=""), "Revert to the model file")
 
     def _open(self) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(self, "Open a model file", str(self._document.folder), _KINDS)
+        chosen, _ = QFileDialog.getOpenFileName(self, "Open a model file", str(self._document.near()), _KINDS)
         if chosen:
             self.edited.emit(type(self._model)(file=self._relative(Path(chosen))), "Open a model file")
 
     def _save(self) -> None:
         folder = self._document.folder
-        start = folder / (self._model.file or "model.mod")
+        start = self._document.near(self._model.file or "model.mod")
         chosen, _ = QFileDialog.getSaveFileName(self, "Save the model's text", str(start), _KINDS)
         if not chosen:
             return
