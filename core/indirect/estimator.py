@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from wold.core.errors import InputError, within
+from wold.core.errors import InputError, listing, within
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.likelihood import Likelihood
 from wold.core.indirect.matching import Matching, nearest
@@ -15,10 +15,12 @@ from wold.core.indirect.recovery import Recovery
 from wold.core.indirect.simulation import Draws
 from wold.core.indirect.subject import Solved, Subject
 from wold.core.indirect.testing import Variant, data_features, simulate
+from wold.core.inference.region import Region
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 
 ESTIMATORS = {"indirect": "Indirect inference", "ml": "Maximum likelihood"}
+_REACH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,23 @@ class BiasExperiment:
         return np.zeros((2, len(self.truth.free), 5))
 
     def added(self, totals: Array, findings: Array) -> Array:
-        region, errors = self.estimator.unknowns.region, findings - self.truth.free[:, None]
-        room = np.minimum(findings - region.lower[:, None], region.upper[:, None] - findings)
-        terms = [np.isfinite(errors), errors, errors**2, errors**4, room < 1e-6]
-        return totals + np.stack([np.nansum(term, axis=-1) for term in terms], axis=-1)
+        return totals + error_sums(findings, self.truth.free, self.estimator.unknowns.region)
+
+
+def error_sums(findings: Array, true: Array, region: Region) -> Array:
+    errors = findings - true[:, None]
+    room = np.minimum(findings - region.lower[:, None], region.upper[:, None] - findings)
+    terms = [np.isfinite(errors), errors, errors**2, errors**4, room < 1e-6]
+    return np.stack([np.nansum(term, axis=-1) for term in terms], axis=-1)
+
+
+def within_reach(unknowns: Unknowns, true: Array) -> tuple[Unknowns, list[str]]:
+    """With bounds on all, and a note; or one sample in which a parameter ran off would be all that averages showed."""
+    if not np.array_equal(true, unknowns.start):
+        raise InputError("The true values must satisfy the bounds and constraints.", "estimated")
+    region, reach = unknowns.region, _REACH * np.where(true == 0, 1.0, np.abs(true))
+    lower = np.where(np.isinf(region.lower), true - reach, region.lower)
+    upper = np.where(np.isinf(region.upper), true + reach, region.upper)
+    unbounded = np.array(unknowns.names)[np.isinf(region.upper - region.lower)]
+    note = f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."
+    return replace(unknowns, region=replace(region, lower=lower, upper=upper)), [note] * bool(unbounded.size)

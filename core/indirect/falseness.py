@@ -1,6 +1,7 @@
 """False versions of a model: its parameters moved alternately down and up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.estimation.unknowns import plain_parameters
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import current_values, missing_values
-from wold.core.indirect.subject import Solved, Subject
+from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 
 HELD = 0.999
+USUAL_FALSENESS = (0.0, 1.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0)
+
+T = TypeVar("T")
 
 
 def movable(model: ModelFile, settings: EstimationSettings) -> list[str]:
@@ -21,12 +25,24 @@ def movable(model: ModelFile, settings: EstimationSettings) -> list[str]:
     return [name for name in names if values.get(name)]
 
 
-def falsified(subject: Subject, per_cent: float) -> tuple[Array, Solved | None]:
-    """If the moves leave no solution, whatever they took from below one to above it is held just below."""
-    truth = subject.solver.values
+def levels_of(falseness: Sequence[float]) -> tuple[float, ...]:
+    if not falseness:
+        raise InputError("List at least one per cent; 0 measures the size.", "falseness")
+    for position, level in enumerate(falseness):
+        if not 0 <= level < 100:
+            raise InputError(
+                f"Expected a per cent from 0 to below 100, not {level:g}.", "falseness", position
+            )
+    return tuple(sorted({*falseness}))
+
+
+def falsified(
+    names: Sequence[str], truth: Array, per_cent: float, attempt: Callable[[Array], T | None]
+) -> tuple[Array, T | None]:
+    """If the moves leave no model, whatever they took from below one to above it is held just below."""
     point = truth * (1 + per_cent / 100 * np.resize([-1.0, 1.0], len(truth)))
-    if solved := subject.attempt(point):
-        return point, solved
-    crossed = (np.abs(truth) < 1) & (np.abs(point) >= 1) & [" " not in name for name in subject.solver.free]
+    if model := attempt(point):
+        return point, model
+    crossed = (np.abs(truth) < 1) & (np.abs(point) >= 1) & [" " not in name for name in names]
     held = np.where(crossed, np.sign(point) * np.maximum(np.abs(truth), HELD), point)
-    return (held, solved) if (solved := subject.attempt(held)) else (point, None)
+    return (held, model) if (model := attempt(held)) else (point, None)

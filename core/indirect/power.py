@@ -133,14 +133,23 @@ class PowerExperiment:
                 sample = recovery.as_truth(recovered).samples(single, 0)
 
     def nothing(self) -> Array:
-        return np.zeros((len(self.hypotheses), len(self.variants), len(self.tests), 2, _BINS + 1), np.int32)
+        return no_counts(len(self.hypotheses), len(self.variants), len(self.tests))
 
     def added(self, totals: Array, findings: Array) -> Array:
-        with np.errstate(invalid="ignore"):
-            bins = np.clip(np.floor(np.arcsinh(findings) / _STEP) + _ZERO, 0, _BINS - 1)
-        bins, totals = np.where(np.isnan(findings), _BINS, bins).astype(int), totals.copy()
-        np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), 1)
-        return totals
+        return counted_in(totals, findings)
+
+
+def no_counts(hypotheses: int, variants: int, tests: int) -> Array:
+    return np.zeros((hypotheses, variants, tests, 2, _BINS + 1), np.int32)
+
+
+def counted_in(totals: Array, findings: Array) -> Array:
+    """The histograms, with these findings too."""
+    with np.errstate(invalid="ignore"):
+        bins = np.clip(np.floor(np.arcsinh(findings) / _STEP) + _ZERO, 0, _BINS - 1)
+    bins, totals = np.where(np.isnan(findings), _BINS, bins).astype(int), totals.copy()
+    np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), 1)
+    return totals
 
 
 def rejection_rate(test: Test, counts: Array) -> Rate:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.indirect.falseness import USUAL_FALSENESS
 from wold.core.indirect.garch import GarchAuxiliary
 from wold.core.indirect.recovery import Detrend
 from wold.core.indirect.regression import RegressionAuxiliary
@@ -136,7 +137,7 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
             section=_POWER,
             max_length=40,
         ),
-    ] = (0.0, 1.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0)
+    ] = USUAL_FALSENESS
     tests: Annotated[
         tuple[Test, ...],
         about(

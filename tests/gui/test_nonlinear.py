@@ -54,3 +54,15 @@ def test_an_explosion_is_explained_beside_the_text(app):
     builder.editor.selectAll()
     QTest.keyClicks(builder.editor, "y = theta*y(-1) + 1.5*y(-2) + e; theta = 0.5")
     app.wait(lambda: "The simulation explodes" in builder.message.text())
+
+
+def test_a_power_experiment_is_drawn_beside_the_text(app):
+    app.example("moving-average")
+    builder = app.tab("Model").builder
+    estimation_page(app, builder)
+    app.pick(builder.settings.editors["method"].box, "power")
+    assert {"falseness", "samples"} <= {*builder.settings.editors}
+    app.wait(lambda: app.result is not None and app.result.summary.get("samples") == 1000)
+    assert app.result.table("power")["rejection_rate"].iloc[-1] > 0.4
+    app.settle()
+    assert next(iter(builder.preview.estimated.view.shapes.values())).title == "Size and power"

@@ -44,6 +44,11 @@ def tasks_run(cluster):
     [
         (study(method="power", samples=40, simulations=60, falseness=[0, 5]), "power"),
         (study(method="bias", samples=3, simulations=40, calibrated=["sigma", "phi_y", "phi_pi"]), "bias"),
+        (
+            study("y = a*y(-1) + e\na = 0.5", kind="nonlinear", method="power", samples=100, simulations=50),
+            "power",
+        ),
+        (study("y = a*y(-1) + e\na = 0.5", kind="nonlinear", method="bias", samples=3), "bias"),
         ({"models": {"m": {"kind": "bvar", "variables": ["y", "r"], "draws": 100}}}, "evaluation"),
     ],
 )

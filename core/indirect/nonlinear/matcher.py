@@ -1,6 +1,6 @@
 """Simulated moments, indirect inference and the Wald test, for a nonlinear model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -90,9 +90,12 @@ class GivenTest:
                 continue
             due, so_far = batch.stop + batch.stop // 5, found[: batch.stop]
             # The data could be fitted, so comparing them with the samples that can be keeps the test exact.
-            fitted = np.isfinite(so_far).all(axis=1)
-            reference = Reference.of(
-                (so_far[fitted] if fitted.mean() >= 1 - MOST_FAILED else so_far).T, names
-            )
+            reference = reference_of(so_far, names)
             outcome = Outcome(data, float(reference.spread.wald(data[:, None])[0]), reference, None)
             yield batch.stop, Verdict(outcome, names, None, np.empty(0), 0, first)
+
+
+def reference_of(simulated: Array, names: Sequence[str]) -> Reference:
+    """Of the samples [sample, feature] that have features; raises InputError if too many have none."""
+    fitted = np.isfinite(simulated).all(axis=1)
+    return Reference.of((simulated[fitted] if fitted.mean() >= 1 - MOST_FAILED else simulated).T, names)

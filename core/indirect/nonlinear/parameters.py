@@ -135,6 +135,8 @@ class _Unsolved(Solver):
         self.model, self.free, self.fixed = model, tuple(free), dict(fixed)
 
     def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):  # asked for on the way to a cluster
+            raise AttributeError(name)
         raise InputError(
             "A nonlinear model has no steady state or responses to refer to; use its parameters."
         )

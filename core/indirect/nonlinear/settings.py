@@ -8,16 +8,18 @@ from typing import Annotated, Literal
 
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.settings import ModelSettings
+from wold.core.indirect.falseness import USUAL_FALSENESS
 from wold.core.indirect.garch import GarchAuxiliary
 from wold.core.indirect.regression import LogitAuxiliary, RegressionAuxiliary
 from wold.core.indirect.time_series import TimeSeriesAuxiliary
 from wold.core.settings import about
 
-Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect", "wald"]
+Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect", "wald", "power", "bias"]
 AnyAuxiliary = RegressionAuxiliary | LogitAuxiliary | GarchAuxiliary | TimeSeriesAuxiliary
 
 MATCHED = ("smm", "indirect")
-SIMULATED = ("simulate", "wald", "sls", "sml", *MATCHED)
+EXPERIMENTS = ("power", "bias")
+SIMULATED = ("simulate", "wald", "sls", "sml", *MATCHED, *EXPERIMENTS)
 UNESTIMATED = ("simulate", "wald")
 _DIRECT = ("gmm", "nls", "ml", "sls", "sml")
 _ESTIMATED = (*_DIRECT, *MATCHED)
@@ -26,16 +28,19 @@ _SHOCK = re.compile(r"[uvwz](\d*|_\w+)|d[WBZ]\w*")
 ONLY_UNDER: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("instruments", "constant", "iterated"), ("gmm",)),
     **dict.fromkeys(("std_errors", "hac_lags"), _DIRECT),
-    **dict.fromkeys(("weight", "stretch"), MATCHED),
+    **dict.fromkeys(("weight", "stretch"), (*MATCHED, "bias")),
     **dict.fromkeys(("simulations", "substeps"), SIMULATED),
-    **dict.fromkeys(("constraints", "derived", "starts"), _ESTIMATED),
+    **dict.fromkeys(("derived", "starts"), _ESTIMATED),
     **dict.fromkeys(("horizon", "percent", "show"), ()),
-    "log_density": ("ml", "sml"),
+    "constraints": (*_ESTIMATED, *EXPERIMENTS),
+    "log_density": ("ml", "sml", "bias"),
     "moments": ("smm",),
-    "auxiliary": ("indirect", "wald"),
-    "matching": ("indirect",),
-    "burn_in": ("simulate", "wald", *MATCHED),
-    "periods": ("simulate",),
+    "auxiliary": ("indirect", "wald", *EXPERIMENTS),
+    "matching": ("indirect", "bias"),
+    "burn_in": ("simulate", "wald", *MATCHED, *EXPERIMENTS),
+    "periods": ("simulate", *EXPERIMENTS),
+    "samples": EXPERIMENTS,
+    "falseness": ("power",),
 }
 """The methods under which a setting counts; any that is not here counts under all."""
 
@@ -47,7 +52,8 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
             "Method",
             "simulate: no estimation. gmm: the generalised method of moments. nls: nonlinear least squares. "
             "ml: maximum likelihood. smm, sls and sml: the same three with simulated expectations. "
-            "indirect: match an auxiliary model. wald: test the model as it stands by one.",
+            "indirect: match an auxiliary model. wald: test the model as it stands by one. "
+            "power and bias: Monte Carlo experiments on that test and that estimator, with the model as the truth.",
         ),
     ] = "simulate"
     instruments: Annotated[
@@ -125,6 +131,24 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
         int | None,
         about("Periods", "The length of each simulation.", blank="as the data, or 200", ge=2, le=1_000_000),
     ] = None
+    samples: Annotated[
+        int | None,
+        about(
+            "Samples",
+            "Replications, each of which plays the data.",
+            blank="1,000; for bias, 200",
+            ge=1,
+            le=10_000_000,
+        ),
+    ] = None
+    falseness: Annotated[
+        tuple[float, ...],
+        about(
+            "Falseness (per cent)",
+            "How far the ticked parameters are moved, alternately down and up.",
+            max_length=40,
+        ),
+    ] = USUAL_FALSENESS
     sample: Annotated[
         tuple[str, str] | None,
         about(

@@ -14,10 +14,12 @@ from wold.core.indirect.nonlinear.gmm import Gmm
 from wold.core.indirect.nonlinear.matcher import GivenTest, Matcher
 from wold.core.indirect.nonlinear.paths import Paths
 from wold.core.indirect.nonlinear.problem import Estimator, Posed, Problem
-from wold.core.indirect.nonlinear.settings import MATCHED, UNESTIMATED, NonlinearSettings
+from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED, UNESTIMATED, NonlinearSettings
+from wold.core.indirect.nonlinear.stage import set_stage
 from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
+from wold.core.study.methods.indirect.nonlinear import BiasLaboratory, PowerLaboratory
 from wold.core.study.outputs.matching import verdict
 from wold.core.study.outputs.nonlinear import NonlinearFit, nonlinear_outputs
 from wold.core.study.plan import Fit, LazyNames, Output, Progress
@@ -43,6 +45,10 @@ class Nonlinear(NonlinearSettings, frozen=True, kw_only=True, tag_field="kind", 
             raise InputError(
                 "A nonlinear model has no experiments. Copy the model, and change the copy.", "experiments"
             )
+        if self.method in EXPERIMENTS:
+            stage, paths = set_stage(self, self.read(folder, dataset), dataset)
+            laboratory = (PowerLaboratory if self.method == "power" else BiasLaboratory)(stage)
+            return NonlinearPlan(laboratory.problem, laboratory.posed, None, paths, laboratory=laboratory)
         problem = Problem(self, self.read(folder, dataset), dataset)
         if self.method in UNESTIMATED:
             test = GivenTest(problem) if self.method == "wald" else None
@@ -61,23 +67,25 @@ class NonlinearPlan:
     estimator: Estimator | None
     paths: Paths | None
     test: GivenTest | None = None
+    laboratory: PowerLaboratory | BiasLaboratory | None = None
 
     @property
     def notes(self) -> Sequence[str]:
-        return [*self.posed.notes, *self.problem.model.notes]
+        own = self.laboratory.notes if self.laboratory else ()
+        return [*self.posed.notes, *own, *self.problem.model.notes]
 
     @property
     def outputs(self) -> Sequence[Output]:
-        return nonlinear_outputs(self.problem.settings.method)
+        return nonlinear_outputs((self.laboratory.stage if self.laboratory else self.problem).settings.method)
 
     @property
     def choices(self) -> Mapping[str, Sequence[str]]:
         problem, sample = self.problem, self.posed.runner.sample
-        described = self.estimator if isinstance(self.estimator, Matcher) else self.test
+        described = self.estimator if isinstance(self.estimator, Matcher) else self.test or self.laboratory
         outside = [name for name in problem.dataset if name not in problem.variables]
         return {
             "variable": problem.variables,
-            "observable": problem.observable,
+            "observable": problem.variables if self.laboratory else problem.observable,
             "described": (*problem.observed, *outside),
             "estimated": self.posed.free,
             "feature": described.features.auxiliary.whole.names if described else (),
@@ -94,6 +102,8 @@ class NonlinearPlan:
         yield Progress(0.0, "Estimating" if self.estimator else "Simulating")
         if self.estimator:
             yield from self._search(self.estimator, seed, workers)
+        elif self.laboratory:
+            yield from self.laboratory.run(seed, workers)
         elif self.test:
             for count, finding in self.test.verdicts(seed, workers):
                 yield Progress(

@@ -39,13 +39,15 @@ class TabledCurves(Curves):
 class PowerStudy:
     """Its hypotheses are the levels of falseness, and then the rivals."""
 
-    truth: Solved
+    names: tuple[str, ...]
+    true: Array
     levels: tuple[float, ...]
     points: Array  # [level, parameter]
     solvable: Sequence[bool]
     rivals: Mapping[str, Solved]
     variants: Sequence[tuple[str, float]]  # the auxiliary model's name, and the per cent trimmed
     tests: tuple[Test, ...]
+    flaw: str = "has no unique stable solution"  # of a false model that cannot be tested
     tally: Tally | None = None
 
     @cached_property
@@ -59,7 +61,7 @@ class PowerStudy:
     @property
     def warnings(self) -> list[str]:
         found = [
-            f"At {level:g}% falseness the model has no unique stable solution, so it cannot be tested."
+            f"At {level:g}% falseness the model {self.flaw}, so it cannot be tested."
             for level, solvable in zip(self.levels, self.solvable, strict=True)
             if not solvable
         ]
@@ -130,7 +132,7 @@ def rival_parameters(fit: Any, options: NoOptions, workers: Workers) -> Table:
 def false_parameters(fit: Any, options: NoOptions, workers: Workers) -> Table:
     study: PowerStudy = fit.finding
     columns = {f"{level:g}%": point for level, point in zip(study.levels, study.points, strict=True)}
-    frame = pd.DataFrame({"name": study.truth.subject.solver.free, "true": study.truth.free, **columns})
+    frame = pd.DataFrame({"name": study.names, "true": study.true, **columns})
     note = f"Where the moves leave no solution, a parameter that they take past one is held at {HELD}."
     return Table("False parameters", frame, note)
 
@@ -181,14 +183,16 @@ def power_outputs(alternatives: bool, trimming: bool, rivals: bool) -> list[Outp
 
 @dataclass(frozen=True, eq=False)
 class BiasStudy:
-    truth: Solved
+    names: tuple[str, ...]
+    true: Array
+    estimators: tuple[str, ...] = tuple(ESTIMATORS)
     tally: Tally | None = None
 
     @cached_property
     def columns(self) -> dict[str, Array]:
         """Each [estimator, parameter]."""
         assert self.tally is not None
-        (n, first, second, fourth, at_bound), true = np.moveaxis(self.tally.totals, -1, 0), self.truth.free
+        (n, first, second, fourth, at_bound), true = np.moveaxis(self.tally.totals, -1, 0), self.true
         with np.errstate(all="ignore"):
             bias, mse = first / n, second / n
             spreads = np.sqrt(np.maximum([mse - bias**2, fourth / n - mse**2], 0) / (n - 1))
@@ -205,22 +209,22 @@ class BiasStudy:
 
     def per_cent(self, column: str) -> Array:
         """Of the true values, for the parameters where those are not zero."""
-        true = self.truth.free
+        true = self.true
         return 100 * self.columns[column][:, true != 0] / np.abs(true[true != 0])
 
     @cached_property
     def averages(self) -> pd.DataFrame:
         def mean(column: str) -> Array:
             sizes = np.abs(self.per_cent(column))
-            return sizes.mean(axis=1) if sizes.size else np.full(2, np.nan)
+            return sizes.mean(axis=1) if sizes.size else np.full(len(sizes), np.nan)
 
         columns = {"mean_absolute_bias_percent": mean("bias"), "bias_error_percent": mean("bias_error")}
         columns |= {"mean_rmse_percent": mean("rmse"), "failed": self.columns["failed"][:, 0]}
-        return pd.DataFrame({"estimator": list(ESTIMATORS), **columns})
+        return pd.DataFrame({"estimator": list(self.estimators), **columns})
 
     @property
     def summary(self) -> dict[str, Any]:
-        counts = dict(zip(ESTIMATORS, self.columns["failed"][:, 0].tolist(), strict=True))
+        counts = dict(zip(self.estimators, self.columns["failed"][:, 0].tolist(), strict=True))
         warnings = [
             f"{ESTIMATORS[key]} failed on {n:,} of the samples, which do not count."
             for key, n in counts.items()
@@ -231,7 +235,7 @@ class BiasStudy:
 
 def bias_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     study: BiasStudy = fit.finding
-    axes = Axis("name", study.truth.subject.solver.free), Axis("estimator", tuple(ESTIMATORS))
+    axes = Axis("name", study.names), Axis("estimator", study.estimators)
     frame = long_frame(axes, {name: values.T for name, values in study.columns.items()})
     return Table("Bias and RMSE", frame, _bias_note(fit))
 
@@ -243,13 +247,11 @@ def bias_summary(fit: Any, options: NoOptions, workers: Workers) -> Table:
 
 def bias_curves(fit: Any, options: NoOptions, workers: Workers) -> Curves:
     study: BiasStudy = fit.finding
-    names = [
-        name for name, true in zip(study.truth.subject.solver.free, study.truth.free, strict=True) if true
-    ]
+    names = [name for name, true in zip(study.names, study.true, strict=True) if true]
     return Curves(
         "Bias and RMSE by parameter",
         Axis("measure", ("bias", "rmse"), ("Bias", "RMSE"), ("per cent of the true value",) * 2),
-        Axis("estimator", tuple(ESTIMATORS), tuple(ESTIMATORS.values())),
+        Axis("estimator", study.estimators, tuple(ESTIMATORS[key] for key in study.estimators)),
         Axis("parameter", tuple(range(len(names))), tuple(name.removeprefix("stderr ") for name in names)),
         np.array([study.per_cent("bias"), study.per_cent("rmse")]),
         "per_cent",
@@ -262,7 +264,7 @@ def bias_curves(fit: Any, options: NoOptions, workers: Workers) -> Curves:
 def _bias_note(fit: Any) -> str:
     start = f"{fit.summary['samples']:,} samples of {fit.summary['periods']} periods, with Monte Carlo standard errors."
     return " ".join(
-        [start, "Both searches start from the truth, within the same bounds.", *fit.summary["warnings"]]
+        [start, "Every search starts from the truth, within the same bounds.", *fit.summary["warnings"]]
     )
 
 

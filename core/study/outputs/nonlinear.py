@@ -12,7 +12,7 @@ from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
 from wold.core.indirect.nonlinear.paths import Paths
 from wold.core.indirect.nonlinear.problem import Estimator
-from wold.core.indirect.nonlinear.settings import MATCHED
+from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED
 from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -20,6 +20,7 @@ from wold.core.results.axes import Axis
 from wold.core.results.draws import Weights
 from wold.core.results.shapes import Bands, Curves, Observed, Table
 from wold.core.settings import Settings, about
+from wold.core.study.outputs.laboratory import BIAS_OUTPUTS, power_outputs
 from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS, verdict
 from wold.core.study.outputs.wald import WALD_OUTPUTS
 from wold.core.study.plan import NoOptions, Output
@@ -172,6 +173,8 @@ def nonlinear_outputs(method: str) -> tuple[Output, ...]:
     )
     if plain:
         return simulations
+    if method in EXPERIMENTS:
+        return tuple(power_outputs(False, False, False)) if method == "power" else BIAS_OUTPUTS
     if method == "wald":
         return (*WALD_OUTPUTS, *simulations)
     if method in MATCHED:

@@ -1,6 +1,5 @@
 """`method = "power"` and `method = "bias"`: Monte Carlo experiments with the model as the truth."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,16 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from wold.core import __version__
 from wold.core.equations.estimation.priors import prior_of
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import check_settable
 from wold.core.equations.settings import ModelSettings
 from wold.core.equations.solver import Solver
-from wold.core.errors import InputError, listing, within
-from wold.core.indirect.estimator import BiasExperiment
-from wold.core.indirect.experiment import Experiment, Tally, run_experiment
-from wold.core.indirect.falseness import falsified, movable
+from wold.core.errors import InputError, within
+from wold.core.indirect.estimator import BiasExperiment, within_reach
+from wold.core.indirect.experiment import Experiment
+from wold.core.indirect.falseness import falsified, levels_of, movable
 from wold.core.indirect.likelihood import Likelihood
 from wold.core.indirect.power import REFITTING, TESTS, Hypothesis, PowerExperiment
 from wold.core.indirect.recovery import obstacle
@@ -27,17 +25,15 @@ from wold.core.indirect.subject import Solved, Subject
 from wold.core.indirect.testing import Variant, simulate
 from wold.core.inference.region import Region
 from wold.core.numerics.parallel import Workers
-from wold.core.settings import dump
 from wold.core.study.methods.indirect.common import IndirectFit, IndirectPlan, Request, for_simulation
 from wold.core.study.methods.indirect.estimate import indirect_estimator
+from wold.core.study.methods.indirect.trials import Study, identity_of, trials
 from wold.core.study.outputs.laboratory import BIAS_OUTPUTS, MAIN, BiasStudy, PowerStudy, power_outputs
 from wold.core.study.plan import Progress
 from wold.core.study.solved import experiment_solver
 
 _MOST_ALTERNATIVES = 8
 _LONG_SAMPLE = 4000
-_REACH = 4
-_NO_BEARING = ("horizon", "percent", "show", "shown_as", "tables", "forecast", "file")
 
 
 def power_plan(request: Request) -> IndirectPlan:
@@ -47,7 +43,7 @@ def power_plan(request: Request) -> IndirectPlan:
     with within("falsified"):
         check_settable(request.model, settings.falsified)
     subject = request.subject(observed, list(dict.fromkeys(settings.falsified or everything)))
-    levels, rivals = _levels(settings.falseness), _rivals(request, subject)
+    levels, rivals = levels_of(settings.falseness), _rivals(request, subject)
     variants, lags = _variants(request, observed), getattr(settings.auxiliary, "lags", 1) or 1
     tests, notes = _tests(request, subject)
 
@@ -65,7 +61,8 @@ def power_plan(request: Request) -> IndirectPlan:
         _rehearse(request, truth, list(variants.values()), bool(REFITTING & {*tests}), simulations, workers)
         if "lr" in tests:
             Likelihood(truth, settings.periods, lags)  # for the reason, if there is none
-        points, models = zip(*(falsified(subject, level) for level in levels), strict=True)
+        false = (falsified(subject.solver.free, truth.free, level, subject.attempt) for level in levels)
+        points, models = zip(*false, strict=True)
         fitted = {name: _fitted(request, name, rival, truth, seed, workers) for name, rival in rivals.items()}
         hypotheses = []
         for solved in (*models, *fitted.values()):
@@ -83,10 +80,17 @@ def power_plan(request: Request) -> IndirectPlan:
             seed,
         )
         study = PowerStudy(
-            truth, levels, np.array(points), [m is not None for m in models], fitted, [*variants], tests
+            subject.solver.free,
+            truth.free,
+            levels,
+            np.array(points),
+            [m is not None for m in models],
+            fitted,
+            [*variants],
+            tests,
         )
-        texts = [_text(rival.solver.model) for rival in rivals.values()]
-        yield from _run(request, truth, experiment, study, 1000, seed, workers, texts)
+        others = [rival.solver.model for rival in rivals.values()]
+        yield from _run(request, truth, experiment, study, seed, workers, others)
 
     outputs = power_outputs(bool(settings.alternatives), bool(settings.trim), bool(rivals))
     choices = {"test": tuple(TESTS), "movable": everything}
@@ -100,19 +104,8 @@ def bias_plan(request: Request) -> IndirectPlan:
         raise InputError(
             "Both estimators must estimate the same parameters, so the errors are as given.", "errors"
         )
-    if not np.array_equal(true := estimator.subject.solver.values, estimator.unknowns.start):
-        raise InputError("The true values must satisfy the bounds and constraints.", "estimated")
-    # Without bounds, one sample in which a parameter runs off would be all that the averages showed.
-    region = estimator.unknowns.region
-    reach = _REACH * np.where(true == 0, 1.0, np.abs(true))
-    lower = np.where(np.isinf(region.lower), true - reach, region.lower)
-    upper = np.where(np.isinf(region.upper), true + reach, region.upper)
-    unbounded = np.array(estimator.unknowns.names)[np.isinf(region.upper - region.lower)]
-    notes = [f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."] * bool(
-        unbounded.size
-    )
-    region = replace(region, lower=lower, upper=upper)
-    estimator = replace(estimator, unknowns=replace(estimator.unknowns, region=region))
+    unknowns, notes = within_reach(estimator.unknowns, estimator.subject.solver.values)
+    estimator = replace(estimator, unknowns=unknowns)
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
         yield Progress(0.0, "Starting")
@@ -121,7 +114,7 @@ def bias_plan(request: Request) -> IndirectPlan:
         experiment = BiasExperiment(
             truth, estimator, Likelihood(truth, settings.periods), settings.periods, seed
         )
-        yield from _run(request, truth, experiment, BiasStudy(truth), 200, seed, workers, [])
+        yield from _run(request, truth, experiment, BiasStudy(unknowns.names, truth.free), seed, workers, [])
 
     if settings.matching == "scores" and not hasattr(estimator.variant.auxiliary.whole, "scores_at"):
         raise InputError("Only a VAR has scores to match.", "matching")
@@ -132,41 +125,15 @@ def _run(
     request: Request,
     truth: Solved,
     experiment: Experiment,
-    study: PowerStudy | BiasStudy,
-    usual: int,
+    study: Study,
     seed: int,
     workers: Workers,
-    texts: list[list[str]],
+    rivals: list[ModelFile],
 ) -> Iterator[Progress]:
-    settings, samples = request.settings, request.settings.samples or usual
-    keys = {key: value for key, value in dump(settings).items() if key not in _NO_BEARING}
-    identity = json.dumps([__version__, seed, keys, _text(request.model), texts])
-
-    def fit(tally: Tally) -> IndirectFit:
-        found = replace(study, tally=tally)
-        summary = {"samples": tally.done, "periods": settings.periods, **found.summary}
-        return IndirectFit.of(truth, request, seed, summary, found)
-
-    for tally in run_experiment(experiment, samples, identity, workers):
-        text = f"{tally.done:,} of {samples:,} samples" + f" · resumed at {tally.resumed:,}" * bool(
-            tally.resumed
-        )
-        yield Progress(tally.done / samples, text, partial(fit, tally))
-
-
-def _text(model: ModelFile) -> list[str]:
-    return sorted({equation.text.source.code for equation in model.equations})
-
-
-def _levels(falseness: Sequence[float]) -> tuple[float, ...]:
-    if not falseness:
-        raise InputError("List at least one per cent; 0 measures the size.", "falseness")
-    for position, level in enumerate(falseness):
-        if not 0 <= level < 100:
-            raise InputError(
-                f"Expected a per cent from 0 to below 100, not {level:g}.", "falseness", position
-            )
-    return tuple(sorted({*falseness}))
+    settings = request.settings
+    identity = identity_of(settings, seed, [request.model, *rivals])
+    fit = partial(IndirectFit.of, truth, request, seed)
+    return trials(experiment, study, settings.samples, settings.periods, identity, workers, fit)
 
 
 def _variants(request: Request, observed: Sequence[str]) -> dict[tuple[str, float], Variant]:

@@ -1,0 +1,55 @@
+"""The laboratory on nonlinear models."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.simulated.cases import SV, choices, fit
+from wold.core.errors import InputError
+
+AR1 = "y = rho*y(-1) + s*e\nrho = 0.8; s = 1"
+ONE_LAG = {"kind": "regression", "equations": ["y ~ y(-1)"]}
+
+
+def test_the_power_against_a_false_mean_is_that_of_the_normal_test():
+    keys = {"auxiliary": {"kind": "regression", "equations": ["y ~ 1"], "variances": False}, "periods": 100}
+    found = fit(
+        None, "y = mu + e\nmu = 2", method="power", calibrated=["stderr e"], falseness=[0, 5, 10], **keys
+    )
+    table, shift = found.table("power"), np.array([0, 1, 2])
+    exact = stats.norm.sf(1.96 - shift) + stats.norm.sf(1.96 + shift)
+    assert list(table["test"]) == ["wald"] * 3 and found.summary["samples"] == 1000
+    assert (np.abs(table["rejection_rate"] - exact) < 3 * table["std_error"]).all()
+
+
+def test_indirect_inference_removes_the_bias_that_the_likelihood_has():
+    text = "y = c + rho*y(-1) + e\nc = 0; rho = 0.5"
+    keys = {"auxiliary": ONE_LAG, "periods": 31, "samples": 120, "calibrated": ["stderr e"]}
+    rho = fit(None, text, method="bias", **keys).table("bias").query("name == 'rho'").set_index("estimator")
+    assert abs(rho["bias"]["indirect"]) < 3 * rho["bias_error"]["indirect"]
+    assert rho["bias"]["ml"] == pytest.approx(-(1 + 3 * 0.5) / 30, abs=3 * rho["bias_error"]["ml"])
+
+
+def test_a_cross_section_keeps_its_exogenous_series_and_threads_change_nothing():
+    data, text = choices(np.random.default_rng(1))[["x"]], "y = (a + b*x + e > 0)\na = 0.2; b = 0.8"
+    keys = {"method": "power", "samples": 64, "simulations": 100, "falseness": [0, 60]}
+    one, two = (fit(data, text, threads=threads, **keys) for threads in (1, 2))
+    assert one.summary["periods"] == 500 and one.table("power").equals(two.table("power"))
+    size, power = one.table("power")["rejection_rate"]
+    assert size < 0.15 and power > 0.8
+    with pytest.raises(InputError, match="exogenous series set the length"):
+        fit(data, text, periods=50, **keys).table("power")
+
+
+def test_without_a_likelihood_only_indirect_inference_is_measured():
+    found = fit(None, SV, method="bias", auxiliary={"kind": "garch"}, samples=2, periods=1000, simulations=5)
+    assert set(found.table("bias")["estimator"]) == {"indirect"}
+    assert any("no comparison" in note for note in found.summary["notes"])
+
+
+def test_a_false_model_outside_the_constraints_is_held_or_counted_as_failed():
+    keys = {"method": "power", "samples": 8, "simulations": 50, "falseness": [30], "observed": ["y"]}
+    held = fit(None, "y = s*e + rho*y(-1)\ns = 1; rho = 0.8", constraints=["rho < 1"], **keys)
+    assert list(held.table("false_parameters")["30%"]) == [0.7, 0.999]
+    failed = fit(None, AR1, constraints=["rho > 0.7"], **keys)
+    assert failed.summary["most_failed"] == 8 and "breaks its constraints" in failed.summary["warnings"][0]
