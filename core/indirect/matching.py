@@ -24,6 +24,7 @@ MOST_FAILED = 0.1  # the share of samples without features, beyond which a point
 _MOST_ROUNDS = 4
 _SAMPLES_FOR_SLOPES = 20
 _TOLERANCE = 1e-5
+_ROUNDING = 1e-10  # in standard deviations of the features
 _UNSETTLED = 9.0  # a fall in the criterion that would take a move of three standard errors
 
 
@@ -164,7 +165,7 @@ def _landscape(matching: Matching, whitener: Array, workers: Workers) -> Landsca
             return None
         return squares(np.linalg.solve(root, whitener @ gap))
 
-    return Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY)
+    return Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY, _ROUNDING)
 
 
 def _examine(

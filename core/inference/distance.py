@@ -59,6 +59,7 @@ class Landscape:
     region: Region
     workers: Workers
     leeway: float = 0.01  # by which simulation noise may set two equally good minima apart
+    rounding: float = 0.0  # a move that changes no term by more than this has no effect
 
     def at(self, point: Array) -> Array | None:
         with np.errstate(all="ignore"):
@@ -83,6 +84,8 @@ class Landscape:
             centre, trials[missing] = self.at(point), point
             found = [centre if terms is None else terms for terms in found]
         changes, spans = (np.subtract(*np.split(np.array(rows), 2)) for rows in (found, trials))
+        # Rounding error would pass for a slight slope, and send a variable that has no effect off to infinity.
+        changes[np.abs(changes[:, :-1]).max(axis=1, initial=0) < self.rounding] = 0
         lengths = np.abs(moves).max(axis=1)
         return (np.linalg.pinv(spans / lengths) @ changes).T / lengths
 

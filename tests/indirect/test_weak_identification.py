@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tests.indirect.models import result
+from tests.indirect.models import frame, result, solved
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.matching import Matching, match
+from wold.core.indirect.simulation import Draws
 from wold.core.inference.distance import finish
 from wold.core.inference.region import Region
 from wold.core.numerics.parallel import Workers
@@ -52,3 +53,21 @@ def test_weights_that_never_settle_are_reported():
         return point[0] + noise[0] * 0.1 * np.exp(np.array([-1, 1]) * point[0])
 
     assert "did not settle" in matched(features, [-2.0, 2.0], [1.0], "optimal").warnings[0]
+
+
+def test_a_level_that_no_feature_sees_stays_put_and_spoils_nothing():
+    text = """
+    var p x; varexo ex ep; parameters k rho mu; k = 0.5; rho = 0.7; mu = 2;
+    model; p = 0.9*p(+1) + k*(x - mu) + ep; x = mu*(1 - rho) + rho*x(-1) + ex; end;
+    shocks; var ex; stderr 1; var ep; stderr 0.5; end;
+    estimated_params; k, 0.3; mu, 1; rho, 0.4; stderr ex, 0.5; stderr ep, 1; end;
+    """
+    data = frame(solved(text, ["p", "x"]).process.samples(Draws(1, "", 300, 1), 0)[..., 0], ["p", "x"])
+    free, held = (
+        result(text, data, method="indirect", simulations=200, calibrated=names) for names in ([], ["mu"])
+    )
+    table, plain = (
+        each.table("parameters").set_index("name")[["estimate", "std_error"]] for each in (free, held)
+    )
+    assert free.summary["unidentified"] == ["mu"] and abs(table["estimate"]["mu"] - 1) < 1e-6
+    np.testing.assert_allclose(table.drop("mu"), plain, rtol=0.01)

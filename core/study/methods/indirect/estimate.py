@@ -62,7 +62,7 @@ def indirect_plan(request: Request) -> IndirectPlan:
         statistics = {key: value for key, value in found.statistics.items() if key not in invalid}
         wald = Spread.of(found.samples.T, matching.features).wald(matching.observed[:, None])
         found = replace(found, statistics={**statistics, "wald": float(wald[0])})
-        if found.unidentified:
+        if found.rank and any(len(group) > 1 for group in found.rank.groups):
             found = replace(found, cautions=(_advice(request), *found.cautions))
         yield Progress(1.0, _status(found, len(matching.features)), partial(fit, found))
 
