@@ -230,3 +230,14 @@ def test_levels_that_the_model_lacks_are_named_as_the_cause_of_a_rejection():
     assert plain["p_value"] <= 0.05 and "pi and r lie far from the steady state" in plain["warnings"][0]
     assert demeaned["p_value"] > 0.05 and not demeaned["warnings"]
     assert not result(**keys).summary["warnings"]
+
+
+def test_the_files_first_obs_and_nobs_choose_the_dates_and_its_trends_count_from_the_first():
+    keys = {"method": "wald", "simulations": 100, "calibration": 0}
+    text = NK3 + "observation_trends; y (0.5); end; estimation(first_obs=41, nobs=80);"
+    found = result(text, NK3_DATA + np.outer(np.arange(1, 201), [0.5, 0, 0]), **keys)
+    assert found.summary["estimation_sample"] == ["1980Q1", "1999Q4"]
+    plain = result(sample=["1980Q1", "1999Q4"], **keys)
+    np.testing.assert_allclose(*(each.table("error_processes")["refitted"] for each in (found, plain)))
+    with pytest.raises(InputError, match="loglinear"):
+        result(NK3 + "estimation(loglinear);", **keys)

@@ -10,7 +10,8 @@ import numpy as np
 
 from wold.core.data.periods import Period, parse_period
 from wold.core.data.series import Dataset
-from wold.core.equations.estimation.observations import observed_series, sample_of
+from wold.core.equations.estimation.observations import observed_series
+from wold.core.equations.estimation.options import dates_used, file_option
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.equations.solver import Solver
@@ -85,14 +86,22 @@ class Sample:
     values: Array  # [observed, date]
     first: Period
     demeaned: bool  # the file says that the data's means stand in for the steady state
+    skipped: int  # earlier dates, over which any trends have run
+    notes: Sequence[str]
 
     @staticmethod
     def of(request: Request) -> "Sample":
         settings, series = request.settings, observed_series(request.settings, request.model, request.dataset)
-        first, last = sample_of(settings, series)
+        if file_option(request.model, "loglinear"):
+            raise InputError(
+                "The indirect methods do not follow the estimation command's loglinear. Remove it, and observe "
+                "variables that are defined as logs.",
+                settings.place,
+            )
+        first, last, skipped, notes = dates_used(settings, request.model, series)
         spans, given = [each.span for each in series.values() if each.span], settings.sample or ("", "")
-        first = first if given[0].strip() else max(span[0] for span in spans)
-        last = last if given[1].strip() else min(span[1] for span in spans)
+        first = first if given[0].strip() else max(first, *(span[0] for span in spans))
+        last = last if given[1].strip() else min(last, *(span[1] for span in spans))
         if not 10 <= last - first + 1 <= MAX_PERIODS:
             count = max(last - first + 1, 0)
             raise InputError(
@@ -102,9 +111,8 @@ class Sample:
         if (gaps := np.argwhere(~np.isfinite(values))).size:
             name, date = list(series)[gaps[0, 0]], first + int(gaps[0, 1])
             raise InputError(f"{name} has no value in {date}. Choose a sample without gaps.", "sample")
-        command = request.model.commands.get("estimation")
         return Sample(
-            tuple(series), values, first, bool(command and command.options.get("prefilter") in ("", "1"))
+            tuple(series), values, first, bool(file_option(request.model, "prefilter")), skipped, notes
         )
 
     @property
@@ -122,7 +130,7 @@ class Sample:
 
     def data(self, solved: Solved) -> Array:
         if not self.demeaned:
-            return self.values
+            return self.values - self.skipped * solved.slope[:, None]
         process, middle = solved.process, (self.values.shape[1] + 1) / 2
         return self.values + (process.level + process.slope * middle - self.values.mean(axis=1))[:, None]
 

@@ -72,7 +72,13 @@ def indirect_plan(request: Request) -> IndirectPlan:
     )
     outputs = (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS)
     return IndirectPlan(
-        request, subject, estimator.variant, estimate, outputs, notes, sample_choices(request, sample)
+        request,
+        subject,
+        estimator.variant,
+        estimate,
+        outputs,
+        [*sample.notes, *notes],
+        sample_choices(request, sample),
     )
 
 

@@ -23,7 +23,7 @@ def wald_plan(request: Request) -> IndirectPlan:
     settings, sample = request.settings, Sample.of(request)
     subject = request.subject(sample.observed)
     variant = request.variant(settings.auxiliary, sample.observed)
-    notes, usable = [], sample.resampled(settings.leave_out)
+    notes, usable = [*sample.notes], sample.resampled(settings.leave_out)
     if reason := settings.errors is None and obstacle(subject):
         notes.append(f"The errors cannot be recovered, as {reason}; so every parameter is tested as given.")
     given = bool(reason) or settings.errors == "given"
