@@ -201,3 +201,10 @@ def test_a_share_of_the_samples_is_written_without_rounding_dust():
     found = result(AR1, None, method="power", samples=100, simulations=40, periods=40, tests=["wald"])
     rates = found.table("power")["rejection_rate"]
     assert rates.gt(0).any() and rates.equals(rates.round(2))
+
+
+def test_an_experiment_may_describe_variables_that_varobs_leaves_out():
+    keys = {"method": "power", "samples": 32, "simulations": 50, "falseness": [10], "tests": ["wald"]}
+    keys |= {"auxiliary": {"kind": "var", "variables": ["y", "u_pi"]}}
+    plain = result(data=None, observed=["y", "u_pi"], **keys).table("power")
+    assert result(data=None, **keys).table("power").equals(plain)

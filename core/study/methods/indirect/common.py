@@ -68,7 +68,10 @@ class Request:
         auxiliary = self.settings.auxiliary
         variables = getattr(auxiliary, "variables", ())
         described = variables and (*variables, *getattr(auxiliary, "exogenous", ()))
-        if not (names := self.settings.observed or self.model.observed or described):
+        # The file's varobs are about its data, so they give way to other variables that are to be described.
+        others = {*described} - {*self.model.observed} and {*described} <= {*self.model.names("variable")}
+        written = () if others else self.model.observed
+        if not (names := self.settings.observed or written or described):
             raise InputError("Say which variables are observed, here or with varobs.", "observed")
         return names
 
