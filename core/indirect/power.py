@@ -35,6 +35,8 @@ REFITTING: set[Test] = {"wald_refit", "lr_refit", "wald_refit_conventional"}
 POOLED: set[Test] = {"wald_refit", "lr", "lr_refit"}  # the others give their excess over the critical value
 
 _DATA, _PSEUDO = range(2)
+_ABSENT = -np.inf  # in place of a finding, where there was no replication
+_MOST_HEAD_START = 1000
 _STEP, _ZERO, _BINS = 0.005, 1200, 3600  # on the scale of asinh; a last bin counts the failures
 
 
@@ -94,7 +96,23 @@ class PowerExperiment:
                 own = {test: slot[..., i] for test, slot in slots.items()}
                 with suppress(InputError):
                     self._refit(hypothesis.recovery, samples[..., [i]], simulations, singles[i], own, workers)
-        return findings[:, :, [list(TESTS).index(test) for test in self.tests]]
+        findings = findings[:, :, [list(TESTS).index(test) for test in self.tests]]
+        if chunk or "lr" not in wanted:
+            return findings
+        head_start = self._head_start(draws("head start", min(self.simulations, _MOST_HEAD_START)), workers)
+        return np.concatenate([findings, head_start], axis=-1)
+
+    def _head_start(self, draws: Draws, workers: Workers) -> Array:
+        """Further pseudo-samples for `lr`, which needs no sample to draw them; a short experiment has too few."""
+        found = np.full((*self.nothing().shape[:-1], draws.count), _ABSENT)
+        for hypothesis, out in zip(
+            self.hypotheses, found[:, :, self.tests.index("lr"), _PSEUDO], strict=True
+        ):
+            if hypothesis.process and hypothesis.likelihood:
+                for chunk, span in enumerate(draws.chunks):
+                    samples = hypothesis.process.samples(draws, chunk)
+                    out[:, span] = hypothesis.likelihood.ratios(samples, self.lags, workers)
+        return found
 
     def _wald(self, process: Process, samples: Array, draws: Draws, workers: Workers) -> Array:
         """[3, variant, sample]: the statistic, and its excess over the exact and the conventional critical value."""
@@ -148,7 +166,7 @@ def counted_in(totals: Array, findings: Array) -> Array:
     with np.errstate(invalid="ignore"):
         bins = np.clip(np.floor(np.arcsinh(findings) / _STEP) + _ZERO, 0, _BINS - 1)
     bins, totals = np.where(np.isnan(findings), _BINS, bins).astype(int), totals.copy()
-    np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), 1)
+    np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), findings != _ABSENT)
     return totals
 
 

@@ -208,3 +208,10 @@ def test_an_experiment_may_describe_variables_that_varobs_leaves_out():
     keys |= {"auxiliary": {"kind": "var", "variables": ["y", "u_pi"]}}
     plain = result(data=None, observed=["y", "u_pi"], **keys).table("power")
     assert result(data=None, **keys).table("power").equals(plain)
+
+
+def test_a_short_experiment_has_a_well_measured_critical_value_for_the_likelihood_ratio():
+    found = result(AR1, None, method="power", samples=40, periods=50, falseness=[10], tests=["wald", "lr"])
+    table = found.table("power").set_index("test")
+    assert list(table["samples"]) == [40, 40] and not table[["failed", "failed_pseudo"]].any(axis=None)
+    assert found.fit.finding.tally.totals[0, 0, 1].sum(axis=-1).tolist() == [40, 1040]

@@ -65,8 +65,10 @@ class PowerStudy:
             for level, solvable in zip(self.levels, self.solvable, strict=True)
             if not solvable
         ]
-        if self.tally and self.tally.done < 19 and POOLED & {*self.tests}:
-            found.append("A calibrated test has no rejection rate until there are 19 samples.")
+        if self.tally and self.tally.done < 19 and POOLED & {*self.tests} - {"lr"}:
+            found.append(
+                "A calibrated test that refits the errors has no rejection rate until there are 19 samples."
+            )
         tested = self.rates[[*self.solvable, *[True] * len(self.rivals)]]
         if failed := int(tested[..., Rate._fields.index("failed")].max(initial=0)):
             found.append(
