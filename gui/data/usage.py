@@ -8,6 +8,8 @@ from wold.core.data.series import Series
 from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError, listing
 from wold.core.settings import replace
+from wold.core.study.kinds.var_family import VarModel
+from wold.core.study.renaming import with_series_renamed
 from wold.core.study.running import prepare
 from wold.core.study.study import Model, Study
 from wold.gui.document import Document
@@ -33,6 +35,8 @@ def models_following(document: Document, renames: Mapping[str, str | None]) -> d
 
 
 def _swapped(model: Model, swaps: Mapping[str, str | None]) -> Model:
+    if isinstance(model, VarModel):
+        return with_series_renamed(model, {old: new for old, new in swaps.items() if new})
     lists = {key: own for key in _LISTS if isinstance(own := getattr(model, key, None), tuple)}
     return replace(
         model, **{key: tuple(swaps.get(name) or name for name in own) for key, own in lists.items()}

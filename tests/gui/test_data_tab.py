@@ -225,3 +225,30 @@ def test_an_update_is_listed_and_is_one_step_to_undo(app, tab, tmp_path, name):
         "us.csv",
         "2013Q4",
     )
+
+
+def test_a_renamed_series_is_renamed_in_restrictions(quiet, tmp_path):
+    FRAME.to_csv(tmp_path / "us.csv")
+    (tmp_path / "study.toml").write_text(
+        'format = 1\n[data]\nfile = "us.csv"\n[models.m]\nvariables = ["real_gdp", "rate"]\n'
+        'shocks = ["policy"]\nrestrictions = ["response(rate, policy, 0) > 0"]\n'
+    )
+    quiet.open(tmp_path / "study.toml")
+    tab = quiet.tab("Data")
+    select(quiet, tab, "rate")
+    quiet.type(tab.editor.name, "r")
+    assert quiet.document.model.restrictions == ("response(r, policy, 0) > 0",)
+    assert quiet.document.error is None
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_from_the_gallery_to_impulse_responses_in_three_clicks(app, tmp_path, suffix):
+    path = tmp_path / f"us.{suffix}"
+    FRAME.to_csv(path) if suffix == "csv" else FRAME.to_timestamp().to_excel(path)
+    app.choose_file(path)
+    app.click(app.window.gallery.open_data)
+    confirm(app)
+    grid = app.tab("Restrictions").grid
+    assert grid.isVisible()
+    assert grid.bands.values.shape[:3] == (2, 2, 41)
+    assert np.isfinite(grid.bands.values).all()
