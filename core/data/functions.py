@@ -12,7 +12,7 @@ from wold.core.data.operations import Value, binary, elementwise, lag, unary, un
 from wold.core.data.periods import Frequency, Integers, Period, evident_frequency, period_argument
 from wold.core.data.series import Floats, Series
 from wold.core.errors import InputError, listing
-from wold.core.language.tree import Call, Date, Name, Node, Span, whole_number
+from wold.core.language.tree import Call, Date, Name, Node, Number, Span, whole_number
 
 MAX_LAG = 10_000
 
@@ -64,7 +64,7 @@ class Arguments:
 
 
 def _bounds(node: Node, frequency: Frequency) -> tuple[Period, Period]:
-    if isinstance(node, Date) or frequency.per_year == 1 or frequency.by_day:
+    if not isinstance(node, Number) or frequency.per_year == 1 or frequency.by_day:
         period = period_argument(node, frequency)
         return period, period
     first = Period(frequency, period_argument(node, Frequency.ANNUAL).ordinal * frequency.per_year)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wold.core.errors import InputError
-from wold.core.language.tree import Date, Node, Number
+from wold.core.language.tree import Binary, Date, Node, Number
 
 Integers = NDArray[np.int64]
 
@@ -179,8 +179,13 @@ def parse_period(text: str, frequency: Frequency) -> Period:
             if frequency is Frequency.WEEKDAILY and day.weekday() > 4:
                 raise InputError(f"{typed} falls on a weekend, and the data are for weekdays.")
             return period_of(day, frequency)
-    example = 12 if frequency is Frequency.UNDATED else period_of(datetime.date(1990, 1, 31), frequency)
-    raise InputError(f"'{text}' is not a date for {frequency.value} data. Write it like {example}.")
+    raise InputError(
+        f"'{text}' is not a date for {frequency.value} data. Write it like {_example(frequency)}."
+    )
+
+
+def _example(frequency: Frequency) -> Period | int:
+    return 12 if frequency is Frequency.UNDATED else period_of(datetime.date(1990, 1, 31), frequency)
 
 
 def evident_frequency(text: str) -> Frequency | None:
@@ -190,8 +195,13 @@ def evident_frequency(text: str) -> Frequency | None:
 
 def period_argument(node: Node, frequency: Frequency) -> Period:
     """Read a date that stands in an expression."""
+    match node:  # 1955-03 and 1955/3 are parsed as arithmetic
+        case Binary(Number(year), Number(month), "-" | "/") if frequency is Frequency.MONTHLY:
+            node = Date(f"{year:g}-{month:02g}", column=node.column)
+        case Binary(Binary(Number(year), Number(month), "-" | "/"), Number(day), "-" | "/") if year > 999:
+            node = Date(f"{year:g}-{month:02g}-{day:02g}", column=node.column)
     if not isinstance(node, Date | Number):
-        raise node.error("Expected a date here.")
+        raise node.error(f"Expected a date here. Write it like {_example(frequency)}.")
     try:
         return parse_period(node.text if isinstance(node, Date) else f"{node.value:.15g}", frequency)
     except InputError as error:

@@ -85,6 +85,12 @@ class Source(Settings, frozen=True, kw_only=True):
         Literal["zero", "missing"] | None,
         about("A dash means", "What a lone dash among the numbers stands for.", advanced=True),
     ] = None
+    percent: Annotated[
+        Literal["fraction", "percent"] | None,
+        about(
+            "Without % means", "Whether 0.02 in a series that also has 1.5% is 2% or 0.02%.", advanced=True
+        ),
+    ] = None
     brackets: Annotated[
         Literal["negative", "positive"] | None,
         about(

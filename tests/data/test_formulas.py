@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wold.core.data.formulas import derive
-from wold.core.data.periods import Frequency, Period, parse_period
+from wold.core.data.periods import Frequency, Period, parse_period, period_argument
 from wold.core.data.series import Series
+from wold.core.errors import InputError
+from wold.core.language.parser import parse
 
 START = parse_period("1990Q1", Frequency.QUARTERLY)
 RANDOM = np.random.default_rng(1)
@@ -172,3 +174,12 @@ def test_daily_data_convert_over_holidays_but_not_over_long_gaps_or_ragged_ends(
     for method in ("mean", "sum", "last", "first"):
         expected = [*daily.resample("MS").agg(method)[:3], np.nan, np.nan]
         np.testing.assert_allclose(computed(f"monthly(r, {method})", columns).values, expected)
+
+
+def test_a_date_that_looks_like_a_subtraction():
+    for text in ("1955-03", "1955/3", "1955-3-31"):
+        assert str(period_argument(parse(text), Frequency.MONTHLY)) == "1955M03"
+    with pytest.raises(InputError, match="like 1990Q1"):  # March, or the third quarter?
+        period_argument(parse("1955-03"), Frequency.QUARTERLY)
+    with pytest.raises(InputError, match="like 1990M01"):
+        period_argument(parse("1955-13"), Frequency.MONTHLY)

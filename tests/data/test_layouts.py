@@ -44,6 +44,12 @@ SPELLINGS = {
         "1990:Q3;1990:Q4;1991:Q1 (p);1991:Q2*",
         "3rd quarter 1990;4th quarter 1990;1st quarter 1991;2nd quarter 1991",
         "Jul-Sep 1990;Oct-Dec 1990;Jan-Mar 1991;Apr-Jun 1991",
+        "1990/ 7- 9.;1990/10-12.;1991/ 1- 3.;1991/ 4- 6.",
+        "1990/ 7- 9.;10-12.;1991/ 1- 3.;4- 6.",
+        "1990年7～9月期;1990年10～12月期;1991年1-3月;1991年4月-6月",
+        "1990 07-09;1990 10-12;1991 01-03;1991 04-06",
+        "7-9/1990;10-12/1990;1-3/1991;4-6/1991",
+        "7-9/90;10-12/90;1-3/91;4-6/91",
         "Sep-90;Dec-90;Mar-91;Jun-91",
         "1990-07;1990-10;1991-01;1991-04",
         "30 Sep 90;31 Dec 90;31 Mar 91;30 Jun 91",
@@ -75,6 +81,8 @@ SPELLINGS = {
     ],
     "1990 1991 1992 1993": [
         "1990;1991;1992p;1993 (e)",
+        "1990/1-12.;1991/1-12.;1992/1-12.;1993/1-12.",
+        "1990/4-3.;1991/4-3.;1992/4-3.;1993/4-3.",
         "1990.0;1991.0;1992.0;1993.0",
         "1990/91;1991/92;1992/93;1993/94",
         "FY1990;FY1991;FY1992;FY1993",
@@ -82,7 +90,7 @@ SPELLINGS = {
         "01/01/1990;01/01/1991;01/01/1992;01/01/1993",
     ],
     "2008 2009 2010 2011": ["2008-09;2009-10;2010-11;2011-12"],
-    "1990H1 1990H2 1991H1 1991H2": ["1990-S1;1990-S2;1991-S1;1991-S2"],
+    "1990H1 1990H2 1991H1 1991H2": ["1990-S1;1990-S2;1991-S1;1991-S2", "1990/1-6;7-12;1991/1-6;7-12"],
     "2020-12-20 2020-12-27 2021-01-03 2021-01-10": ["2020-W51;2020-W52;2020-W53;2021-W01"],
     "2020-01-04 2020-01-11 2020-01-18 2020-01-25": ["1/4/2020;1/11/2020;1/18/2020;1/25/2020"],
 }
@@ -344,6 +352,14 @@ def test_choices(read, text, settings, expected):
         ("id,date,value|a,2019,1|a,2020,2|b,2019,3|b,2019,4", "2019 appears twice for b"),
         ("date,gdp|2020-01-01,1|2020-04-01,1O2|2020-07-01,3", "gdp in 2020Q2 is '1O2' (row 3, column B)"),
         ("date,a|2019,1|2020,12k|2021,3", "'12k'"),
+        ("date,a|2019Q1,1.5K|2019Q2,2.1M", "'1.5K' in row 2, column B is not a number"),
+        ("year,a|2019,$1.5 bn|2020,$2 bn|2021,$3 bn", "'$1.5 bn' in row 2, column B is not a number"),
+        ("date,a|2019,1.5%|2020,0.02|2021,3%", "'1.5%' (row 2, column B), but a in 2020 is '0.02' (row 3"),
+        ("year,Q1,Q2,Q3,Q4|2019,1%,0.02,3%,4%|2020,1%,0.03,3%,4%", "'0.02' (row 2, column C)"),
+        ("date,a|" + "|".join(f"Jan-{y % 100:02},1.5" for y in range(1913, 2024)), "Two-digit years cannot"),
+        ("date,a|2019/1-3,1|2019/2-4,2|2019/3-5,3|2019/4-6,4", "'2019/2-4' in row 3 is not a date"),
+        ("date,a|2021/1-3,1|10-12,2|7-9,3|4-6,4|2020/1-3,5", "'10-12' in row 3"),
+        ("date,a|2019/4-6,1|7-9,2|10-12,3|1-3,4|2020/4-6,5", "fiscal year 2019 start or end"),
         ("date,a|2019,1|2020,inf|2021,3", "'inf'"),
         ("date,a|2020Q3,1|2020Q5,2|2021Q1,3", "'2020Q5' in row 3 is not a date"),
         ("date,a|202OQ2,1|2020Q3,2|2020Q4,3", "'202OQ2' in row 2"),
@@ -368,3 +384,25 @@ def test_faults_are_named(read, text, words):
     with pytest.raises(InputError) as error:
         read(text)
     assert words in str(error.value)
+
+
+@pytest.mark.parametrize("years", [1, 2, 12, 23, 40])
+@pytest.mark.parametrize("first", ["{} Jan", "{},|Jan"])
+def test_months_under_a_year_that_is_written_once(read, years, first):
+    later = ["Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+    dates = [date for year in range(1980, 1980 + years) for date in (first.format(year), *later)]
+    wanted = [f"{1980 + i // 12}M{i % 12 + 1:02},{i}.5" for i in range(len(dates))]
+    assert read("|".join(["Period,x", *(f"{d},{i}.5" for i, d in enumerate(dates))])).split("|")[1:] == wanted
+
+
+def test_ranges_of_months_beside_their_year(read):
+    text = "year,months,x|2019,7-9,1.5|,10-12,2.5|2020,1-3,3.5|,4-6,4.5"
+    assert read(text) == "date,x|2019Q3,1.5|2019Q4,2.5|2020Q1,3.5|2020Q2,4.5"
+
+
+def test_bare_numbers_among_percentages(read):
+    text = "date,a,b|2019,1.5%,0.5|2020,0.035,0.25"
+    assert read(text, "percent=fraction") == "date,a,b|2019,1.5,0.5|2020,3.5,0.25"
+    assert read(text, "percent=percent") == "date,a,b|2019,1.5,0.5|2020,0.035,0.25"
+    long = "id,date,value|a,2019,1.5%|a,2020,0|b,2019,0.5|b,2020,0.25"
+    assert read(long) == read("date,a,b|2019,1.5,0.5|2020,0,0.25")

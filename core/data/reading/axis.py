@@ -30,6 +30,7 @@ class Axis:
     per_year: Integers
     ordinals: Integers
     numeric: bool = False  # written as bare numbers, which might be data
+    short_years: bool = False  # written with two digits
     notes: list[str] = field(default_factory=list)
     doubt: InputError | None = None  # to be raised if this line is taken for the time axis
 
@@ -74,7 +75,7 @@ def _with_years_carried(texts: Sequence[str]) -> Iterator[str]:
             continue
         if stamp.form is not Form.SEASON:
             year = text if stamp.form is Form.NUMBER else _year_of(stamp)
-        elif year.isdecimal() and (previous, stamp.season) == (1, stamp.per_year) and stamp.per_year > 2:
+        elif year.isdecimal() and stamp.season == stamp.per_year > 2 and previous in (1, stamp.per_year // 4):
             year = ""  # newest first, with each year on its last row: the year above is not this row's
         yield f"{year} {text}" if year and stamp.form is Form.SEASON else text
         previous = stamp.season if stamp.per_year > 1 else 0
@@ -152,6 +153,7 @@ def _full_years(years: Integers, axis: Axis | None = None) -> Integers:
     middle = first + since[years < 100].max() // 2
     first += (datetime.date.today().year + 5 - middle) // 100 * 100
     if axis:
+        axis.short_years = True
         axis.notes.append(f"Two-digit years are read as years from {first} on.")
     return np.where(years < 100, first + since, years)
 

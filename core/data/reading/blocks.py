@@ -67,9 +67,11 @@ def make_blocks(
         if repeat := _first_repeat(slots * length + offsets):
             first, second = rows[list(repeat)].tolist()
             name = f" for {headings[groups[first] * width].name}" if len(members) > 1 or width == 1 else ""
+            century = axis.short_years and length > 98 * count
+            cause = " Two-digit years cannot tell one century from the next: write them with four." * century
             raise InputError(
                 f"The date {start + offsets[repeat[0]]} appears twice{name}, in {place(first)} "
-                f"and {place(second)}."
+                f"and {place(second)}.{cause}"
             )
         if len(members) == 1 and (slip := _out_of_turn(offsets)):
             raise InputError(

@@ -17,9 +17,10 @@ _APRIL = 4
 def mark_unnamed_fiscal_years(stamps: list[Stamp]) -> list[Stamp]:
     """Years that each run through December into January, under one number, are fiscal."""
     months = [stamp for stamp in stamps if stamp.form is Form.PERIOD and stamp.per_year == 12]
-    turns = [b.year - a.year for a, b in pairwise(months) if (a.season, b.season) == (12, 1)]
+    opening = 1 if any(stamp.season % 3 for stamp in months) else 3  # quarters go by their last months
+    turns = [b.year - a.year for a, b in pairwise(months) if (a.season, b.season) == (12, opening)]
     blocks = [next(block).season for _, block in groupby(months, lambda stamp: stamp.year)]
-    if not turns or any(turns) or blocks[-1] in (1, 12) or months[0].fiscal:
+    if not turns or any(turns) or blocks[-1] in (opening, 12) or months[0].fiscal:
         return stamps
     return [stamp._replace(fiscal=Fiscal.NAMED) for stamp in stamps]
 

@@ -159,7 +159,9 @@ class _DatedTable:
         names = self.header.names(np.arange(sheet.width))
         long = self._choose_values(names)
         table.notes += check_other_rows(line, self.rows, self.valued, naming)
-        axis = Axis(line.axis.per_year[self.rows], line.axis.ordinals[self.rows])
+        axis = replace(
+            line.axis, per_year=line.axis.per_year[self.rows], ordinals=line.axis.ordinals[self.rows]
+        )
         labels = [Labels.of(names[column], sheet.texts(self.rows, column)) for column in self.wordy]
         stack = Stack(labels, axis.ordinals * 1000 + axis.per_year, long)
         if not stack.long:
@@ -173,7 +175,10 @@ class _DatedTable:
             name = headings[stack.groups[i] * len(own) + (0 if seasons else j)].name
             return f"{name} in {self._date(axis, i)}{' ' + seasons[columns[j]] if seasons else ''}"
 
-        body = Body(sheet, self.rows, columns, self.source, describe)
+        def owner(i: Integers, j: Integers) -> Integers:
+            return stack.groups[i] * len(own) + (0 if seasons else j)
+
+        body = Body(sheet, self.rows, columns, self.source, describe, owner)
         rows, groups, values = self.rows, stack.groups, body.values
         if seasons:
             axis = self._unfolded(list(seasons.values()))

@@ -52,6 +52,7 @@ class Numeral:
     def __init__(self, match: re.Match[str]) -> None:
         digits = re.sub(r"[ '’]", "", match["digits"])
         self.bracketed, self.flagged = bool(match["open"]), bool(match["flag"])
+        self.per_cent = "%" in match[0]
         self.open = "" if match["exponent"] or not _OPEN.fullmatch(match["digits"]) else digits[-4]
         self.mark = ""
         if not self.open:

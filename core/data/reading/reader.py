@@ -16,7 +16,7 @@ from wold.core.data.reading.delimited import SEPARATORS, read_delimited
 from wold.core.data.reading.formats import check_bytes, read_sheets
 from wold.core.data.reading.layout import Area, Table, read_dated
 from wold.core.data.reading.search import Timeline, find_timelines
-from wold.core.data.reading.sheet import PLAIN, Sheet
+from wold.core.data.reading.sheet import PLAIN, TEXT, Sheet
 from wold.core.data.reading.snapshot import SIGNATURE, read_snapshot
 from wold.core.data.reading.spacing import at_own_frequency
 from wold.core.data.reading.undated import read_undated
@@ -25,6 +25,7 @@ from wold.core.errors import InputError, listing, unknown
 from wold.core.settings import replace
 
 _KEPT = 16
+_WITH_LETTERS = re.compile(r"[-+−]?[$€£¥₹]?\d[\d.,]{0,20} ?[^\W\d]{1,8}\.?")
 _SETTLED_NS = 3_000_000_000  # file systems round times, so a file this fresh may change without showing it
 
 
@@ -115,13 +116,16 @@ def interpret(sheets: list[Sheet], source: Source) -> Reading:
     chosen = filled if source.sheet is None else [named_sheet(sheets, source.sheet)]
     if source.cells:
         chosen = [sheet.within(source.cells) for sheet in chosen]
-    chosen = [sheet for sheet in chosen if (sheet.kinds >= PLAIN).any()]
+    searched, chosen = chosen or sheets, [sheet for sheet in chosen if (sheet.kinds >= PLAIN).any()]
     if not chosen:
-        raise InputError(f"There are no numbers in {source.cells or 'it'}.")
+        raise _number_with_letters(searched) or InputError(f"There are no numbers in {source.cells or 'it'}.")
     sheet, lines = _main_sheet(chosen, source)
     try:
         table = _read_table(sheet, lines, source)
     except InputError as error:
+        dates_alone = np.count_nonzero((sheet.kinds >= PLAIN).any(axis=0)) == 1 and not lines
+        if dates_alone and (cause := _number_with_letters([sheet])):
+            raise cause from None
         error.message = f"Sheet '{sheet.name}': {error.message}" if len(filled) > 1 else error.message
         raise
     frequencies = sorted(table.blocks, key=lambda frequency: -frequency.per_year)
@@ -142,6 +146,21 @@ def interpret(sheets: list[Sheet], source: Source) -> Reading:
     return Reading(
         table.blocks[frequency], tuple(notes), found, tuple(table.areas), names, tuple(frequencies)
     )
+
+
+def _number_with_letters(sheets: list[Sheet]) -> InputError | None:
+    """Why a table of cells such as 1.5K has no numbers."""
+    for sheet in sheets:
+        rows, columns = np.nonzero(sheet.kinds[:200, :200] == TEXT)
+        for row, column, text in zip(
+            rows.tolist(), columns.tolist(), sheet.texts(rows, columns), strict=True
+        ):
+            if row and column and _WITH_LETTERS.fullmatch(text):
+                return InputError(
+                    f"'{text}' in {sheet.cell_name(row, column)} is not a number. Write the values in one "
+                    "unit, without letters, as 1500 for 1.5K."
+                )
+    return None
 
 
 def _read_table(sheet: Sheet, lines: list[Timeline], source: Source) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def _candidates(sheet: Sheet, source: Source) -> Iterator[Timeline]:
     searched = sorted({*used[:_LINES_SEARCHED], *used[-2:], *wordy[: 4 * _LINES_SEARCHED]})
     samples = {column: _sample(sheet, column) for column in searched}
     for column, sample in samples.items():
-        if not _might_be_dates(sample, least=2 if sheet.turned else 1):
+        if not (_might_be_dates(sample, 2 if sheet.turned else 1) or _carries_years(sheet, column, sample)):
             continue
         if _wanders(sheet, column) and not _first_words(sheet, column, words.TIME):
             continue
@@ -113,6 +114,21 @@ def _might_be_dates(sample: list[str], least: int) -> bool:
         text for text in sample if re.search(r"\d", text) and not _DATA.fullmatch(text) and read_stamp(text)
     ]
     return len(dated) >= max(least, 0.15 * len(sample))
+
+
+def _carries_years(sheet: Sheet, column: int, sample: list[str]) -> bool:
+    """Whether names of months or quarters follow a year that is written once, which a sample may miss."""
+    if not _mostly(sample, lambda text: _form(text) is Form.SEASON):
+        return False
+    return any(
+        _form(below) is Form.SEASON and (_form(text) is Form.PERIOD or _is_year(text))
+        for text, below in pairwise(sheet.texts(slice(None), column))
+    )
+
+
+def _form(text: str) -> Form | None:
+    stamp = None if _DATA.fullmatch(text) else read_stamp(text)
+    return stamp.form if stamp else None
 
 
 _DATA = re.compile(

@@ -55,6 +55,11 @@ _GROUPED_YEAR = re.compile(r"[12][.,' ]\d{3}")
 _CLOCK = re.compile(r"(?<=.{6}\d)[t, ]+\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?$")
 _FOOTNOTE = re.compile(r"( ?(\([a-z]{1,11}\.?\)|\[[^]]*\]|\*+)| \d[/)]|jj00)+$")
 _SPLIT_YEAR = re.compile(r"(?<![\d/-])([12]\d{3}) ?[-/–] ?(\d{4}|\d\d)(?![\d]|[-/.]\d)")
+_RANGE = r"(?P<first>\d\d?)[.月]? ?[-–~〜] ?(?P<last>\d\d?)"
+_YEAR_AND_RANGE = re.compile(
+    rf"((?P<year>[12]\d{{3}}(?= ?[/.:年( ])|\d\d(?=/))[/.:年( ]+m?)?{_RANGE}[.月期)]*"
+)
+_RANGE_AND_YEAR = re.compile(rf"{_RANGE}[/, ]+(?P<year>[12]\d{{3}}|(?<=/)\d\d)")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -74,6 +79,8 @@ def read_stamp(text: str) -> Stamp | None:
     text = _FOOTNOTE.sub("", _CLOCK.sub("", plain(re.sub("[¹²³⁴]", "", text))))
     if text.startswith(("-", "+", "−")) or re.search(r"[\t;|%$€£=&<>+]", text):
         return None
+    if months := _YEAR_AND_RANGE.fullmatch(text) or _RANGE_AND_YEAR.fullmatch(text):
+        return _read_range(months["year"], int(months["first"]), int(months["last"]))
     split = _SPLIT_YEAR.search(text)
     if split and int(split[2]) in (int(split[1]) + 1, (int(split[1]) + 1) % 100):
         if split[0] == text and 1 <= int(split[2]) <= 12:
@@ -81,6 +88,16 @@ def read_stamp(text: str) -> Stamp | None:
         stamp = _read_tokens(text.replace(split[0], f" {split[1]} "))
         return stamp._replace(fiscal=Fiscal.SPLIT) if stamp and stamp.form is Form.PERIOD else None
     return _read_tokens(text)
+
+
+def _read_range(year: str | None, first: int, last: int) -> Stamp | None:
+    """Months by number, as in 2019/ 1- 3. Like Jan-Mar, a part of a year stands for its last month."""
+    length = last - first + 1
+    if length in (3, 6) and last in range(length, 13, length):
+        return Stamp(Form.PERIOD if year else Form.SEASON, int(year or 0), 12, last)
+    if year and length in (0, 12) and 1 <= last <= 12:
+        return Stamp(Form.PERIOD, int(year), fiscal=None if first == 1 else Fiscal.SPLIT)
+    return None
 
 
 def _read_tokens(text: str) -> Stamp | None:

@@ -22,7 +22,7 @@ def _selected(array: Any, rows: Integers, columns: Integers) -> Any:
 
 
 class Body:
-    """`describe` names the series and date at a position in `rows` and `columns`."""
+    """At a position in `rows` and `columns`, `describe` names the series and date, and `owner` numbers the series."""
 
     def __init__(
         self,
@@ -31,6 +31,7 @@ class Body:
         columns: Integers,
         source: Source,
         describe: Callable[[int, int], str],
+        owner: Callable[[Integers, Integers], Integers] = lambda i, j: j,
     ) -> None:
         self.sheet, self.rows, self.columns, self.source, self.describe = (
             sheet,
@@ -44,9 +45,11 @@ class Body:
         self.notes: list[str] = []
         self._refuse_text()
         self._settle_dashes()
-        self._settle_dress()
+        in_per_cent = self._settle_dress()
         self._settle_decimal_marks()
         self._settle_nines()
+        if in_per_cent:
+            self._settle_per_cent(in_per_cent, owner)
 
     def _found(self, i: int, j: int) -> str:
         row, column = self.rows[i], self.columns[j]
@@ -79,12 +82,15 @@ class Body:
                 {"Zero": "zero", "Missing": "missing"},
             )
 
-    def _settle_dress(self) -> None:
-        flagged = []
+    def _settle_dress(self) -> list[tuple[int, int]]:
+        """Returns the cells that have a per cent sign."""
+        flagged, in_per_cent = [], []
         dressed = self.kinds == DRESSED
         for i, j in np.argwhere(dressed).tolist() if dressed.any() else ():
             number = self._numeral(i, j)
             assert number is not None
+            if number.per_cent:
+                in_per_cent.append((i, j))
             if number.flagged:
                 flagged.append((i, j))
             if number.bracketed and self.source.brackets is None:
@@ -98,6 +104,29 @@ class Body:
         if flagged:
             self.notes.append(
                 f"Flags beside numbers were dropped: {self._found(*flagged[0])}, 1 of {len(flagged):,}."
+            )
+        return in_per_cent
+
+    def _settle_per_cent(
+        self, cells: list[tuple[int, int]], owner: Callable[[Integers, Integers], Integers]
+    ) -> None:
+        """Beside 1.5%, a bare 0.02 may be 2%."""
+        signed = np.array(cells).T
+        bare = np.abs(self.values) > 0
+        bare[signed[0], signed[1]] = False
+        i, j = np.nonzero(bare)
+        mixed = np.isin(owner(i, j), owner(*signed))
+        i, j = i[mixed], j[mixed]
+        if self.source.percent == "fraction":
+            self.values[i, j] = [float(f"{100 * value:.15g}") for value in self.values[i, j]]
+        elif self.source.percent is None and i.size:
+            other = cells[np.argmax(owner(*signed) == owner(i, j)[0])]
+            value = self.values[i[0], j[0]]
+            raise Question(
+                f"{self._found(*other)}, but {self._found(i[0], j[0])}. Are its numbers without a % sign "
+                "fractions, or in per cent too?",
+                "percent",
+                {f"Fractions: {100 * value:g}%": "fraction", f"Per cent: {value:g}%": "percent"},
             )
 
     def _settle_decimal_marks(self) -> None:
