@@ -36,7 +36,7 @@ class Axis:
 
     def blocks(self) -> Iterator[tuple[Frequency, Integers]]:
         """Each frequency as written, with its rows."""
-        for per_year in np.unique(self.per_year[self.per_year > 0]):
+        for per_year in (np.flatnonzero(np.bincount(self.per_year)[1:]) + 1).tolist():
             yield BY_PER_YEAR[per_year], np.flatnonzero(self.per_year == per_year)
 
     @property

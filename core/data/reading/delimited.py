@@ -84,7 +84,7 @@ def _rows(lines: list[str], separator: str) -> tuple[list[Row], dict[int, Tail]]
 
 
 def _split(lines: list[str], separator: str, lenient: bool = False) -> list[Row]:
-    if not any('"' in line for line in lines):
+    if '"' not in "".join(lines):
         sign = separator.strip(" ") or None
         return [tuple(line.split(sign)) if line else () for line in lines]
     ended = ((line.strip() if separator == " " else line) + "\n" for line in [*lines, ""])

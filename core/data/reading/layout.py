@@ -1,6 +1,7 @@
 """From a sheet and its time axis to series: wide or long, or a table of years by months."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -27,8 +28,13 @@ class Area:
     """Cells of the file, counted from 0, that play one part: "dates", "names" or "values"."""
 
     part: str
-    rows: frozenset[int]
-    columns: frozenset[int]
+    rows: Collection[int]
+    columns: Collection[int]
+
+
+def _positions(lines: Integers) -> Collection[int]:
+    unbroken = lines.size and (np.diff(lines) == 1).all()
+    return range(lines[0], lines[-1] + 1) if unbroken else frozenset(lines.tolist())
 
 
 @dataclass
@@ -41,9 +47,7 @@ class Table:
     def mark(
         self, part: str, sheet: Sheet, rows: Integers | list[int], columns: Integers | list[int]
     ) -> None:
-        down, across = (
-            frozenset((np.asarray(i) + o).tolist()) for i, o in ((rows, sheet.top), (columns, sheet.left))
-        )
+        down, across = (_positions(np.asarray(i) + o) for i, o in ((rows, sheet.top), (columns, sheet.left)))
         self.areas.append(Area(part, across, down) if sheet.turned else Area(part, down, across))
 
 

@@ -146,8 +146,15 @@ def _classify_line(cells: Cells, values: Any, kinds: Any) -> None:
         for position, cell in enumerate(cells):
             values[position], kinds[position] = classify(cell)
         return
+    labels: set[Any] = set()  # a long file repeats them
     for first, last in pairwise([0, *range(8, len(cells), _CHUNK), len(cells)]):
-        values[first:last], kinds[first:last] = _classify_run(cells[first:last], known)
+        run = cells[first:last]
+        if labels and labels.issuperset(run.tolist()):
+            values[first:last], kinds[first:last] = math.nan, TEXT
+            continue
+        values[first:last], kinds[first:last] = _classify_run(run, known)
+        if kinds[last - 1] == TEXT:
+            labels.update(run[kinds[first:last] == TEXT].tolist())
 
 
 def _classify_run(cells: Cells, known: dict[Any, tuple[float, int]]) -> tuple[Any, Any]:

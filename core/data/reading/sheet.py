@@ -68,6 +68,8 @@ class Sheet:
     def texts(self, rows: Any, columns: Any) -> list[str]:
         cells = self.raw(rows, columns)
         known = {cell: text_of(cell) for cell in set(cells)}
+        if all(cell == text for cell, text in known.items()):
+            return cells
         return list(map(known.__getitem__, cells))
 
     def turn(self) -> "Sheet":
