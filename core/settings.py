@@ -209,7 +209,9 @@ def _load_single(types: tuple[Any, ...], value: Any, meta: msgspec.Meta, pick: s
     words = [word for kind in types if get_origin(kind) is Literal for word in get_args(kind)]
     if words and isinstance(value, str) and value not in words and str not in types:
         raise InputError(unknown("choice", value, map(str, words)))
-    simple = tuple(kind for kind in types if not is_settings(kind))
+    # A table or list would have been loaded by now, so here their types only word the message.
+    bare = (get_origin(kind) if get_origin(kind) in (dict, tuple) else kind for kind in types)
+    simple = tuple(kind for kind in bare if not is_settings(kind))
     try:
         value = msgspec.convert(value, Union[simple])  # noqa: UP007
         if type(value) in (int, float):

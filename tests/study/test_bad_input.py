@@ -98,6 +98,7 @@ def test_mistake_in_a_model(mistake, folder, capsys):
     ("old", "new", "expected"),
     [
         ("format = 1", "format = 2", "newer Wold"),
+        ("[models.m]", "[[models]]", "models: Expected a table"),
         ("data.csv", "gone.csv", "gone.csv"),
         ("2*a", "2*(a", "series.twice"),
     ],
