@@ -78,6 +78,9 @@ class Workers:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
+    # Freeing one large block raises glibc's threshold for handing memory back to the system. Otherwise it
+    # hands back every chunk's arrays, and each time that interrupts the other threads.
+    np.empty(30 << 20, np.uint8)
     return ThreadPoolExecutor(threads, thread_name_prefix="wold")
 
 

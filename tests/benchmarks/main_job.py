@@ -86,13 +86,14 @@ def best(repeats, clock, work, *arguments):
 
 
 if __name__ == "__main__":
-    print(f"{'job':20}{'Wold, ms':>10}{'tsecon, ms':>12}{'ratio':>8}{'two threads / one, 50× draws':>32}")
+    print(f"{'job':20}{'Wold, ms':>10}{'tsecon, ms':>12}{'ratio':>8}{'two threads / one, long run':>32}")
     for name, frame, lags, horizon, draws, restrictions in jobs():
         with threadpool_limits(1):
             ours = best(9, time.process_time, wold_job, frame, lags, horizon, draws, restrictions, 1)
             theirs = best(2, time.process_time, peer_job, frame, lags, horizon, draws, restrictions)
-        one, two = (
-            best(4, time.perf_counter, wold_job, frame, lags, horizon, 50 * draws, restrictions, threads)
-            for threads in (1, 2)
-        )
+        many = 20_000_000 // (lags * frame.shape[1] ** 2)  # the same memory for every job
+        long_run = (wold_job, frame, lags, horizon, many, restrictions)
+        # In turns, so that a slow spell of the machine falls on both.
+        turns = [[best(1, time.perf_counter, *long_run, threads) for threads in (1, 2)] for _ in range(7)]
+        one, two = np.min(turns, axis=0)
         print(f"{name:20}{1e3 * ours:10.1f}{1e3 * theirs:12.0f}{theirs / ours:8.1f}{one / two:32.2f}")
