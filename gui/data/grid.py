@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QTableView
 
 from wold.core.data.periods import Frequency
 from wold.core.data.printing import as_text
 from wold.core.data.series import Series
+from wold.gui.plots.table_view import CopyingTable
 from wold.gui.plots.ticks import number
 from wold.gui.widgets import tooltip
 
@@ -94,13 +95,11 @@ _DISPLAY, _ALIGNMENT, _BACKGROUND = map(
 )
 
 
-class Grid(QTableView):
+class Grid(CopyingTable):
     def __init__(self, characters: int = 13) -> None:
         super().__init__()
         self._model = _Model()
         self.setModel(self._model)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self._characters = characters
@@ -130,14 +129,3 @@ class Grid(QTableView):
         lines: list[list[str | float]] = [[content.corner, *(content.columns[column] for column in columns)]]
         lines += ([content.row_name(row), *(content.cell(row, column) for column in columns)] for row in rows)
         QApplication.clipboard().setText("".join("\t".join(map(as_text, line)) + "\n" for line in lines))
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        from wold.gui.export.actions import offer
-
-        offer(self, event.globalPos())
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Copy):
-            self.copy()
-        else:
-            super().keyPressEvent(event)

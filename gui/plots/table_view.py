@@ -61,14 +61,36 @@ class _FrameModel(QAbstractTableModel):
         )
 
 
-class TableView(QTableView):
+class CopyingTable(QTableView):
+    """Copies on the usual key, and offers its exports on a right click."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+
+    def copy(self) -> None:
+        raise NotImplementedError
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        from wold.gui.export.actions import View, offer
+
+        assert isinstance(self, View)
+        offer(self, event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+
+class TableView(CopyingTable):
     def __init__(self) -> None:
         super().__init__()
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
         self.setStyleSheet("QTableView::item { padding: 0 7px; } QHeaderView::section { padding: 3px 8px; }")
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.show_frame(pd.DataFrame())
@@ -94,14 +116,3 @@ class TableView(QTableView):
         from wold.gui.export.actions import copy
 
         copy(self)
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        from wold.gui.export.actions import offer
-
-        offer(self, event.globalPos())
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Copy):
-            self.copy()
-        else:
-            super().keyPressEvent(event)
