@@ -33,11 +33,6 @@ class Transformation:
         return len(self.weights) - 1
 
     @property
-    def linear_in_level(self) -> bool:
-        """Whether the source's future values are linear in those of the derived series."""
-        return not self.log
-
-    @property
     def linear_in_log(self) -> bool:
         """Whether the logs of the source's future values are linear in those of the derived series."""
         return self.log and not self.growth
