@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ import numpy as np
 
 from wold.core.data.changes import CHANGE_COLUMNS, Change, change_rows, summary
 from wold.core.data.columns import file_series
+from wold.core.data.inert import inert
 from wold.core.data.periods import Frequency, Period
 from wold.core.data.reading.blocks import Block
 from wold.core.data.reading.reader import read, read_bytes
@@ -54,7 +54,7 @@ def as_text(cell: str | float) -> str:
     """A cell for a spreadsheet: a number in full, or text that cannot be taken for a formula."""
     if not isinstance(cell, str):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    return f"'{cell}" if re.match(r"[=@]|[-+].*[(|!]", cell) else cell
+    return inert(cell)
 
 
 def print_file(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wold.core.data.inert import unguarded
 from wold.core.data.periods import Integers
 from wold.core.data.reading.tails import Tail
 from wold.core.data.series import Floats
@@ -123,7 +124,7 @@ class Sheet:
 
 def text_of(cell: object) -> str:
     if isinstance(cell, str):
-        return " ".join(cell.split())
+        return unguarded(" ".join(cell.split()))
     return "" if cell != cell else f"{cell:.15g}"
 
 
