@@ -2,7 +2,7 @@
 
 import re
 
-_FORMULA = re.compile(r"(?=\s*[=+\-@]|[\t\r])(?![-+]?[\d.]+%?\Z)")
+_FORMULA = re.compile(r"(?=\s*[=+\-@]|[\t\r])(?![-+]?[\d.]+([eE][-+]?\d+)?%?\Z)")
 
 
 def inert(text: str) -> str:

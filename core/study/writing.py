@@ -1,7 +1,6 @@
 """Write results as files."""
 
 import json
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,12 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from wold.core.data.inert import inert
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.study.files import write_atomically
 from wold.core.study.result import Result
 
-# A spreadsheet would run text that starts like this as a formula.
-_FORMULA = re.compile(r"(?=\s*[=+\-@]|[\t\r])(?![-+]?[\d.]+%?\Z)")
 _CELLS_AT_ONCE = 200_000
 
 
@@ -57,8 +55,7 @@ def _numbers(values: Array, decimal: str) -> list[str]:
 
 
 def _text(value: object, separator: str) -> str:
-    text = "" if value is None or value is pd.NA else str(value)
-    text = f"'{text}" if _FORMULA.match(text) else text
+    text = "" if value is None or value is pd.NA else inert(str(value))
     quoted = any(mark in text for mark in (separator, '"', "\n", "\r"))
     return '"' + text.replace('"', '""') + '"' if quoted else text
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
+from wold.core.data.inert import inert
 from wold.core.dynamics.scenarios.settings import Assumption
 from wold.core.errors import InputError, Place
 from wold.core.settings import fields
@@ -147,7 +148,7 @@ class Assumptions(Cells):
         lines = [[self.text(row, column) for column in columns] for row in rows]
         if columns[:1] == [0]:
             lines.insert(0, [self.headings[column] for column in columns])
-        return "".join("\t".join(map(_as_text, line)) + "\n" for line in lines)
+        return "".join("\t".join(map(inert, line)) + "\n" for line in lines)
 
     def _values(self, cells: list[tuple[int, int]]) -> list[tuple[int, int]]:
         return [(row, column) for row, column in cells if column >= FIRST_DATE and self.is_open(row, column)]
@@ -164,11 +165,6 @@ def short(value: float) -> str:
         if 0.1 <= abs(value) < 1000
         else number(value, 2 if abs(value) < 1 else 4)
     )
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{cell}" if cell[:1] in tuple("=+-@") and not cell[1:2].isdigit() else cell
 
 
 class AssumptionsView(CellsView):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from wold.core.data.printing import print_file
+from wold.core.data.printing import print_file, read_data
 from wold.core.errors import InputError
 
 
@@ -406,3 +406,10 @@ def test_bare_numbers_among_percentages(read):
     assert read(text, "percent=percent") == "date,a,b|2019,1.5,0.5|2020,0.035,0.25"
     long = "id,date,value|a,2019,1.5%|a,2020,0|b,2019,0.5|b,2020,0.25"
     assert read(long) == read("date,a,b|2019,1.5,0.5|2020,0,0.25")
+
+
+def test_names_that_a_spreadsheet_would_run_are_guarded_and_read_back(read, tmp_path):
+    printed = read("date,-x,=1+1,'s|2019,1,2,3|2020,4,5,6")
+    assert printed.startswith("date,'-x,'=1+1,'s|")
+    assert read(printed) == printed
+    assert list(read_data(tmp_path / "data.csv")) == ["-x", "=1+1", "'s"]
