@@ -89,6 +89,8 @@ def apply_theme(application: QApplication, choice: str) -> None:
         QLabel[role="caution"] {{ color: {t.caution}; }}
         QLabel[role="heading"] {{ font-weight: 600; padding-top: 6px; }}
         QLabel[role="readout"] {{ background: {t.paper}; border: 1px solid {t.rule}; padding: 4px 6px; }}
+        QTableView[role="result"]::item {{ padding: 0 7px; }}
+        QTableView[role="result"] QHeaderView::section {{ padding: 3px 8px; }}
         QFrame[role="cursor"] {{ background: {t.muted}; }}
         QToolButton[role="fold"] {{ border: none; color: {t.accent}; padding: 3px 0; }}
         QPushButton[role="card"] {{ background: {t.paper}; border: 1px solid {t.rule}; border-radius: 6px; }}

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QFontInfo
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QComboBox,
     QFrame,
@@ -23,6 +25,11 @@ from PySide6.QtWidgets import (
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, perhaps with its stretch; None is a gap that stretches."""
 Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def scaled(pixels: int) -> int:
+    """A length that suits text of 9 points, for the text size in use."""
+    return round(pixels * max(QFontInfo(QApplication.font()).pixelSize() / 12, 1))
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -107,7 +114,7 @@ def splitter(name: str, *panes: tuple[QWidget, int], grow: int) -> QSplitter:
     for pane, _ in panes:
         widget.addWidget(pane)
     widget.setStretchFactor(grow, 1)
-    widget.setSizes([width for _, width in panes])
+    widget.setSizes([scaled(width) for _, width in panes])
     return widget
 
 

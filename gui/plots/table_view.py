@@ -1,64 +1,53 @@
 """A frame as a table that copies into a spreadsheet."""
 
-import re
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView
 
-from wold.gui.plots.ticks import number
+from wold.core.results.rounding import rounded_columns
+from wold.gui.widgets import scaled, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
+_Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
+# Looked up once: Qt asks each cell for seven roles whenever it is painted.
+_DISPLAY, _ALIGNMENT, _TIP = _Role.DisplayRole, _Role.TextAlignmentRole, _Role.ToolTipRole
 _TOP = QModelIndex()
 _WIDEST = 520
 
 
 class _FrameModel(QAbstractTableModel):
+    """Rounded as in a report; a cell's tooltip has it in full."""
+
     def __init__(self, frame: pd.DataFrame) -> None:
         super().__init__()
-        self.frame = frame
-        self._columns = [frame.iloc[:, i].to_numpy() for i in range(frame.shape[1])]
+        self.frame, self.columns = frame, rounded_columns(frame)
+        self._alignments = [
+            _Align.AlignVCenter | (_Align.AlignRight if column.numeric else _Align.AlignLeft)
+            for column in self.columns
+        ]
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return len(self.frame)
 
     def columnCount(self, parent: Index = _TOP) -> int:
-        return len(self._columns)
+        return len(self.columns)
 
-    def text(self, row: int, column: int) -> str:
-        value = self._columns[column][row]
-        if pd.isna(value):
-            return ""
-        if not isinstance(value, float | np.floating):
-            return ("yes" if value else "no") if isinstance(value, bool | np.bool_) else str(value)
-        if re.fullmatch(r"(.*_)?p(_value)?", str(self.frame.columns[column])):
-            return "<0.001" if value < 0.001 else f"{value:.3f}"
-        return number(float(value), 5)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole:
-            return self.text(index.row(), index.column())
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return self._alignment(index.column())
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _DISPLAY:
+            return self.columns[index.column()].text(index.row())
+        if role == _ALIGNMENT:
+            return self._alignments[index.column()]
+        if role == _TIP and not pd.isna(value := self.frame.iat[index.row(), index.column()]):
+            return tooltip(f"{value:.10g}" if isinstance(value, float) else str(value))
         return None
 
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> Any:
-        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
-            return str(self.frame.columns[section])
-        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.TextAlignmentRole:
-            return self._alignment(section)
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role in (_DISPLAY, _ALIGNMENT) and orientation == Qt.Orientation.Horizontal:
+            return self.columns[section].heading if role == _DISPLAY else self._alignments[section]
         return None
-
-    def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        numeric = self._columns[column].dtype.kind in "fiu"
-        return Qt.AlignmentFlag.AlignVCenter | (
-            Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft
-        )
 
 
 class CopyingTable(QTableView):
@@ -88,11 +77,14 @@ class CopyingTable(QTableView):
 class TableView(CopyingTable):
     def __init__(self) -> None:
         super().__init__()
+        self.setProperty("role", "result")
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
-        self.setStyleSheet("QTableView::item { padding: 0 7px; } QHeaderView::section { padding: 3px 8px; }")
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.horizontalHeader().setHighlightSections(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.title = ""
         self.show_frame(pd.DataFrame())
 
     @property
@@ -100,19 +92,46 @@ class TableView(CopyingTable):
         return self._model.frame
 
     def show_frame(self, frame: pd.DataFrame, title: str = "", note: str = "") -> None:
+        model, selection = _FrameModel(frame), self.selectionModel()
+        scrolled = self.verticalScrollBar().value() if title == self.title else 0
         self.title, self.note = title, note
-        model, scrolled = _FrameModel(frame), self.verticalScrollBar().value()
+        self.setAccessibleName(title)
         self.setModel(model)
         self._model: _FrameModel = model
+        if selection is not None:
+            selection.deleteLater()  # Qt would keep it for as long as the view
         self.verticalScrollBar().setValue(scrolled)
-        rows = range(0, len(frame), max(1, len(frame) // 40))
-        for column, name in enumerate(frame.columns):
-            texts = [str(name), *(model.text(row, column) for row in rows)]
-            self.setColumnWidth(
-                column, min(self.fontMetrics().horizontalAdvance(max(texts, key=len)) + 34, _WIDEST)
-            )
+        rows, width = range(0, len(frame), max(1, len(frame) // 100)), self.fontMetrics().horizontalAdvance
+        for at, column in enumerate(model.columns):
+            widest = max(width(column.heading), width(max(map(column.text, rows), key=len, default="")))
+            self.setColumnWidth(at, min(widest + scaled(28), scaled(_WIDEST)))
 
     def copy(self) -> None:
         from wold.gui.export.actions import copy
 
         copy(self)
+
+
+def shown_frame(view: QTableView) -> pd.DataFrame:
+    """What any grid shows, under its headings: numbers as numbers, and ticks as true or false."""
+    model = view.model()
+
+    def cell(row: int, column: int) -> object:
+        index = model.index(row, column)
+        if (tick := index.data(_Role.CheckStateRole)) is not None:
+            return Qt.CheckState(tick) == Qt.CheckState.Checked
+        text = str(index.data() or "")
+        try:
+            return float(text.replace("−", "-")) if any(map(str.isdigit, text)) else text or None
+        except ValueError:
+            return text
+
+    rows = [at for at in range(model.rowCount()) if not view.isRowHidden(at)]
+    headings = {at: model.headerData(at, Qt.Orientation.Horizontal) for at in range(model.columnCount())}
+    columns = [at for at, heading in headings.items() if heading and not view.isColumnHidden(at)]
+    frame = pd.DataFrame(
+        [[cell(r, c) for c in columns] for r in rows], columns=[headings[c] for c in columns]
+    )
+    if view.verticalHeader().isVisibleTo(view):
+        frame.insert(0, "", [model.headerData(at, Qt.Orientation.Vertical) for at in rows])
+    return frame

@@ -1,27 +1,15 @@
 """A table as it is printed: rounded, with headings in words."""
 
 import math
-import re
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
-from wold.core.numerics.arrays import Array
-from wold.core.results.shapes import STATISTICS
+from wold.core.results.rounding import rounded_columns
 from wold.core.study.export.formats import printable
 
-_HEADINGS = {
-    **{"q05": "5%", "q16": "16%", "q50": "Median", "q84": "84%", "q95": "95%"},
-    **{"std_error": "Std. error", "std": "Std. dev.", "p_value": "p-value", "t": "t", "df": "df", "df2": "df2"},
-    **{"r_squared": "R²", "adjusted_r_squared": "Adjusted R²", "r_hat": "R-hat", "durbin_watson": "Durbin–Watson"},
-    **{"coverage_68": "68% coverage", "coverage_90": "90% coverage", "cragg_donald": "Cragg–Donald"},
-}  # fmt: skip
-_WORDS = {word: word.upper() for word in "aic bic hq fpe adf pp kpss rmse crps dm var bvar lr".split()}  # noqa: SIM905
-_WORDS |= {"sd": "s.d.", "wald": "Wald", "autocorrelation": "autocorr."}
-_P_VALUE = re.compile(r"(.*_)?p(_value)?")
 _WIDEST_TEXT = 34  # characters; longer text wraps
 _GAP = 1.7
 _SHORTEST_RUN = 10
@@ -83,57 +71,11 @@ class Printed:
 
 def printed(frame: pd.DataFrame, names: Collection[str] = ()) -> Printed:
     """Columns headed by one of the user's `names`, or by a name that is also in the table, keep their heading."""
-    headings = [str(name) for name in frame.columns]
-    columns = [frame.iloc[:, at] for at in range(frame.shape[1])]
-    numeric = [column.dtype.kind in "fiu" for column in columns]
-    names = {*names, *(map(str, columns[0]) if columns else ())}
-    floats = {
-        at: _denoised(c.to_numpy(float, na_value=np.nan))
-        for at, c in enumerate(columns)
-        if c.dtype.kind == "f"
-    }
-    alike = [values for at, values in floats.items() if headings[at] in STATISTICS]
-    texts = []
-    for at, column in enumerate(columns):
-        if at not in floats:
-            texts.append([_text(value) for value in column])
-        elif _P_VALUE.fullmatch(headings[at]) and headings[at] not in names:
-            texts.append(["<0.001" if p < 0.001 else "" if math.isnan(p) else f"{p:.3f}" for p in floats[at]])
-        else:
-            places = _decimals(np.concatenate(alike) if headings[at] in STATISTICS else floats[at])
-            texts.append([_rounded(value, places) for value in floats[at]])
-    header = [printable(name) if name in names else _in_words(name) for name in headings]
-    keys = min(max(min(floats, default=1), 1), 3, len(columns))
-    return Printed(header, list(zip(*texts, strict=True)), numeric, keys)
-
-
-def _denoised(values: Array) -> Array:
-    """Without what rounding leaves of an exact zero."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
-    return np.where(np.abs(values) < 1e-10 * min(largest, 1), 0.0, values)
-
-
-def _decimals(values: Array) -> int:
-    """As many as give most values three digits, up to three; none for whole numbers."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not sizes.size or (sizes % 1 == 0).all():
-        return 0
-    return int(np.clip(2 - math.floor(math.log10(np.quantile(sizes, 0.25))), 0, 3))
-
-
-def _rounded(value: float, places: int) -> str:
-    """To that many decimals, unless they would leave a small value with fewer than two digits."""
-    if not math.isfinite(value):
-        return "" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    if not value:
-        text = f"{0:.{places}f}"
-    elif abs(value) >= 1e12 or abs(value) < 1e-4:
-        text = re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.1e}")
-    elif abs(value) < 10.0 ** (1 - places) and value % 1:
-        text = f"{value:.{max(places, 1 - math.floor(math.log10(abs(value))))}f}"
-    else:
-        text = f"{value:,.{places}f}"
-    return text.replace("-", "−")
+    columns = rounded_columns(frame, names)
+    rows = [[printable(column.text(at)) for column in columns] for at in range(len(frame))]
+    labels = next((at for at, column in enumerate(columns) if column.values.dtype.kind == "f"), 1)
+    header, numeric = [printable(c.heading) for c in columns], [c.numeric for c in columns]
+    return Printed(header, list(map(tuple, rows)), numeric, min(max(labels, 1), 3, len(columns)))
 
 
 def _width(text: str) -> float:
@@ -142,18 +84,3 @@ def _width(text: str) -> float:
         0.6 if letter in " .,:()ijlt" else 1.3 if letter.isupper() or letter in "mw%−" else 1.0
         for letter in text
     )
-
-
-def _text(value: object) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return _rounded(value, _decimals(np.array([value])))
-    return "" if value is None or value is pd.NA else printable(str(value))
-
-
-def _in_words(name: str) -> str:
-    if name in _HEADINGS or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        return _HEADINGS.get(name, printable(name))
-    words = " ".join(_WORDS.get(word, word) for word in name.replace("p_value", "p-value").split("_"))
-    return words[0].upper() + words[1:]
