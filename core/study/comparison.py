@@ -183,7 +183,7 @@ def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dic
         raise InputError("Its A and B restrict the covariance, which the prior does not allow for.")
     hierarchy = plan.estimator.hierarchy
     components = min(_DRAWS, hierarchy.most_components) if model.active_restrictions else 1
-    estimator = HierarchicalEstimator(hierarchy, components if hierarchy.free else 0)
+    estimator = HierarchicalEstimator(plan.estimator.settings, hierarchy, components if hierarchy.free else 0)
     posterior, factor = _result(estimator.reduced_form(seed, workers)), 0.0
     if model.active_restrictions:
         after = _pass_rate(plan, posterior, seed, workers)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Shape
 from wold.core.settings import Settings
+from wold.core.study.prose.words import Description
 
 
 class NoOptions(Settings, frozen=True, kw_only=True):
@@ -26,6 +27,8 @@ class Output:
     written: bool = True  # by `wold run`, unasked
     required: bool = False  # if it cannot be computed, the study is at fault
     live: bool = True  # quick enough to redraw as draws arrive
+    reported: bool = False  # if it is written, a report has it too
+    leading: bool = False  # and then opens with its group
 
 
 class LazyNames(Sequence[str]):
@@ -67,6 +70,9 @@ class Plan(Protocol):
     @property
     def choices(self) -> Mapping[str, Sequence[str]]:
         """The names that settings may pick from, such as "variable", "shock" and "period"."""
+
+    def describe(self, summary: Mapping[str, Any]) -> Description:
+        """What was done, given the `summary` of a finished run."""
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]: ...
 

@@ -16,6 +16,7 @@ from wold.core.numerics.parallel import Stopped, Workers, single_threaded_blas
 from wold.core.results.shapes import Shape
 from wold.core.settings import Settings, dump, load
 from wold.core.study.plan import Fit, Output, Plan
+from wold.core.study.prose.words import Description
 
 Tables = Mapping[str, Mapping[str, Any]]
 """A model's further tables: for each file name, the output it is `of`, and that output's options."""
@@ -75,6 +76,10 @@ class Result:
         if self._stored:
             return dict(self._stored.summary)
         return {"version": __version__, "seed": self.seed, **self.fit.summary, "notes": list(self.plan.notes)}
+
+    @property
+    def description(self) -> Description:
+        return self.plan.describe(self.summary)
 
     @property
     def names(self) -> list[str]:

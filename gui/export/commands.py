@@ -14,7 +14,6 @@ from wold.core.study.batch import source_for
 from wold.core.study.examples import example_path
 from wold.core.study.export.draws import has_draws, save_draws
 from wold.core.study.export.formats import CHARTS, DRAWS, TABLES, format_of
-from wold.core.study.export.methods import methods_text
 from wold.core.study.export.sources import Source
 from wold.core.study.export.tables import stacked, write_table
 from wold.core.study.files import write_atomically
@@ -72,7 +71,7 @@ def _to_file(
         with within("models", models[0]):
             save_draws(source.result(models[0]), path, source.workers)
     elif name == "methods":
-        write_atomically(path, methods_text(source.tasks[models[0]].model, source.result(models[0])))
+        write_atomically(path, source.result(models[0]).description.plain_text)
     else:
         shapes = {model: _shape(source, model, name, options) for model in models}
         main, choices = shapes[models[0]], source.tasks[models[0]].plan.choices

@@ -7,7 +7,8 @@ from functools import partial
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTextLayout, QTextOption
 
-from wold.core.study.export.blocks import MARGIN, Figure, Report, Tabular, Text
+from wold.core.study.export.blocks import MARGIN, Figure, Report, Tabular
+from wold.core.study.prose.words import Text
 from wold.gui.export import paper
 from wold.gui.export.figures import Part
 

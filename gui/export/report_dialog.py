@@ -69,7 +69,7 @@ class ReportDialog(QDialog):
         item.setDisabled(task is None)
         if task:
             usual, titles = (
-                usual_contents(task.model, task.plan),
+                usual_contents(task.plan, task.model.tables),
                 {o.name: o.title for o in task.plan.outputs},
             )
             for result in dict.fromkeys([*usual, *titles]):

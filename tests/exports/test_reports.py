@@ -19,9 +19,6 @@ from tests.shared import ROOT
 from tests.studies import estimate, simulated
 from wold.core import InputError, run, save_project
 from wold.core.study.export.blocks import Figure
-from wold.core.study.export.equation_methods import _described
-from wold.core.study.export.methods import methods_text
-from wold.core.study.kinds.equations import Equations
 from wold.core.study.kinds.var_family import VarPlan
 from wold.gui.export import save_chart, save_report
 from wold.gui.export.figures import parts_of
@@ -155,12 +152,8 @@ def test_a_projects_report_uses_what_it_stores(project, tmp_path, monkeypatch):
 )
 def test_the_methods_follow_the_specification(model, said, unsaid):
     result = estimate(simulated(2, exogenous=1), **{"draws": 50, **model})
-    text = methods_text(result.plan.settings, result)
+    text = result.description.plain_text
     assert [words for words in said if words not in text] == [] and unsaid not in text
-
-
-def test_a_method_without_prose_is_told_by_its_own_description():
-    assert _described(Equations, "bayes") == "The method is 'bayes': sample the posterior."
 
 
 def test_the_commands_need_no_display(project, tmp_path):

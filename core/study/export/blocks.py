@@ -2,21 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from wold.core.results.shapes import Shape
 from wold.core.study.export.printed import Printed
+from wold.core.study.prose.words import Text
 
 MARGIN = 2.0  # centimetres, on every side of a page
 TABLE_CHARACTERS = 98  # across a page
-
-
-@dataclass(frozen=True)
-class Text:
-    """An `item` belongs to a list; `code` keeps its spaces; a `caution` must not be missed."""
-
-    style: Literal["title", "subtitle", "section", "heading", "body", "item", "code", "caution"]
-    text: str
 
 
 @dataclass(frozen=True)

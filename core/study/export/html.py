@@ -4,7 +4,8 @@ from base64 import b64encode
 from collections.abc import Iterator
 from html import escape
 
-from wold.core.study.export.blocks import Figure, Illustrate, Report, Tabular, Text
+from wold.core.study.export.blocks import Figure, Illustrate, Report, Tabular
+from wold.core.study.prose.words import Text
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _TAGS = {"title": "h1", "section": "h2", "heading": "h3"}

@@ -8,56 +8,32 @@ import pandas as pd
 
 from wold.core import __version__
 from wold.core.data.study_data import Catalogue
-from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Bands, Shape, Table
-from wold.core.settings import Settings, display_name, dump
-from wold.core.study.export.blocks import TABLE_CHARACTERS, Figure, Report, Tabular, Text
+from wold.core.settings import Settings, dump
+from wold.core.study.export.blocks import TABLE_CHARACTERS, Figure, Report, Tabular
 from wold.core.study.export.digests import events_digest, forecast_digest, variance_digest
 from wold.core.study.export.formats import printable
-from wold.core.study.export.methods import method_blocks
 from wold.core.study.export.printed import Printed, printed
-from wold.core.study.export.wording import everything, file_name, in_words
-from wold.core.study.kinds.vecm import Vecm
 from wold.core.study.plan import Plan
-from wold.core.study.result import Result, find_output
-from wold.core.study.study import Model, Study
+from wold.core.study.prose.words import Text, everything, file_name, in_words
+from wold.core.study.result import Result, Tables, find_output
+from wold.core.study.study import Study
 
 Block = Text | Tabular | Figure
 
-# What `wold run` writes for the analyst, and a committee does not read. Any other written output goes in.
-_WORKINGS = {
-    *("shocks", "smoothed_shocks", "fitted", "residuals", "dynamic_simulation", "roots", "shock_scale"),
-    *("restrictions", "prior", "hyperparameters", "convergence", "regressions", "identification"),
-    *("unit_roots", "lag_order", "causality", "residual_tests", "goodness_of_fit", "error_correction"),
-    *("scenario_shocks", "evaluation", "search", "variance_long_run", "errors", "innovations", "rank"),
-    *("binding", "false_parameters", "rival_parameters"),
-}
 _FORECASTS = ("forecast", "forecast_headline", "forecast_years")
-_MOST_ROWS, _MOST_VARIABLES = 100, 10
+_MOST_ROWS = 100
 
 
-def usual_contents(model: Model, plan: Plan) -> list[str]:
-    """The outputs that a report has unless others are chosen. A project stores them all."""
-    written = [output.name for output in plan.outputs if output.written]
-    left_out = set(_WORKINGS)
-    if not isinstance(model, ModelSettings):
-        left_out.add("parameters")  # hundreds of lag coefficients
-    # A sample that was cut short is history, and its forecast is of dates that have passed.
-    if "parameters" in written:
-        left_out |= {"simulations", "distributions"}  # of interest where simulating is all that a model does
-    if "forecast_headline" in written or model.sample:
-        left_out.add("forecast")
-    if not isinstance(model, Vecm):
-        left_out.add("johansen")
-    sources = {name: name for name in written if name not in left_out}
-    sources |= {name: find_output(plan, model.tables, name, {})[0].name for name in model.tables}
-    order, groups = [o.name for o in plan.outputs], {o.name: o.group for o in plan.outputs}
-    lead = "Parameters" if isinstance(model, ModelSettings) and "parameters" in written else ""
-    asked = "Forecasts" if "forecast_headline" in written else ""
+def usual_contents(plan: Plan, tables: Tables) -> list[str]:
+    """The results that a report has unless others are chosen. A project stores them all."""
+    outputs = {output.name: output for output in plan.outputs if output.written and output.reported}
+    leading, order = {o.group for o in outputs.values() if o.leading}, [o.name for o in plan.outputs]
+    outputs |= {name: find_output(plan, tables, name, {})[0] for name in tables}
     return sorted(
-        sources, key=lambda name: (groups[sources[name]] not in (lead, asked), order.index(sources[name]))
+        outputs, key=lambda name: (outputs[name].group not in leading, order.index(outputs[name].name))
     )
 
 
@@ -79,11 +55,11 @@ def compose(
         blocks.append(Text("body", f"Models of the study that are not reported here: {everything(absent)}."))
     exhibits = _Exhibits()
     if len(results) > 1:
-        blocks += exhibits.table("The models", _overview(study, results))
+        blocks += exhibits.table("The models", _overview(results))
     blocks += _data(dataset, results, exhibits)
     for name, result in results.items():
         with within("models", name):
-            blocks += _model(name, study.models[name], result, (contents or {}).get(name), exhibits, workers)
+            blocks += _model(name, result, (contents or {}).get(name), exhibits, workers)
     if comparison:
         blocks.append(Text("section", "Comparison of models"))
         odds = _printed(comparison.data.drop(columns="note"), ())
@@ -113,28 +89,19 @@ class _Exhibits:
             yield Tabular(caption + more, part, printable(note.strip()) if part is parts[-1] else "")
 
 
-def _overview(study: Study, results: Mapping[str, Result]) -> Printed:
+def _overview(results: Mapping[str, Result]) -> Printed:
     rows = []
     for name, result in results.items():
-        model, summary = study.models[name], result.summary
-        kind = display_name(type(model)) + (f", {model.method}" if isinstance(model, ModelSettings) else "")
+        summary, kind = result.summary, result.description.kind
         sample, draws = " to ".join(summary.get("estimation_sample", ())), summary.get("draws")
         rows.append([name, kind, sample, f"{draws:,}" if draws else ""])
     return _without_blanks(["Model", "Kind", "Sample", "Draws"], rows, last_is_number=True)
 
 
 def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: _Exhibits) -> Iterator[Block]:
-    used: dict[str, None] = {}
-    for result in (result for result in results.values() if "observations" in result.summary):
-        settings = getattr(result.plan, "settings", None)
-        names = [*result.summary.get("observed", ()), *result.plan.choices.get("observable", ())]
-        for part, key in (
-            (settings, "variables"),
-            (settings, "exogenous"),
-            (getattr(settings, "scheme", None), "series"),
-        ):
-            names += getattr(part, key, ())
-        used |= dict.fromkeys(name for name in names if name in dataset)
+    used = {
+        name: None for result in results.values() for name in result.description.series if name in dataset
+    }
     if not used:
         return
     rows = []
@@ -161,7 +128,6 @@ def _without_blanks(header: list[str], rows: list[list[str]], last_is_number: bo
 
 def _model(
     name: str,
-    model: Model,
     result: Result,
     chosen: Sequence[str] | None,
     exhibits: _Exhibits,
@@ -170,8 +136,8 @@ def _model(
     yield Text("section", f"Model: {name}")
     yield from (Text("caution", f"Caution. {warning}") for warning in result.summary.get("warnings", ()))
     yield Text("heading", "Method")
-    yield from method_blocks(model, result)
-    usual = usual_contents(model, result.plan)
+    yield from result.description.method
+    usual = usual_contents(result.plan, result.tables)
     for table in usual if chosen is None else chosen:
         workers.check()
         output, options = find_output(result.plan, result.tables, table, {})
@@ -187,7 +153,6 @@ def _model(
             output.name,
             shape.title + _options(options, table in result.tables),
             shape,
-            model,
             result,
             exhibits,
         )
@@ -202,11 +167,9 @@ def _options(options: Settings, kept: bool) -> str:
     return f" {in_words(options)}" if kept and dump(options) else ""
 
 
-def _exhibit(
-    output: str, title: str, shape: Shape, model: Model, result: Result, exhibits: _Exhibits
-) -> Iterator[Block]:
+def _exhibit(output: str, title: str, shape: Shape, result: Result, exhibits: _Exhibits) -> Iterator[Block]:
     choices = result.plan.choices
-    most = _MOST_VARIABLES if isinstance(model, ModelSettings) and not model.show else None
+    most = result.description.most_variables
     if output == "events":
         yield from exhibits.table(title, *events_digest(shape.frame()))
         return

@@ -1,6 +1,6 @@
 """The Bayesian VAR."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from wold.core.study.kinds.sampled import SampledPlan
 from wold.core.study.kinds.var_family import Estimator, VarModel, VarPlan
 from wold.core.study.outputs.priors import PRIOR
 from wold.core.study.plan import Output, Plan, Progress
+from wold.core.study.prose.priors import litterman_prose
 from wold.core.var.conjugate import conjugate_posterior
 from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
 from wold.core.var.pandemic import onset_within
@@ -28,6 +29,8 @@ from wold.core.var.sample import require_least_squares
 
 class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):
     """Bayesian VAR"""
+
+    noun, bayesian, described = "Bayesian vector autoregression", True, ("prior",)
 
     prior: Annotated[
         Minnesota | Litterman | Flat,
@@ -77,6 +80,9 @@ class FlatEstimator:
     def summary(self, reduced: Any) -> Mapping[str, Any]:
         return {"no_marginal_likelihood": "The flat prior is improper."}
 
+    def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
+        yield "The prior is flat, so the posterior is normal-inverse-Wishart around the least-squares estimate."
+
 
 @dataclass(frozen=True, eq=False)
 class LittermanEstimator:
@@ -92,6 +98,9 @@ class LittermanEstimator:
 
     def summary(self, reduced: Any) -> Mapping[str, Any]:
         return {"no_marginal_likelihood": "Litterman's prior is improper."}
+
+    def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
+        return litterman_prose(self.prior)
 
     def means_and_scales(self) -> tuple[Array, Array]:
         regression = litterman_regression(self.history, self.prior)

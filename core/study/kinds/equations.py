@@ -31,6 +31,8 @@ from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.solution import CALIBRATION_OUTPUT, SOLUTION_OUTPUTS
 from wold.core.study.outputs.solved_responses import only_shown, response_outputs
 from wold.core.study.plan import Fit, Output, Plan, Progress
+from wold.core.study.prose.equations import describe_equations
+from wold.core.study.prose.words import Description
 from wold.core.study.solved import POINT, SolvedFit, check_presentation
 
 
@@ -86,7 +88,11 @@ class SolvePlan:
         # From the steady state and with no assumptions, a forecast says nothing, so it is not written unasked.
         asked = self.settings.forecast != ForecastSettings() or bool(self.solver.model.history)
         forecasts = [
-            replace(only_shown(output), written=output.written and asked)
+            replace(
+                only_shown(output),
+                written=output.written and asked,
+                reported=output.reported or output.name == "forecast",
+            )
             for output in forecast_outputs(self.settings.forecast)
             if output.name not in ("forecast_headline", "forecast_years")
         ]
@@ -104,6 +110,10 @@ class SolvePlan:
             "shock": self.solver.shocks,
             "scenario": tuple(self.settings.forecast.scenarios),
         }
+
+    def describe(self, summary: Mapping[str, Any]) -> Description:
+        how = "It is solved at its calibrated values, and no data are used."
+        return describe_equations(self, self.settings, self.solver.model, summary, how)
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
         yield Progress(0.0, "Solving")

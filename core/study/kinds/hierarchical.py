@@ -1,7 +1,7 @@
 """Estimating a VAR under the Minnesota prior, whose hyperparameters are fixed, at their mode or sampled."""
 
 from collections import deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.outputs.priors import PRIOR, SHOCK_SCALE, hyperparameter_outputs
 from wold.core.study.plan import Output, Progress
+from wold.core.study.prose.priors import minnesota_prose
 from wold.core.var.conjugate import Posterior
 from wold.core.var.hierarchical import EFFECTIVE_DRAWS, HierarchicalPosterior, Hierarchy
 from wold.core.var.minnesota import minnesota_prior
@@ -32,6 +33,7 @@ class Sampling(Progress):
 
 @dataclass(frozen=True, eq=False)
 class HierarchicalEstimator:
+    settings: Minnesota
     hierarchy: Hierarchy
     components: int  # values of the hyperparameters to sample; 0 holds them at their mode
 
@@ -95,6 +97,9 @@ class HierarchicalEstimator:
                 )
         return summary
 
+    def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
+        return minnesota_prose(self.settings, summary["hyperparameters"])
+
     def means_and_scales(self) -> tuple[Array, Array]:
         return self.hierarchy.prior.means, self.hierarchy.prior.scales
 
@@ -107,11 +112,11 @@ class HierarchicalEstimator:
 def hierarchical_estimator(history: History, prior: Minnesota, draws: int) -> HierarchicalEstimator:
     hierarchy = Hierarchy(minnesota_prior(history, prior))
     if prior.hyperparameters == "mode" or not hierarchy.free:
-        return HierarchicalEstimator(hierarchy, 0)
+        return HierarchicalEstimator(prior, hierarchy, 0)
     if hierarchy.most_components < _FEWEST_COMPONENTS:
         raise InputError(
             f"With {len(hierarchy.prior.deviations):,} coefficients in each equation, sampling would not fit in "
             "memory. Hold the hyperparameters at their mode.",
             "hyperparameters",
         )
-    return HierarchicalEstimator(hierarchy, min(max(draws, 200), hierarchy.most_components))
+    return HierarchicalEstimator(prior, hierarchy, min(max(draws, 200), hierarchy.most_components))

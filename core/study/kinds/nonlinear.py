@@ -23,12 +23,24 @@ from wold.core.study.methods.indirect.nonlinear import BiasLaboratory, PowerLabo
 from wold.core.study.outputs.matching import verdict
 from wold.core.study.outputs.nonlinear import NonlinearFit, nonlinear_outputs
 from wold.core.study.plan import Fit, LazyNames, Output, Progress
+from wold.core.study.prose.equations import describe_equations
+from wold.core.study.prose.simulation import INDIRECT, simulation_prose
+from wold.core.study.prose.words import Description, everything
 
 _ESTIMATORS: dict[str, Callable[[Problem], Estimator]] = {
     "gmm": Gmm,
     **dict.fromkeys(("nls", "sls"), LeastSquares),
     **dict.fromkeys(("ml", "sml"), Likelihood),
     **dict.fromkeys(("smm", "indirect"), Matcher),
+}
+_HOW = INDIRECT | {
+    "simulate": "It is simulated at the stated parameter values.",
+    "gmm": "It is estimated by the generalised method of moments.",
+    "nls": "It is estimated by nonlinear least squares.",
+    "sls": "It is estimated by simulated least squares.",
+    "ml": "It is estimated by maximum likelihood.",
+    "sml": "It is estimated by simulated maximum likelihood.",
+    "smm": "It is estimated by the simulated method of moments.",
 }
 
 
@@ -92,6 +104,11 @@ class NonlinearPlan:
             "period": LazyNames(lambda: list(sample.axis.names[:2000]) if sample.origin else []),
         }
 
+    def describe(self, summary: Mapping[str, Any]) -> Description:
+        settings = (self.laboratory.stage if self.laboratory else self.problem).settings
+        details = [*_details(settings), *simulation_prose(settings, summary)]
+        return describe_equations(self, settings, self.problem.model, summary, _HOW[settings.method], details)
+
     def fit(
         self, seed: int, estimate: Estimate | None = None, finding: Verdict | None = None
     ) -> NonlinearFit:
@@ -127,3 +144,14 @@ class NonlinearPlan:
 
     def adopt(self, fit: Fit) -> Fit | None:
         return None
+
+
+def _details(settings: NonlinearSettings) -> Iterator[str]:
+    if settings.method == "gmm":
+        instruments = [*["a constant"] * settings.constant, *settings.instruments]
+        weights = "iterated until the estimate settles" if settings.iterated else "found in two steps"
+        yield f"The weights are {weights}. Instruments: {everything(instruments) or 'none'}."
+    if settings.method == "smm" and settings.moments:
+        yield f"It matches the averages of {everything(settings.moments)}."
+    if settings.steps_a_period > 1:
+        yield f"Each period is simulated in {settings.steps_a_period} steps."

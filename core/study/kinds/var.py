@@ -1,6 +1,6 @@
 """The least-squares VAR."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -29,6 +29,8 @@ Replications = Annotated[
 
 class Var(VarModel, frozen=True, kw_only=True, tag="var"):
     """Least-squares VAR"""
+
+    described = ("bias_correction",)
 
     draws: Replications = 1000
     bias_correction: Annotated[
@@ -66,3 +68,8 @@ class LeastSquares:
 
     def summary(self, reduced: Bootstrap) -> Mapping[str, Any]:
         return {"log_likelihood": log_likelihood(self.plain.residuals)}
+
+    def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
+        yield "Each equation is estimated by least squares."
+        if self.correct and not self.notes:
+            yield "Small-sample bias is corrected by Kilian's bootstrap after bootstrap."

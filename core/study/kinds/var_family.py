@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, ClassVar, Protocol
 
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
@@ -25,6 +25,8 @@ from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
 from wold.core.study.outputs.schemes import scheme_outputs
 from wold.core.study.outputs.specification import specification_outputs
 from wold.core.study.plan import Fit, LazyNames, Output, Plan, Progress
+from wold.core.study.prose.var import describe_var
+from wold.core.study.prose.words import Description
 from wold.core.var.origins import EvaluationSettings, judging_schedule
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import build_history
@@ -46,8 +48,15 @@ class Estimator(Protocol):
 
     def summary(self, reduced: Any) -> Mapping[str, Any]: ...
 
+    def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
+        """The sentences of a report that say how it estimates."""
+
 
 class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
+    noun: ClassVar[str] = "vector autoregression"
+    bayesian: ClassVar[bool] = False
+    described: ClassVar[tuple[str, ...]] = ()  # by its estimator; a report lists any other setting by name
+
     draws: Annotated[
         int,
         about(
@@ -108,9 +117,10 @@ class VarPlan:
         common = (
             *RESPONSE_OUTPUTS,
             *PAST_OUTPUTS,
-            *forecast_outputs(self.settings.forecast),
+            *forecast_outputs(self.settings.forecast, bool(self.settings.sample)),
             *PARAMETER_OUTPUTS,
         )
+        own = {output.name for output in self.estimator.outputs}
         tests = (*specification_outputs(self.settings), *evaluation_outputs(self.settings))
         return tuple(
             {
@@ -119,7 +129,7 @@ class VarPlan:
                     *common,
                     *scheme_outputs(self.scheme, self.estimator),
                     *self.estimator.outputs,
-                    *tests,
+                    *(test for test in tests if test.name not in own),
                 )
             }.values()
         )
@@ -136,6 +146,9 @@ class VarPlan:
             "period": history.dates.names,
             "scenario": tuple(self.settings.forecast.scenarios),
         }
+
+    def describe(self, summary: Mapping[str, Any]) -> Description:
+        return describe_var(self, summary)
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
         reduced = yield from self.estimator.reduced_form(seed, workers)

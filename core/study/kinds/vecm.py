@@ -1,10 +1,11 @@
 """The vector error-correction model."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from wold.core.dynamics.history import History
+from wold.core.equations.residuals import counted
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
@@ -20,6 +21,8 @@ from wold.core.var.sample import require_least_squares
 
 class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
     """Error correction (VECM)"""
+
+    noun, described = "vector error-correction model", ("rank", "restricted")
 
     draws: Replications = 1000
     rank: Annotated[
@@ -75,3 +78,7 @@ class ReducedRank:
             "rank": reduced.rank,
             "case": reduced.layout.case,
         }
+
+    def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
+        rank = counted(summary["rank"], "cointegrating relation")
+        yield f"Its lags are counted in levels. It is estimated by Johansen's maximum likelihood, with {rank}."

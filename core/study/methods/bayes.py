@@ -39,6 +39,7 @@ _SAMPLING = (0.1, 0.9)  # its part of the progress bar
 
 class Bayes:
     demands: ClassVar = Demands()
+    how = "It is estimated by Bayesian methods, with the posterior sampled by Markov chain Monte Carlo."
     outputs: Sequence[Output] = POSTERIOR_OUTPUTS
 
     def __init__(self, problem: Problem) -> None:

@@ -18,6 +18,14 @@ from wold.core.study.methods.steps import Step, best_of, boundary_report
 from wold.core.study.plan import Output
 from wold.core.var.inference import Statistic
 
+_HOW = {
+    "ols": "Each equation is estimated by ordinary least squares.",
+    "2sls": "Each equation is estimated by two-stage least squares.",
+    "liml": "Each equation is estimated by limited-information maximum likelihood.",
+    "3sls": "The equations are estimated jointly by three-stage least squares.",
+    "iterated_3sls": "The equations are estimated jointly by iterated three-stage least squares.",
+}
+
 
 class Instrumental:
     demands: ClassVar = Demands(classical=True, most=2000)
@@ -25,6 +33,7 @@ class Instrumental:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.name = problem, problem.settings.method
+        self.how = _HOW[self.name]
         self.notes = ["OLS is biased in an equation that has another current variable."] * (
             self.name == "ols"
         )

@@ -29,6 +29,7 @@ from wold.core.study.plan import Output
 
 class MaximumLikelihood:
     demands: ClassVar = Demands()
+    how = "It is estimated by maximum likelihood."
     outputs: Sequence[Output] = ()
 
     def __init__(self, problem: Problem) -> None:
@@ -91,10 +92,12 @@ class MaximumLikelihood:
 
 class GivenValues(MaximumLikelihood):
     demands: ClassVar = Demands(estimates=False)
+    how = "Nothing is estimated: the likelihood is evaluated at the stated parameter values."
 
 
 class FullInformation(MaximumLikelihood):
     demands: ClassVar = Demands(classical=True)
+    how = "It is estimated by full-information maximum likelihood, with the shocks' covariance unrestricted."
 
     def _covariance(self, found: Maximum, workers: Workers) -> tuple[Array | None, str]:
         slopes = sensitivity(self.problem.form, found.point, workers)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from wold.core.study.outputs.estimated import estimated_outputs
 from wold.core.study.outputs.experiments import policy_names
 from wold.core.study.outputs.forecasts import check_forecast
 from wold.core.study.plan import Fit, Output, Progress
+from wold.core.study.prose.equations import describe_equations
+from wold.core.study.prose.words import Description
 from wold.core.study.solved import check_presentation
 
 _READ_BY_OUTPUTS_ALONE = ("horizon", "forecast", "tables", "percent", "show", "shown_as", "experiments")
@@ -31,6 +33,7 @@ class Method(Protocol):
     """Making one checks the problem, quickly."""
 
     demands: ClassVar[Demands]
+    how: str  # its sentence in a report
 
     def __init__(self, problem: Problem) -> None: ...
 
@@ -89,6 +92,9 @@ class EstimationPlan:
             "period": history.dates.names,
             "scenario": tuple(self.settings.forecast.scenarios),
         }
+
+    def describe(self, summary: Mapping[str, Any]) -> Description:
+        return describe_equations(self, self.settings, self.problem.solver.model, summary, self.method.how)
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
         def fit(step: Step) -> EstimatedFit:

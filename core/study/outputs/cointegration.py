@@ -1,5 +1,6 @@
 """Johansen's tests, for any VAR, and the tables of a VECM."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -124,7 +125,8 @@ JOHANSEN_OUTPUTS = (
     ),
 )
 VECM_OUTPUTS = (
-    Output("relations", "Cointegrating relations", "Parameters", _relations),
+    replace(JOHANSEN_OUTPUTS[0], reported=True),
+    Output("relations", "Cointegrating relations", "Parameters", _relations, reported=True),
     Output("regressions", "Error-correction equations", "Parameters", _short_run, VariableOptions),
     Output("error_correction", "Error-correction terms", "Parameters", _disequilibria),
 )

@@ -51,7 +51,7 @@ def _table(title: str, system: Equilibrium, terms: list[str], blocks: list[Array
 
 _GROUP = "Equilibrium system"
 EQUILIBRIUM_OUTPUTS = (
-    Output("implied_relationships", "Implied relationships", _GROUP, implied_relationships),
-    Output("implied_varx", "Implied VARX", _GROUP, implied_varx),
-    Output("implied_vecm", "Implied VECM", _GROUP, implied_vecm),
+    Output("implied_relationships", "Implied relationships", _GROUP, implied_relationships, reported=True),
+    Output("implied_varx", "Implied VARX", _GROUP, implied_varx, reported=True),
+    Output("implied_vecm", "Implied VECM", _GROUP, implied_vecm, reported=True),
 )

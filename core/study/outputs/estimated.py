@@ -33,11 +33,11 @@ def estimated_outputs(problem: Problem, own: Sequence[Output]) -> tuple[Output, 
         *map(_on_solutions, solved),
         *past_outputs(problem),
         *experiment_outputs(lambda fit, workers: fit.linear(workers), written=problem.simultaneous),
-        Output("parameters", "Estimates", "Parameters", parameter_table)
+        Output("parameters", "Estimates", "Parameters", parameter_table, reported=True, leading=True)
         if problem.names or settings.derived
         else _on_solutions(CALIBRATION_OUTPUT),
         *own,
-        *map(with_states, forecast_outputs(settings.forecast)),
+        *map(with_states, forecast_outputs(settings.forecast, bool(settings.sample))),
         *RESIDUAL_OUTPUTS,
         *(SYSTEM_OUTPUTS if problem.simultaneous else map(_on_solutions, SOLUTION_OUTPUTS)),
     )

@@ -194,12 +194,28 @@ def _track_record(fit: LinearFit, options: TrackOptions, workers: Workers) -> Cu
 
 
 _OUTPUTS = (
-    Output("evaluation_summary", "Accuracy overall", "Evaluation", _pooled, TableOptions, live=False),
+    Output(
+        "evaluation_summary",
+        "Accuracy overall",
+        "Evaluation",
+        _pooled,
+        TableOptions,
+        live=False,
+        reported=True,
+    ),
     Output("evaluation", "Accuracy by horizon", "Evaluation", _by_horizon, TableOptions, live=False),
     Output(
         "evaluation_chart", "Accuracy chart", "Evaluation", _chart, ChartOptions, written=False, live=False
     ),
-    Output("track_record", "Forecasts and outcomes", "Evaluation", _track_record, TrackOptions, live=False),
+    Output(
+        "track_record",
+        "Forecasts and outcomes",
+        "Evaluation",
+        _track_record,
+        TrackOptions,
+        live=False,
+        reported=True,
+    ),
 )
 
 

@@ -81,7 +81,15 @@ def experiment_outputs(model_of: Callable[[Any, Workers], LinearModel], written:
 
     group = "Policy experiments"
     return (
-        Output("multipliers", "Multipliers", group, on_model(_multipliers), MultiplierOptions, written),
+        Output(
+            "multipliers",
+            "Multipliers",
+            group,
+            on_model(_multipliers),
+            MultiplierOptions,
+            written,
+            reported=True,
+        ),
         Output("shock_path", "A path of shocks", group, on_model(_path_effects), PathOptions, False),
         Output("shock_path_odds", "How unlikely a path is", group, on_model(_path_odds), PathOptions, False),
     )

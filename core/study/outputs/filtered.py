@@ -68,6 +68,7 @@ def past_outputs(problem: Problem) -> tuple[Output, ...]:
             VariableOptions,
             written=not problem.simultaneous,
             live=False,
+            reported=True,
         ),
         Output("fitted", "Fitted values", "Forecasts", fitted_values, live=False),
     )

@@ -48,24 +48,44 @@ def check_forecast(
     return tuple(filter(None, [outlook.edge_note]))
 
 
-def forecast_outputs(settings: ForecastSettings) -> tuple[Output, ...]:
+def forecast_outputs(settings: ForecastSettings, cut_short: bool = False) -> tuple[Output, ...]:
+    """A sample that was `cut_short` is history: nobody wants its forecast in a report, unless they say so."""
     asked = bool(settings.assumptions or settings.scenarios or settings.events or settings.headline)
     outputs = [
-        Output("forecast", "Forecast", _GROUP, forecast_bands, FanOptions, required=asked),
-        Output("forecast_headline", "Headline forecast", _GROUP, forecast_bands, HeadlineOptions, asked),
+        Output(
+            "forecast",
+            "Forecast",
+            _GROUP,
+            forecast_bands,
+            FanOptions,
+            required=asked,
+            reported=not (asked or cut_short),
+        ),
+        Output(
+            "forecast_headline",
+            "Headline forecast",
+            _GROUP,
+            forecast_bands,
+            HeadlineOptions,
+            asked,
+            reported=True,
+            leading=True,
+        ),
         Output("forecast_years", "Forecast by year", _GROUP, forecast_bands, YearOptions, written=False),
     ]
     demanded = partial(Output, live=False, required=True)
     if settings.scenarios:
         outputs += [
-            demanded("scenarios", "Scenarios", _GROUP, scenario_overlay, ScenarioOptions),
-            demanded("scenario_effects", "Scenario effects", _GROUP, effects, ScenarioOptions),
+            demanded("scenarios", "Scenarios", _GROUP, scenario_overlay, ScenarioOptions, reported=True),
+            demanded("scenario_effects", "Scenario effects", _GROUP, effects, ScenarioOptions, reported=True),
             demanded("scenario_shocks", "Scenario shocks", _GROUP, shocks_behind, OneScenario),
-            demanded("modesty", "Modesty of scenarios", _GROUP, modesty_table, OneScenario),
+            demanded("modesty", "Modesty of scenarios", _GROUP, modesty_table, OneScenario, reported=True),
             demanded("modesty_paths", "Modesty by date", _GROUP, modesty_paths, OneScenario, written=False),
         ]
     if settings.events:
-        outputs.append(demanded("events", "Probabilities of events", _GROUP, events, OneScenario))
+        outputs.append(
+            demanded("events", "Probabilities of events", _GROUP, events, OneScenario, reported=True)
+        )
     return tuple(outputs)
 
 

@@ -173,11 +173,13 @@ def _note(study: PowerStudy) -> str:
 def power_outputs(alternatives: bool, trimming: bool, rivals: bool) -> list[Output]:
     group = "Power"
     return [
-        Output("power", "Power curves", group, power_curves),
+        Output("power", "Power curves", group, power_curves, reported=True),
         Output("power_table", "Power table", group, power_table, written=False),
-        *[Output("power_by_auxiliary", "By auxiliary model", group, power_by_auxiliary)] * alternatives,
-        *[Output("power_by_trimming", "With and without trimming", group, power_by_trimming)] * trimming,
-        *[Output("power_against", "Against other models", group, power_against)] * rivals,
+        *[Output("power_by_auxiliary", "By auxiliary model", group, power_by_auxiliary, reported=True)]
+        * alternatives,
+        *[Output("power_by_trimming", "With and without trimming", group, power_by_trimming, reported=True)]
+        * trimming,
+        *[Output("power_against", "Against other models", group, power_against, reported=True)] * rivals,
         *[Output("rival_parameters", "Other models as fitted", group, rival_parameters)] * rivals,
         Output("false_parameters", "False parameters", group, false_parameters),
     ]
@@ -272,6 +274,6 @@ def _bias_note(fit: Any) -> str:
 
 BIAS_OUTPUTS = (
     Output("bias_curves", "Bias by parameter", "Bias", bias_curves, written=False),
-    Output("bias", "Bias and RMSE", "Bias", bias_table),
-    Output("bias_summary", "Averages", "Bias", bias_summary),
+    Output("bias", "Bias and RMSE", "Bias", bias_table, reported=True),
+    Output("bias_summary", "Averages", "Bias", bias_summary, reported=True),
 )

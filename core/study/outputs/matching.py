@@ -151,11 +151,11 @@ def _finished(fit: Any) -> MatchFit:
 
 
 ESTIMATE_OUTPUTS = (
-    Output("parameters", "Estimates", "Parameters", estimate_table),
+    Output("parameters", "Estimates", "Parameters", estimate_table, reported=True, leading=True),
     Output("rank", "Rank check", "Parameters", rank_table, live=False),
     Output("search", "The search", "Parameters", search_path, written=False),
 )
 MATCHING_OUTPUTS = (
-    Output("matched", "Features", "Fit", feature_table, live=False),
+    Output("matched", "Features", "Fit", feature_table, live=False, reported=True),
     Output("binding", "Binding function", "Fit", binding_function, BindingOptions, live=False),
 )

@@ -167,9 +167,17 @@ def _data(paths: Paths) -> Array:
 def nonlinear_outputs(method: str) -> tuple[Output, ...]:
     plain = method == "simulate"
     simulations = (
-        Output("simulations", "Simulations", "Simulation", simulated_paths, PathOptions, live=plain),
-        Output("ranges", "Simulated ranges", "Simulation", ranges, written=plain, live=plain),
-        Output("distributions", "Distributions", "Simulation", distributions, live=plain),
+        Output(
+            "simulations",
+            "Simulations",
+            "Simulation",
+            simulated_paths,
+            PathOptions,
+            live=plain,
+            reported=plain,
+        ),
+        Output("ranges", "Simulated ranges", "Simulation", ranges, written=plain, live=plain, reported=True),
+        Output("distributions", "Distributions", "Simulation", distributions, live=plain, reported=plain),
     )
     if plain:
         return simulations
@@ -180,5 +188,7 @@ def nonlinear_outputs(method: str) -> tuple[Output, ...]:
     if method in MATCHED:
         return (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS, *simulations)
     title = {"gmm": "Errors", "ml": "Log densities", "sml": "Log densities"}.get(method, "Fitted values")
-    conditions = [Output("conditions", "Moment conditions", "Fit", moment_conditions, live=False)]
+    conditions = [
+        Output("conditions", "Moment conditions", "Fit", moment_conditions, live=False, reported=True)
+    ]
     return (*ESTIMATE_OUTPUTS, *conditions * (method == "gmm"), Output("fitted", title, "Fit", observations))

@@ -60,7 +60,15 @@ def fitted_bands(fit: LinearFit, options: VariableOptions, workers: Workers) -> 
 
 
 PAST_OUTPUTS = (
-    Output("history", "Historical decomposition", "Shocks", contributions, VariableOptions, live=False),
+    Output(
+        "history",
+        "Historical decomposition",
+        "Shocks",
+        contributions,
+        VariableOptions,
+        live=False,
+        reported=True,
+    ),
     Output("shocks", "Structural shocks", "Shocks", shock_bands, ShockOptions),
     Output("fitted", "Fitted values", "Forecasts", fitted_bands, VariableOptions),
 )

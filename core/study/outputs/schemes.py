@@ -99,6 +99,6 @@ def first_stage_table(fit: LinearFit, options: NoOptions, workers: Workers) -> T
     return Table("First stage", frame, f"The residual regressed on {', '.join(scheme.series)}. {verdict}")
 
 
-LONG_RUN_EFFECTS = Output("long_run", "Long-run effects", _GROUP, long_run_effects)
-AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, live=False)
-FIRST_STAGE = Output("first_stage", "First stage", _GROUP, first_stage_table)
+LONG_RUN_EFFECTS = Output("long_run", "Long-run effects", _GROUP, long_run_effects, reported=True)
+AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, live=False, reported=True)
+FIRST_STAGE = Output("first_stage", "First stage", _GROUP, first_stage_table, reported=True)

@@ -251,5 +251,13 @@ def _comparison(fit: LinearFit, options: SearchOptions, workers: Workers) -> Tab
 
 SEARCH_OUTPUTS = (
     Output("search", "Search over λ and θ", "Evaluation", _surface, SearchOptions, live=False),
-    Output("var_against_bvar", "VAR against BVAR", "Evaluation", _comparison, SearchOptions, live=False),
+    Output(
+        "var_against_bvar",
+        "VAR against BVAR",
+        "Evaluation",
+        _comparison,
+        SearchOptions,
+        live=False,
+        reported=True,
+    ),
 )

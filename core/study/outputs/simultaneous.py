@@ -94,7 +94,7 @@ def dynamic_simulation(fit: EstimatedFit, options: NoOptions, workers: Workers) 
 _GROUP = "Specification"
 SYSTEM_OUTPUTS = (
     Output("identification", "Order and rank conditions", _GROUP, identification),
-    Output("equations", "Equations", _GROUP, equation_table, live=False),
+    Output("equations", "Equations", _GROUP, equation_table, live=False, reported=True),
     Output("dynamic_simulation", "Dynamic simulation", _GROUP, dynamic_simulation, live=False),
     Output("roots", "Roots", _GROUP, root_chart, live=False),
 )

@@ -158,8 +158,8 @@ def skipped_table(fit: SolvedFit, options: NoOptions, workers: Workers) -> Table
 
 _GROUP = "Solution"
 SOLUTION_OUTPUTS = (
-    Output("steady_state", "Steady state", _GROUP, steady_state_table),
-    Output("moments", "Moments", _GROUP, moment_table, MomentOptions, live=False),
+    Output("steady_state", "Steady state", _GROUP, steady_state_table, reported=True),
+    Output("moments", "Moments", _GROUP, moment_table, MomentOptions, live=False, reported=True),
     Output(
         "correlations", "Correlations", _GROUP, correlation_table, MomentOptions, written=False, live=False
     ),
@@ -169,4 +169,6 @@ SOLUTION_OUTPUTS = (
     only_shown(Output("simulation", "Simulation", _GROUP, simulation, SimulationOptions, written=False)),
     Output("skipped", "Skipped statements", _GROUP, skipped_table, written=False),
 )
-CALIBRATION_OUTPUT = Output("parameters", "Parameters", "Parameters", parameter_table)
+CALIBRATION_OUTPUT = Output(
+    "parameters", "Parameters", "Parameters", parameter_table, reported=True, leading=True
+)

@@ -189,11 +189,16 @@ def response_outputs(has_experiments: bool) -> tuple[Output, ...]:
             experiment_responses,
             SolvedResponseOptions,
             required=True,
+            reported=True,
         ),
-        Output("experiment_moments", "Volatility by policy", group, experiment_moments, live=False),
+        Output(
+            "experiment_moments", "Volatility by policy", group, experiment_moments, live=False, reported=True
+        ),
     )
     return (
-        Output("responses", "Impulse responses", "Shocks", solved_responses, SolvedResponseOptions),
-        Output("variance", "Variance decomposition", "Shocks", solved_variance, ShockOptions),
+        Output(
+            "responses", "Impulse responses", "Shocks", solved_responses, SolvedResponseOptions, reported=True
+        ),
+        Output("variance", "Variance decomposition", "Shocks", solved_variance, ShockOptions, reported=True),
         *(experiments if has_experiments else ()),
     )

@@ -11,7 +11,7 @@ from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table
-from wold.core.settings import Settings, about, tag_of
+from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.causality import CAUSALITY_OUTPUTS
 from wold.core.study.outputs.cointegration import JOHANSEN_OUTPUTS
@@ -171,7 +171,7 @@ _OUTPUTS = (
 )
 
 
-def specification_outputs(settings: Settings) -> tuple[Output, ...]:
+def specification_outputs(settings: Any) -> tuple[Output, ...]:
     """Any VAR offers them, but only a classical one writes them unasked."""
-    written = tag_of(type(settings)) != "bvar"
+    written = not settings.bayesian
     return tuple(replace(output, written=output.written and written) for output in _OUTPUTS)

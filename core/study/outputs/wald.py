@@ -144,13 +144,13 @@ def _bounds_note(verdict: Verdict) -> str:
 
 _GROUP = "Wald test"
 WALD_OUTPUTS = (
-    Output("wald_distribution", "Distribution", _GROUP, wald_distribution),
-    Output("wald", "Statistics", _GROUP, wald_table),
+    Output("wald_distribution", "Distribution", _GROUP, wald_distribution, reported=True),
+    Output("wald", "Statistics", _GROUP, wald_table, reported=True),
     Output("feature_distributions", "Where the model fails", _GROUP, feature_distributions, written=False),
-    Output("features", "Features", _GROUP, feature_table),
+    Output("features", "Features", _GROUP, feature_table, reported=True),
 )
 ERROR_OUTPUTS = (
-    Output("error_processes", "Error processes", "Errors", process_table),
+    Output("error_processes", "Error processes", "Errors", process_table, reported=True),
     Output("errors", "Recovered errors", "Errors", error_paths),
     Output("innovations", "Innovations", "Errors", innovation_paths),
 )

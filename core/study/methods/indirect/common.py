@@ -27,6 +27,9 @@ from wold.core.numerics.parallel import Workers
 from wold.core.study.outputs.equilibrium import EQUILIBRIUM_OUTPUTS
 from wold.core.study.outputs.solved_responses import response_outputs
 from wold.core.study.plan import Fit, Output, Progress
+from wold.core.study.prose.equations import describe_equations
+from wold.core.study.prose.simulation import INDIRECT, simulation_prose
+from wold.core.study.prose.words import Description
 from wold.core.study.solved import POINT, SolvedFit, check_presentation
 
 _MOST_FEATURES_KEPT = 100_000_000
@@ -211,6 +214,13 @@ class IndirectPlan:
             "estimated": solver.free,
             **self.own_choices,
         }
+
+    def describe(self, summary: Mapping[str, Any]) -> Description:
+        settings = self.request.settings
+        details = list(simulation_prose(settings, summary))
+        return describe_equations(
+            self, settings, self.solver.model, summary, INDIRECT[settings.method], details
+        )
 
     def adopt(self, fit: Fit) -> Fit | None:
         return None

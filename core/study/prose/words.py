@@ -1,8 +1,10 @@
 """Settings and summaries in words, from their own descriptions. A new setting needs no sentence of its own."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, Literal
 
 from wold.core.errors import listing
 from wold.core.settings import Settings, display_name, fields
@@ -17,6 +19,33 @@ _STATISTICS = {
     "j_statistic": "J statistic",
     "p_value": "p-value",
 }
+
+
+@dataclass(frozen=True)
+class Text:
+    """An `item` belongs to a list; `code` keeps its spaces; a `caution` must not be missed."""
+
+    style: Literal["title", "subtitle", "section", "heading", "body", "item", "code", "caution"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Description:
+    kind: str  # of model, in a few words
+    method: Sequence[Text]
+    series: Sequence[str]  # those that it may have read from the data
+    most_variables: int | None = None  # for a report to show
+
+    @property
+    def plain_text(self) -> str:
+        """The method, to paste into a paper."""
+        runs = groupby(self.method, lambda text: text.style == "body" and text)
+        lines = (["- " * (text.style == "item") + text.text for text in run] for _, run in runs)
+        return "\n\n".join(map("\n".join, lines)) + "\n"
+
+
+def paragraph(*sentences: str) -> Text:
+    return Text("body", " ".join(filter(None, sentences)))
 
 
 def everything(items: Collection[object]) -> str:

@@ -1,0 +1,53 @@
+"""The Minnesota and Litterman priors, in prose."""
+
+from collections.abc import Iterator, Mapping
+
+from wold.core.study.prose.words import everything, in_words, other_settings
+from wold.core.var.priors import Litterman, Minnesota
+
+_HYPERPARAMETERS = {
+    "tightness": "overall tightness λ",
+    "sum_of_coefficients": "sum-of-coefficients weight μ",
+    "single_unit_root": "single-unit-root weight δ",
+}
+
+
+def minnesota_prose(prior: Minnesota, values: Mapping[str, float]) -> Iterator[str]:
+    yield "The prior is the conjugate Minnesota prior in the form of Giannone, Lenza and Primiceri (2015)."
+    yield _means(prior)
+    stated = {
+        key: f"the {words}\u00a0=\u00a0{values[key]:.3g}"
+        for key, words in _HYPERPARAMETERS.items()
+        if key in values
+    }
+    if estimated := [text for key, text in stated.items() if getattr(prior, key) == "estimate"]:
+        how = "Hyperparameters chosen from the data are held at their posterior mode:"
+        if prior.hyperparameters == "sample":
+            how = "Hyperparameters are sampled, so the bands cover their uncertainty. Their posterior medians are"
+        yield f"{how} {everything(estimated)}."
+    if fixed := [text for key, text in stated.items() if isinstance(getattr(prior, key), int | float)]:
+        yield f"Fixed in advance: {everything(fixed)}."
+    if off := [w.split()[0] for key, w in _HYPERPARAMETERS.items() if getattr(prior, key) == "off"]:
+        yield f"There is no {' or '.join(off)} prior."
+    if values.get("scale_factor", 1) != 1:
+        yield f"The prior scale of the residual covariance is multiplied by κ = {values['scale_factor']:.3g}."
+    covered = (*_HYPERPARAMETERS, "hyperparameters", "mean")
+    yield other_settings(prior, covered, "Other settings of the prior")
+
+
+def litterman_prose(prior: Litterman) -> Iterator[str]:
+    yield (
+        f"Litterman's prior shrinks each equation separately, with overall tightness λ = {prior.tightness:g}, "
+        f"relative tightness θ = {prior.cross_tightness:g} on other variables' lags, and prior variances "
+        f"that fall with the lag to the power {prior.decay:g}."
+    )
+    yield _means(prior)
+
+
+def _means(prior: Minnesota | Litterman) -> str:
+    usual = "1 for a series that behaves like a level and 0 for one that behaves like a growth rate"
+    if isinstance(prior.mean, Mapping):
+        usual += f", except that {in_words(prior.mean)}"
+    elif prior.mean is not None:
+        usual = in_words(prior.mean)
+    return f"The prior mean of each variable's own first lag is {usual}."

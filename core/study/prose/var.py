@@ -1,0 +1,128 @@
+"""What the descriptions of all VARs share: the model, its identification and its bands."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from wold.core.equations.residuals import counted
+from wold.core.identification.assumptions import read_assumptions
+from wold.core.identification.settings import AB, Instrument, LongRun
+from wold.core.settings import display_name
+from wold.core.study.prose.forecast import forecast_prose
+from wold.core.study.prose.words import (
+    Description,
+    Text,
+    everything,
+    fit_statistics,
+    other_settings,
+    paragraph,
+)
+
+if TYPE_CHECKING:
+    from wold.core.study.kinds.var_family import VarPlan
+
+_COVERED = (
+    *("variables", "lags", "sample", "constant", "trend", "seasonal", "exogenous", "exogenous_lags", "shocks"),
+    *("restrictions", "scheme", "draws", "horizon", "forecast", "tables"),
+)  # fmt: skip
+
+
+def describe_var(plan: "VarPlan", summary: Mapping[str, Any]) -> Description:
+    settings = plan.settings
+    series = (*settings.variables, *settings.exogenous, *getattr(settings.scheme, "series", ()))
+    return Description(display_name(type(settings)), list(_method(plan, summary)), series)
+
+
+def _method(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[Text]:
+    settings, estimator = plan.settings, plan.estimator
+    others = other_settings(settings, (*_COVERED, *settings.described))
+    yield paragraph(
+        *_model(plan, summary),
+        *estimator.describe(summary),
+        others,
+        *estimator.notes,
+        fit_statistics(summary),
+    )
+    last = [*plan.scheme.notes, *_uncertainty(plan, summary)]
+    if settings.active_restrictions:
+        yield from _restrictions(plan)
+    else:
+        last.insert(0, _scheme(plan))
+    yield paragraph(*last)
+    yield from map(paragraph, plan.forecast_notes)
+    yield from forecast_prose(settings.forecast)
+
+
+def _model(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
+    settings, variables = plan.settings, plan.history.variables
+    lags = counted(settings.lags, "lag")
+    terms = [lags, *["a constant"] * settings.constant, *["a linear trend"] * settings.trend]
+    terms += ["centred seasonal dummies"] * settings.seasonal
+    named = [
+        name if label == name else f"{label} ({name})"
+        for name, label in zip(variables.names, variables.labels, strict=True)
+    ]
+    yield f"The model is a {settings.noun} in {everything(named)}, with {everything(terms)}."
+    if settings.exogenous:
+        where = f"lag{'s' * (len(settings.exogenous_lags) > 1)} {everything(settings.exogenous_lags)}"
+        yield f"It takes {everything(settings.exogenous)} as exogenous, at {where}."
+    first, last = summary["estimation_sample"]
+    frequency = plan.history.first.frequency.value
+    yield f"It explains {summary['observations']:,} {frequency} observations, from {first} to {last}."
+
+
+def _restrictions(plan: "VarPlan") -> Iterator[Text]:
+    settings, shocks = plan.settings, plan.scheme.shocks
+    subject = f"The {everything(shocks)} shock{'s are' if len(shocks) > 1 else ' is'}"
+    yield Text("body", f"{subject} identified by these restrictions, where horizon 0 is impact:")
+    for restriction in read_assumptions(plan.history, settings.shocks, settings.restrictions).restrictions:
+        yield Text("item", restriction.sentence)
+
+
+def _scheme(plan: "VarPlan") -> str:
+    settings, shocks = plan.settings, plan.scheme.shocks
+    match scheme := settings.scheme:
+        case Instrument():
+            text = f"Identification uses {everything(scheme.series)} as external instrument"
+            text += f"{'s' * (len(scheme.series) > 1)} for the {everything(shocks)} shock{'s' * (len(shocks) > 1)}."
+        case AB():
+            entries = [
+                f"{letter}[{row}, {column}] {'is free' if value == 'free' else f'= {value:g}'}"
+                for letter, matrix in (("A", scheme.a), ("B", scheme.b))
+                for row, cells in matrix.items()
+                for column, value in cells.items()
+            ]
+            text = "Residuals e and shocks u satisfy A e = B u, where A is the identity and B a free diagonal"
+            text += f", except that {everything(entries)}." if entries else "."
+        case LongRun():
+            text = "Identification is by long-run restrictions, after Blanchard and Quah."
+        case _:
+            text = "Identification is recursive, by the Cholesky factor of the residual covariance."
+    return text
+
+
+def _uncertainty(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
+    settings, count = plan.settings, summary["draws"]
+    if summary.get("identification") == "set":
+        yield (
+            "Rotations have a uniform prior, as in Arias, Rubio-Ramírez and Waggoner (2018), "
+            "so the bands reflect that prior as well as the data."
+        )
+        restrictions = read_assumptions(plan.history, settings.shocks, settings.restrictions).restrictions
+        if any(restriction.dated for restriction in restrictions):
+            yield "Narrative restrictions follow Antolín-Díaz and Rubio-Ramírez (2018)."
+    if not count:
+        yield "Results are point estimates, with no measure of their uncertainty."
+        return
+    effective = summary["effective_draws"]
+    worth = f", worth {effective:,.0f} independent ones" if effective < 0.995 * count else ""
+    if settings.bayesian:
+        yield f"Results are posterior medians with 68% and 90% credible bands, from {count:,} draws{worth}."
+    else:
+        bootstrap = "moving-block" if isinstance(settings.scheme, Instrument) else "residual"
+        yield f"The 68% and 90% bands are percentiles of {count:,} {bootstrap} bootstrap replications{worth}."
+    if isinstance(settings.scheme, Instrument) and settings.scheme.block:
+        yield f"The bootstrap is asked for blocks of {counted(settings.scheme.block, 'period')}."
+    if summary.get("sampler") == "rejection":
+        yield f"The restrictions held in {100 * summary['acceptance']:.2g}% of the candidates tried."
+    if "r_hat" in summary:
+        yield f"Independent runs of the sampler have an R-hat of {summary['r_hat']:.3f}."
