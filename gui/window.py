@@ -66,7 +66,7 @@ class Window(QMainWindow):
         self._ask_to_open(_STUDIES)
 
     def ask_for_data(self) -> None:
-        from wold.core.data.reading.formats import SUFFIXES
+        from wold.core.data.reading.cells.formats import SUFFIXES
 
         self._ask_to_open(f"Data ({' '.join(f'*.{suffix}' for suffix in SUFFIXES)});;All files (*)")
 

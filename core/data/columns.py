@@ -7,7 +7,7 @@ from wold.core.data.conversion import convert
 from wold.core.data.formulas import derive
 from wold.core.data.names import short_names
 from wold.core.data.periods import Frequency
-from wold.core.data.reading.blocks import Block
+from wold.core.data.reading.tables.blocks import Block
 from wold.core.data.series import Series
 from wold.core.data.source import Source
 from wold.core.errors import InputError, unknown, within

@@ -16,8 +16,8 @@ from wold.core.data.changes import CHANGE_COLUMNS, Change, change_rows, summary
 from wold.core.data.columns import file_series
 from wold.core.data.inert import inert
 from wold.core.data.periods import Frequency, Period
-from wold.core.data.reading.blocks import Block
 from wold.core.data.reading.reader import read, read_bytes
+from wold.core.data.reading.tables.blocks import Block
 from wold.core.data.series import Floats, Series
 from wold.core.data.source import Source
 from wold.core.data.statistics import SUMMARY, correlogram, summarise, usual_lags

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from wold.core.data.reading.formats import SUFFIXES
+from wold.core.data.reading.cells.formats import SUFFIXES
 from wold.core.data.source import Source
 from wold.core.errors import InputError
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
-from wold.core.data.reading.layout import Area
-from wold.core.data.reading.sheet import Sheet, letters
+from wold.core.data.reading.cells.sheet import Sheet, letters
+from wold.core.data.reading.tables.layout import Area
 from wold.gui.data.grid import Content
 from wold.gui.theme import theme
 from wold.gui.widgets import button, column, label, row

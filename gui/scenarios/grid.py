@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from wold.core.data.reading.numerals import numeral
+from wold.core.data.reading.cells.numerals import numeral
 from wold.core.dynamics.scenarios.outlook import Outlook
 from wold.core.dynamics.scenarios.settings import Assumption
 from wold.core.errors import InputError

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from wold.core.data.periods import Period, period_of
-from wold.core.data.reading.numerals import numeral
-from wold.core.data.reading.spellings import Form, read_stamp
+from wold.core.data.reading.cells.numerals import numeral
+from wold.core.data.reading.dates.spellings import Form, read_stamp
 from wold.core.dynamics.scenarios.dates import InSample
 from wold.core.dynamics.scenarios.settings import MAX_ROWS, Assumption
 from wold.core.errors import InputError, unknown

@@ -1,1 +1,1 @@
-"""One reader for every file: first its cells, then its time axis, then its layout."""
+"""Files to series in three steps, none of which knows any agency: `cells`, then `dates`, then `tables`."""

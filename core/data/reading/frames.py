@@ -6,11 +6,11 @@ import numpy as np
 
 from wold.core.data.periods import Frequency
 from wold.core.data.reading import words
-from wold.core.data.reading.axis import Axis, read_axis
-from wold.core.data.reading.blocks import Block, make_blocks
-from wold.core.data.reading.headings import Heading
-from wold.core.data.reading.programs import column_name, frame_cells, frame_sheet
+from wold.core.data.reading.cells.programs import column_name, frame_cells, frame_sheet
+from wold.core.data.reading.dates.axis import Axis, read_axis
 from wold.core.data.reading.reader import interpret
+from wold.core.data.reading.tables.blocks import Block, make_blocks
+from wold.core.data.reading.tables.headings import Heading
 from wold.core.data.source import Source
 from wold.core.errors import InputError
 

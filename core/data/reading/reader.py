@@ -11,15 +11,15 @@ import msgspec
 import numpy as np
 
 from wold.core.data.periods import Frequency, Period
-from wold.core.data.reading.blocks import Block
-from wold.core.data.reading.delimited import SEPARATORS, read_delimited
-from wold.core.data.reading.formats import check_bytes, read_sheets
-from wold.core.data.reading.layout import Area, Table, read_dated
-from wold.core.data.reading.search import Timeline, find_timelines
-from wold.core.data.reading.sheet import PLAIN, TEXT, Sheet
+from wold.core.data.reading.cells.delimited import SEPARATORS, read_delimited
+from wold.core.data.reading.cells.formats import check_bytes, read_sheets
+from wold.core.data.reading.cells.sheet import PLAIN, TEXT, Sheet
+from wold.core.data.reading.dates.search import Timeline, find_timelines
+from wold.core.data.reading.dates.spacing import at_own_frequency
 from wold.core.data.reading.snapshot import SIGNATURE, read_snapshot
-from wold.core.data.reading.spacing import at_own_frequency
-from wold.core.data.reading.undated import read_undated
+from wold.core.data.reading.tables.blocks import Block
+from wold.core.data.reading.tables.layout import Area, Table, read_dated
+from wold.core.data.reading.tables.undated import read_undated
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing, unknown
 from wold.core.settings import replace

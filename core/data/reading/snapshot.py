@@ -4,8 +4,8 @@ import msgspec
 import numpy as np
 
 from wold.core.data.periods import Period
-from wold.core.data.reading.blocks import Block
-from wold.core.data.reading.headings import Heading
+from wold.core.data.reading.tables.blocks import Block
+from wold.core.data.reading.tables.headings import Heading
 from wold.core.errors import InputError
 
 SIGNATURE = b"\x89Wold data\n"

@@ -6,9 +6,9 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.search import Timeline
-from wold.core.data.reading.sheet import EMPTY, PLAIN, TEXT, Mask, Sheet
-from wold.core.data.reading.spellings import read_stamp
+from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Mask, Sheet
+from wold.core.data.reading.dates.search import Timeline
+from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.errors import InputError, listing
 
 

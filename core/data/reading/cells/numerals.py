@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wold.core.data.reading.sheet import (
+from wold.core.data.reading.cells.sheet import (
     COMMA,
     DASH,
     DRESSED,
@@ -22,7 +22,7 @@ from wold.core.data.reading.sheet import (
     Sheet,
     check_size,
 )
-from wold.core.data.reading.tails import Tail
+from wold.core.data.reading.cells.tails import Tail
 
 _MISSING = re.compile(
     r"\.+|…|:( ?@?[a-z]{1,3})?|-{2,}|[/x?*]|\.[a-z]|[(\[](n/?a|[cdxsz])[)\]]|n[./]? ?[adcv]\.?|"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from wold.core.data.periods import Integers
-from wold.core.data.reading.numerals import Numeral, numeral
-from wold.core.data.reading.sheet import COMMA, DASH, DRESSED, PLAIN, TEXT, Sheet
+from wold.core.data.reading.cells.numerals import Numeral, numeral
+from wold.core.data.reading.cells.sheet import COMMA, DASH, DRESSED, PLAIN, TEXT, Sheet
 from wold.core.data.series import Floats
 from wold.core.data.source import Question, Source
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.numerals import classify, make_sheet
-from wold.core.data.reading.sheet import MAX_CELLS, PLAIN, Sheet
-from wold.core.data.reading.spellings import read_stamp
-from wold.core.data.reading.tails import SHORTEST, Tail, split_tail
+from wold.core.data.reading.cells.numerals import classify, make_sheet
+from wold.core.data.reading.cells.sheet import MAX_CELLS, PLAIN, Sheet
+from wold.core.data.reading.cells.tails import SHORTEST, Tail, split_tail
+from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.data.source import Source
 from wold.core.errors import InputError
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, Period, evident_frequency, parse_period
 from wold.core.data.reading import words
-from wold.core.data.reading.blocks import Block
-from wold.core.data.reading.headings import Header
-from wold.core.data.reading.layout import Table, is_counter, sort_columns
-from wold.core.data.reading.rows import check_lengths
-from wold.core.data.reading.sheet import EMPTY, PLAIN, TEXT, Sheet
-from wold.core.data.reading.values import Body
+from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Sheet
+from wold.core.data.reading.tables.blocks import Block
+from wold.core.data.reading.tables.headings import Header
+from wold.core.data.reading.tables.layout import Table, is_counter, sort_columns
+from wold.core.data.reading.tables.rows import check_lengths
+from wold.core.data.reading.tables.values import Body
 from wold.core.data.reading.words import MONTHS, plain
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError, listing, within

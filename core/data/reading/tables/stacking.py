@@ -6,7 +6,7 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.headings import Heading, told_apart, with_multiplier
+from wold.core.data.reading.tables.headings import Heading, told_apart, with_multiplier
 
 
 @dataclass(frozen=True, eq=False)

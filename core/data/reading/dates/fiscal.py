@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
-from wold.core.data.reading.spellings import Fiscal, Form, Stamp
+from wold.core.data.reading.dates.spellings import Fiscal, Form, Stamp
 from wold.core.data.reading.words import MONTHS, plain
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from wold.core.data.reading.delimited import decode, read_delimited
-from wold.core.data.reading.numerals import make_sheet
-from wold.core.data.reading.programs import read_gretl, read_matlab, read_stata
-from wold.core.data.reading.sheet import Sheet, check_size, column_number
+from wold.core.data.reading.cells.delimited import decode, read_delimited
+from wold.core.data.reading.cells.numerals import make_sheet
+from wold.core.data.reading.cells.programs import read_gretl, read_matlab, read_stata
+from wold.core.data.reading.cells.sheet import Sheet, check_size, column_number
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing
 

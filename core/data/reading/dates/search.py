@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from wold.core.data.reading import words
-from wold.core.data.reading.axis import Axis, full_year, read_axis
-from wold.core.data.reading.sheet import EMPTY, PLAIN, TEXT, Sheet
-from wold.core.data.reading.spellings import Form, read_stamp
+from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Sheet
+from wold.core.data.reading.dates.axis import Axis, full_year, read_axis
+from wold.core.data.reading.dates.spellings import Form, read_stamp
 from wold.core.data.source import Source
 from wold.core.errors import InputError, unknown
 

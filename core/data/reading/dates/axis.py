@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, day_number, days_of, ordinals_of
-from wold.core.data.reading.fiscal import mark_unnamed_fiscal_years, to_calendar
-from wold.core.data.reading.sheet import Mask
-from wold.core.data.reading.spacing import BY_PER_YEAR, at_own_frequency, fullness, steadiness
-from wold.core.data.reading.spellings import Fiscal, Form, Stamp, read_stamp
+from wold.core.data.reading.cells.sheet import Mask
+from wold.core.data.reading.dates.fiscal import mark_unnamed_fiscal_years, to_calendar
+from wold.core.data.reading.dates.spacing import BY_PER_YEAR, at_own_frequency, fullness, steadiness
+from wold.core.data.reading.dates.spellings import Fiscal, Form, Stamp, read_stamp
 from wold.core.data.series import Floats
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, Period, weekday_of
-from wold.core.data.reading.axis import Axis
-from wold.core.data.reading.headings import Heading
-from wold.core.data.reading.sheet import MAX_CELLS, Mask
-from wold.core.data.reading.spacing import BY_PER_YEAR, recast, spaced_frequency
+from wold.core.data.reading.cells.sheet import MAX_CELLS, Mask
+from wold.core.data.reading.dates.axis import Axis
+from wold.core.data.reading.dates.spacing import BY_PER_YEAR, recast, spaced_frequency
+from wold.core.data.reading.tables.headings import Heading
 from wold.core.data.series import Floats, Series
 from wold.core.data.source import Source
 from wold.core.errors import InputError

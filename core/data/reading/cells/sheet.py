@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wold.core.data.inert import unguarded
 from wold.core.data.periods import Integers
-from wold.core.data.reading.tails import Tail
+from wold.core.data.reading.cells.tails import Tail
 from wold.core.data.series import Floats
 from wold.core.errors import InputError
 

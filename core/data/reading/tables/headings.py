@@ -8,8 +8,8 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.sheet import EMPTY, PLAIN, Sheet
-from wold.core.data.reading.spellings import Form, read_stamp
+from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, Sheet
+from wold.core.data.reading.dates.spellings import Form, read_stamp
 from wold.core.data.source import Source
 from wold.core.errors import InputError
 

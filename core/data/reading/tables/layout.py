@@ -9,16 +9,16 @@ import numpy as np
 from wold.core import settings
 from wold.core.data.periods import Frequency, Integers, Period
 from wold.core.data.reading import words
-from wold.core.data.reading.axis import Axis, full_year, read_axis
-from wold.core.data.reading.blocks import Block, joined, make_blocks
-from wold.core.data.reading.headings import Header, Heading, told_apart
-from wold.core.data.reading.rows import check_lengths, check_other_rows, dated_rows
-from wold.core.data.reading.search import Timeline, find_column, find_timelines
-from wold.core.data.reading.sheet import EMPTY, MISSING, PLAIN, TEXT, Sheet
-from wold.core.data.reading.spacing import BY_PER_YEAR, at_own_frequency
-from wold.core.data.reading.spellings import Form, read_stamp
-from wold.core.data.reading.stacking import Labels, Stack
-from wold.core.data.reading.values import Body
+from wold.core.data.reading.cells.sheet import EMPTY, MISSING, PLAIN, TEXT, Sheet
+from wold.core.data.reading.dates.axis import Axis, full_year, read_axis
+from wold.core.data.reading.dates.search import Timeline, find_column, find_timelines
+from wold.core.data.reading.dates.spacing import BY_PER_YEAR, at_own_frequency
+from wold.core.data.reading.dates.spellings import Form, read_stamp
+from wold.core.data.reading.tables.blocks import Block, joined, make_blocks
+from wold.core.data.reading.tables.headings import Header, Heading, told_apart
+from wold.core.data.reading.tables.rows import check_lengths, check_other_rows, dated_rows
+from wold.core.data.reading.tables.stacking import Labels, Stack
+from wold.core.data.reading.tables.values import Body
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing
 

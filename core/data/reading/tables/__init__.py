@@ -1,0 +1,1 @@
+"""The series beside a time axis: their rows, names and values."""
