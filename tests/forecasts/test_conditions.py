@@ -185,11 +185,11 @@ def test_a_scenario_replaces_the_baselines_assumptions_date_by_date(shocks):
     assert paths.log_density[0] == pytest.approx(baseline_density if shocks else density)
 
 
-def test_uneven_weights_bring_more_draws_and_never_collapse_the_bands():
+def test_uneven_weights_never_collapse_the_bands():
     surprising = estimate(ragged(a=[11.0]), draws=1000)
     found = projection(surprising.fit)
-    assert len(found.weights) > 1000 and found.weights.effective >= 250 and not found.notes
-    absurd = estimate(ragged(a=[60.0, -60.0]), draws=1000)
+    assert found.relearnt and found.weights.effective >= 250 and not found.notes
+    absurd = estimate(ragged(a=[60.0, -60.0]), kind="var", draws=1000)
     table = absurd.table("forecast").query("variable == 'b'")
     assert projection(absurd.fit).weights.effective >= 200
     assert "do not collapse" in absurd.shape("forecast", {}).note

@@ -25,11 +25,13 @@ def smallest_shocks(
     wanted: Sequence[Condition],
     movers: Sequence[int],
     gaps: Array,
+    measured: bool = False,
 ) -> tuple[Array, Array]:
     """Changes [set, period, shock, draw] in the `movers` that close `gaps` [set, wanted, draw] and leave `held`.
 
     Also each draw's log density of the first set of gaps, given `held`, up to a constant. A condition that
-    the movers cannot affect is passed over, so the caller must see whether it holds.
+    the movers cannot affect is passed over, so the caller must see whether it holds. If the conditions are
+    `measured`, each spread is an error of measurement, and a gap is closed only as far as that warrants.
     """
     conditions, (periods, draws) = (*held, *wanted), scales.shape
     weights = np.zeros((len(conditions), periods))
@@ -52,6 +54,7 @@ def smallest_shocks(
         np.maximum.accumulate(lengths),
         np.array(movers, np.int64),
         np.array([condition.target_spread for condition in wanted]),
+        measured,
         gaps.transpose(2, 0, 1).copy(),
         changes,
         density,
@@ -72,6 +75,7 @@ def _solve(
     reach: Indices,
     movers: Indices,
     spreads: Array,
+    measured: bool,
     gaps: Array,
     changes: Array,
     density: Array,
@@ -83,6 +87,7 @@ def _solve(
     sizes, solved = np.empty(len(variables)), np.zeros(count)
     rows, triangle = np.zeros((count, deepest * width)), np.zeros((count, count))
     total, root = np.empty(deepest * width), np.empty((len(spreads), len(spreads)))
+    own = triangle[held:, held:]
     for d in range(len(density)):
         for slot in range(len(variables)):
             sizes[slot] = _row_responses(
@@ -100,20 +105,23 @@ def _solve(
                         for j in range(width):
                             rows[c, t * width + j] += factor * responses[slots[c], h - t, movers[j]]
             _orthonormalise(rows, triangle, c, reach, width, _OUT_OF_REACH * size)
+        _widened(own, spreads, root, solved)
+        density[d] = _whiten(root, gaps[d, 0], solved)
         for k in range(gaps.shape[1]):
+            if measured:
+                _whiten(root, gaps[d, k], solved)
+                _regress(root, own, solved)
+            else:
+                _whiten(own, gaps[d, k], solved)
             for i in range(len(total)):
                 total[i] = 0.0
             for c in range(held, count):
-                left = gaps[d, k, c - held]
-                for e in range(held, c):
-                    left -= triangle[c, e] * solved[e]
-                solved[c] = left / triangle[c, c] if triangle[c, c] > 0.0 else 0.0
+                share = solved[c - held]
                 for i in range(reach[c] * width):
-                    total[i] += solved[c] * rows[c, i]
+                    total[i] += share * rows[c, i]
             for t in range(deepest):
                 for j in range(width):
                     changes[d, k, t, movers[j]] = total[t * width + j]
-        density[d] = _log_density(triangle, held, spreads, gaps[d, 0], root, solved)
 
 
 @step
@@ -170,14 +178,12 @@ def _orthonormalise(rows: Array, triangle: Array, c: int, reach: Indices, width:
 
 
 @step
-def _log_density(
-    triangle: Array, held: int, spreads: Array, gaps: Array, root: Array, solved: Array
-) -> float:
-    """Of `gaps` under N(0, T T' + diag(spreads²)), whose factor comes from rotating each spread into T."""
-    count, density = len(spreads), 0.0
+def _widened(triangle: Array, spreads: Array, root: Array, solved: Array) -> None:
+    """The factor of T T' + diag(spreads²), by rotating each spread into T."""
+    count = len(spreads)
     for c in range(count):
         for e in range(c + 1):
-            root[c, e] = triangle[held + c, held + e]
+            root[c, e] = triangle[c, e]
     for first in range(count):
         if spreads[first] > 0.0:
             for c in range(first, count):
@@ -192,7 +198,13 @@ def _log_density(
                             cos * root[c, e] + sin * solved[c],
                             cos * solved[c] - sin * root[c, e],
                         )
-    for c in range(count):
+
+
+@step
+def _whiten(root: Array, gaps: Array, solved: Array) -> float:
+    """Solve `root solved = gaps`, and return the log density of `gaps` under N(0, root root')."""
+    density = 0.0
+    for c in range(len(gaps)):
         left = gaps[c]
         for e in range(c):
             left -= root[c, e] * solved[e]
@@ -201,3 +213,17 @@ def _log_density(
             solved[c] = left / root[c, c]
             density -= 0.5 * solved[c] ** 2 + np.log(root[c, c])
     return density
+
+
+@step
+def _regress(root: Array, triangle: Array, solved: Array) -> None:
+    """From whitened gaps to the expected shocks along the rows: multiply by T' root'⁻¹."""
+    count = len(root)
+    for c in range(count - 1, -1, -1):
+        for e in range(c + 1, count):
+            solved[c] -= root[e, c] * solved[e]
+        solved[c] = solved[c] / root[c, c] if root[c, c] > 0.0 else 0.0
+    for c in range(count):
+        solved[c] *= triangle[c, c]
+        for e in range(c + 1, count):
+            solved[c] += triangle[e, c] * solved[e]

@@ -1,6 +1,5 @@
 """How unusual the shocks behind a scenario are (Leeper and Zha, 2003)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.scenarios.outlook import Case
-from wold.core.dynamics.scenarios.paths import path_weights
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.draws import Weights
@@ -26,11 +24,9 @@ class Modesty:
     weights: Weights
 
 
-def modesty(
-    models: Sequence[LinearModel], case: Case, pushes: Array, weights: Weights, workers: Workers
-) -> Modesty:
+def modesty(model: LinearModel, case: Case, pushes: Array, weights: Weights, workers: Workers) -> Modesty:
     """On an evenly spaced resample of the draws, as it needs the responses to every shock that moves."""
-    model, (periods, m, _) = models[0], pushes.shape
+    periods, m, _ = pushes.shape
     movers = case.shocks or range(m)
     count = int(
         np.clip(_PRODUCTS // (len(movers) * periods * model.coefficients[0].size), _FEWEST_DRAWS, _MOST_DRAWS)
@@ -39,20 +35,9 @@ def modesty(
         np.cumsum(weights.values), (np.arange(count) + 0.5) / count * weights.values.sum()
     )
     chosen = np.append(np.zeros(int(weights.has_point), np.int64), chosen)
-    parts, start = [], 0
-    for batch in models:
-        stop = start + len(path_weights(batch))
-        draws = np.minimum(chosen[(chosen >= start) & (chosen < stop)] - start, batch.draws - 1)
-        parts.append(
-            (
-                batch.coefficients[draws],
-                batch.impact[draws],
-                batch.scales(batch.history.last + 1, periods).T[draws],
-            )
-        )
-        start = stop
-    coefficients, impact, scales = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    pushes, scales = pushes[..., chosen], scales.T
+    draws = np.minimum(chosen, model.draws - 1)  # a lone point estimate has many paths
+    coefficients, impact, pushes = model.coefficients[draws], model.impact[draws], pushes[..., chosen]
+    scales = model.scales(model.history.last + 1, periods)[:, draws]
 
     effect = propagate(coefficients, model.lags, (impact @ (pushes * scales[:, None]).T).T, periods, workers)
     squares, variance = np.zeros_like(effect), np.zeros_like(effect)

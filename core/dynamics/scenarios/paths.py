@@ -40,8 +40,8 @@ def path_weights(model: LinearModel) -> Array:
     return model.weights.values if model.weights.values.any() else np.append(0.0, np.ones(POINT_PATHS))
 
 
-def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: Workers) -> Paths:
-    """The random shocks depend on the seed and the batch alone, so scenarios differ by their assumptions only."""
+def draw_paths(model: LinearModel, case: Case, seed: int, workers: Workers) -> Paths:
+    """The random shocks depend on the seed alone, so scenarios differ by their assumptions only."""
     (_, n, k), m = model.coefficients.shape, model.impact.shape[2]
     periods, count = len(case.regressors), len(path_weights(model))
     kept = periods if case.is_scenario else 0
@@ -63,10 +63,10 @@ def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: W
         draws = block if count == model.draws else np.zeros(size, np.int64)
         # With unobserved variables the last state is uncertain, so even a point estimate has one for each path.
         start = state[..., block if state.shape[-1] == count else draws]
-        part = _Block(model.coefficients[draws], model.impact[draws], start, scales[:, draws])
-        shocks = stream(seed, f"forecast {batch}", block.start).standard_normal((periods, m, size))
+        part = Dynamics(model.coefficients[draws], model.impact[draws], start, scales[:, draws])
+        shocks = stream(seed, "forecast", block.start).standard_normal((periods, m, size))
         stated = (*case.given, *case.imposed)
-        noise = stream(seed, f"assumptions {batch}", block.start).standard_normal((len(stated), size))
+        noise = stream(seed, "assumptions", block.start).standard_normal((len(stated), size))
         if model.weights.has_point and block.start == 0:
             shocks[..., 0], noise[:, 0] = 0, 0
         targets = {condition: condition.target(row) for condition, row in zip(stated, noise, strict=True)}
@@ -88,7 +88,7 @@ def draw_paths(model: LinearModel, case: Case, seed: int, batch: int, workers: W
 
 
 def _scenario(
-    part: "_Block", case: Case, values: Array, targets: Targets
+    part: "Dynamics", case: Case, values: Array, targets: Targets
 ) -> tuple[Array, Array, Array | float, Array | float]:
     """Move `values` onto the scenario; return its and the baseline's expected paths, its shocks and its density.
 
@@ -107,7 +107,9 @@ def _scenario(
 
 
 @dataclass(frozen=True, eq=False)
-class _Block:
+class Dynamics:
+    """A block of draws, ready to run on from the end of the sample."""
+
     coefficients: Array
     impact: Array
     state: Array
@@ -119,6 +121,14 @@ class _Block:
 
     def expect(self, regressors: Array) -> Array:
         return self.forward(regressors, np.zeros((len(regressors), *self.impact.T.shape[::2])))
+
+    def given(self, conditions: Sequence[Condition], regressors: Array, random: np.random.Generator) -> Array:
+        """A random future for each draw, taking a condition's spread for an error in measuring it."""
+        draws, _, m = self.impact.shape
+        paths = self.forward(regressors, random.standard_normal((len(regressors), m, draws)))
+        targets = [c.target() + c.target_spread * random.standard_normal(draws) for c in conditions]
+        self._move((), conditions, (), [paths], (targets - _sums(conditions, paths))[None], measured=True)
+        return paths
 
     def meet(
         self,
@@ -157,12 +167,13 @@ class _Block:
         movers: Sequence[int],
         paths: list[Array],
         gaps: Array,
+        measured: bool = False,
     ) -> tuple[Array, Array]:
         movers, lags = movers or range(self.impact.shape[2]), len(self.state)
         changes, density = smallest_shocks(
-            self.coefficients, self.impact, lags, self.scales, held, wanted, movers, gaps
+            self.coefficients, self.impact, lags, self.scales, held, wanted, movers, gaps, measured
         )
-        at_rest = _Block(self.coefficients, self.impact, np.zeros(self.state.shape), self.scales)
+        at_rest = Dynamics(self.coefficients, self.impact, np.zeros(self.state.shape), self.scales)
         nothing = np.zeros((len(self.scales), self.coefficients.shape[2] - lags * self.impact.shape[1]))
         for path, change in zip(paths, changes, strict=True):
             path += at_rest.forward(nothing, change)

@@ -1,11 +1,12 @@
 """The predictive distribution of a case: paths, weighted by what its conditions say about the parameters."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.modesty import Modesty, modesty
 from wold.core.dynamics.scenarios.outlook import Case
 from wold.core.dynamics.scenarios.paths import Paths, draw_paths, path_weights
@@ -18,13 +19,15 @@ from wold.core.results.shapes import STATISTICS
 
 MAX_BYTES = 4 * 2**30
 _ADEQUATE_SHARE = 0.25
-_FEWEST_EFFECTIVE = 200
+FEWEST_EFFECTIVE = 200
 _MOST_MISSED = 0.05
 _WILD = 25  # times the shocks that a typical draw needs
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
+    model: LinearModel
+    relearnt: bool  # whether the model was estimated again on the conditions, rather than weighted by them
     paths: Paths
     weights: Weights
     modesty: Modesty | None
@@ -39,42 +42,45 @@ class Projection:
 
     @property
     def bytes(self) -> int:
-        return sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
+        own = self.relearnt * (self.model.coefficients.nbytes + self.model.impact.nbytes)
+        return own + sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
+
+
+Relearn = Callable[[Sequence[Condition], Array, float], LinearModel | None]
+"""The model estimated again given conditions and regressors, if it can be. The number is the effective draws without."""
 
 
 def project(
-    model: LinearModel, case: Case, seed: int, workers: Workers, further: Iterable[LinearModel] = ()
+    model: LinearModel, case: Case, seed: int, workers: Workers, relearn: Relearn, learnt: Array | float = 0.0
 ) -> Projection:
-    """`further` gives more batches of draws, which are used for as long as too few are effective."""
-    first = path_weights(model)
+    """`learnt` is each draw's log density of any conditions that the model has already been estimated on."""
+    prior = path_weights(model)
     room = MAX_BYTES // (8 * len(case.regressors) * len(model.variables) * (4 if case.is_scenario else 1))
-    if len(first) > room:
+    if len(prior) > room:
         raise InputError(
             f"So long a forecast has room for {room:,} draws. Use fewer periods or draws.", "periods"
         )
-    adequate = _ADEQUATE_SHARE * effective_size(first)
-    models, batches, priors = [model], [draw_paths(model, case, seed, 0, workers)], [first / first.mean()]
-    _require_delivered(model, case, batches[0], first)
-    further = iter(further)
-    while True:
-        missed = np.concatenate([batch.missed >= 0 for batch in batches])
-        prior = np.concatenate(priors) * ~missed
-        density = np.concatenate([batch.log_density for batch in batches])
-        effective = effective_size(_weighted(prior, density, 1.0))
-        if effective >= adequate or 2 * (len(prior) + len(first)) > room or not (more := next(further, None)):
-            break
-        models.append(more)
-        batches.append(draw_paths(more, case, seed, len(batches), workers))
-        priors.append(more.weights.values / more.weights.values.mean())
+    paths = draw_paths(model, case, seed, workers)
+    _require_delivered(model, case, paths, prior)
+    density, adequate = paths.log_density - learnt, _ADEQUATE_SHARE * effective_size(prior)
+    effective, relearnt = effective_size(_weighted(prior, density, 1.0)), False
+    if (
+        effective < adequate
+        and case.evidence
+        and (again := relearn(case.conditions, case.regressors, effective))
+    ):
+        model, paths, relearnt = again, draw_paths(again, case, seed, workers), True
+        prior, density, effective = path_weights(again), np.zeros(again.draws), np.inf
 
-    paths, notes, power = _joined(batches), [], 1.0
+    notes, power, missed = [], 1.0, paths.missed >= 0
     if missed.any():
         notes.append(
             f"{missed.sum():,} of {len(missed):,} draws cannot deliver the conditions, and are left out."
         )
+        prior = prior * ~missed
         for values in (paths.values, paths.expected, paths.pushes):
             values[..., missed] = values[..., [missed.argmin()]]
-    if effective < (floor := min(_FEWEST_EFFECTIVE, adequate)):
+    if effective < (floor := min(FEWEST_EFFECTIVE, adequate)):
         power = _tempering(prior, density, floor)
         notes.append(
             f"The conditions are so informative about the parameters that {len(prior):,} draws are worth only "
@@ -82,13 +88,13 @@ def project(
             "strength; the conditions themselves hold in full."
         )
     weights = Weights(_weighted(prior, density, power), model.weights.has_point)
-    unusual = modesty(models, case, paths.pushes, weights, workers) if case.imposed else None
+    unusual = modesty(model, case, paths.pushes, weights, workers) if case.imposed else None
     if wild := case.shocks and _wild_share(paths.pushes, weights.values):
         notes.append(
             f"In {100 * wild:.2g}% of draws its shocks barely move what is assumed, so they must be enormous. "
             "The quantiles allow for that; means would be meaningless, and are left empty."
         )
-    return Projection(paths, weights, unusual, tuple(notes), not wild)
+    return Projection(model, relearnt, paths, weights, unusual, tuple(notes), not wild)
 
 
 def _wild_share(pushes: Array, weights: Array) -> float:
@@ -111,14 +117,6 @@ def _tempering(prior: Array, log_density: Array, effective: float) -> float:
         enough = effective_size(_weighted(prior, log_density, power)) >= effective
         low, high = (power, high) if enough else (low, power)
     return low
-
-
-def _joined(batches: Sequence[Paths]) -> Paths:
-    if len(batches) == 1:
-        return batches[0]
-    return Paths(
-        *(np.concatenate([getattr(b, field.name) for b in batches], axis=-1) for field in fields(Paths))
-    )
 
 
 def _require_delivered(model: LinearModel, case: Case, paths: Paths, weights: Array) -> None:

@@ -238,7 +238,9 @@ def _fan(fit: LinearFit, view: View, name: str, workers: Workers) -> Bands:
     note = _join(
         f"The bands cover {'both parameter and shock uncertainty' if has_draws else 'shock uncertainty alone'}.",
         view.outlook.edge_note,
-        f"Given the conditions, {weights.effective:,.0f} draws are effective."
+        "The model is estimated again given the conditions."
+        if projection.relearnt
+        else f"Given the conditions, {weights.effective:,.0f} draws are effective."
         if conditions and has_draws
         else "",
         *projection.notes,

@@ -2,27 +2,32 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.dates import By
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
-from wold.core.dynamics.scenarios.projection import Projection, project
+from wold.core.dynamics.scenarios.projection import FEWEST_EFFECTIVE, Projection, project
 from wold.core.dynamics.scenarios.settings import Units
 from wold.core.dynamics.scenarios.units import Measure
 from wold.core.errors import InputError, within
-from wold.core.numerics.parallel import Workers, stream
+from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import Workers
 from wold.core.study.fit import LinearFit
+from wold.core.var.completion import completed_posterior
 from wold.core.var.conjugate import Posterior
 
 _KEPT_BYTES = 200 * 2**20
 _KEPT_CASES = 24
-_MOST_BATCHES = 15
-_FURTHER_VALUES = 20_000_000  # coefficients proposed for them, which bounds both time and memory
+_COSTLY_PASS_RATE = 0.01
 
 
 @dataclass
@@ -30,8 +35,7 @@ class _Store:
     """The lock makes a second chart of the same scenario wait for the first one's paths."""
 
     projections: dict[object, Projection] = field(default_factory=dict)
-    further: list[LinearModel] = field(default_factory=list)
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    lock: threading.RLock = field(default_factory=threading.RLock)
 
 
 _stores: WeakKeyDictionary[LinearModel, _Store] = WeakKeyDictionary()
@@ -43,12 +47,17 @@ def outlook_of(fit: LinearFit) -> Outlook:
 
 def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers) -> Projection:
     store = _stores.setdefault(fit.model, _Store())
-    with within("forecast"), store.lock:
-        case, kept = outlook.case(name), store.projections
+    with store.lock:
+        with within("forecast"):
+            case, kept = outlook.case(name), store.projections
         key = (fit.seed, case.key)
-        found = kept.pop(key, None) or project(
-            fit.model, case, fit.seed, workers, _further_draws(fit, store.further, workers)
-        )
+        if (found := kept.pop(key, None)) is None:
+            model, learnt = fit.model, np.zeros(1)
+            if case.is_scenario and case.given:
+                baseline = projection_of(fit, outlook, BASELINE, workers)
+                model, learnt = baseline.model, baseline.paths.log_density * baseline.relearnt
+            with within("forecast"):
+                found = project(model, case, fit.seed, workers, partial(_relearn, fit, workers), learnt)
         kept[key] = found
         while len(kept) > _KEPT_CASES or (
             len(kept) > 2 and sum(p.bytes for p in kept.values()) > _KEPT_BYTES
@@ -77,17 +86,17 @@ def baseline_values(fit: Any, name: str, units: Units, workers: Workers) -> dict
     return values
 
 
-def _further_draws(fit: LinearFit, made: list[LinearModel], workers: Workers) -> Iterator[LinearModel]:
-    """More batches from the same posterior, where they come cheaply."""
-    model = fit.model
-    if not isinstance(fit.reduced, Posterior):
-        return
-    cost = model.coefficients.size / max(fit.summary.get("acceptance", 1.0), 1e-12) ** 0.5
-    yield from tuple(made)
-    for batch in range(len(made), min(_MOST_BATCHES, int(_FURTHER_VALUES / cost))):
-        seed = int(stream(fit.seed, "further draws", batch).integers(2**62))
-        (sample,) = deque(
-            fit.scheme.sample(fit.reduced, min(model.draws, fit.settings.draws), seed, workers), 1
-        )
-        made.append(sample.model(model.history, fit.scheme.shocks, fit.reduced))
-        yield made[-1]
+def _relearn(
+    fit: LinearFit, workers: Workers, conditions: Sequence[Condition], regressors: Array, effective: float
+) -> LinearModel | None:
+    """Only a conjugate posterior can. Where restrictions seldom hold, it is worth the time only if it must be."""
+    history, costly = fit.model.history, fit.summary.get("acceptance", 1.0) < _COSTLY_PASS_RATE
+    if not isinstance(fit.reduced, Posterior) or (costly and effective >= FEWEST_EFFECTIVE):
+        return None
+    if (
+        posterior := completed_posterior(fit.reduced, history, conditions, regressors, fit.seed, workers)
+    ) is None:
+        return None
+    draws = min(fit.model.draws, fit.settings.draws)
+    (sample,) = deque(fit.scheme.sample(posterior, draws, fit.seed, workers), 1)
+    return sample.model(history, fit.scheme.shocks, posterior)

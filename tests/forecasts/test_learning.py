@@ -1,0 +1,119 @@
+"""What conditions teach about the parameters: against importance sampling, and by the ranks of true futures."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from tests.forecasts.plain import conditioned, projection, row, scenario, stacked
+from tests.studies import estimate, simulated
+from tests.var.test_calibration import PRIOR, SIGNS, from_prior
+from wold.core.dynamics.scenarios import projection as weighting
+from wold.core.numerics.parallel import Workers
+from wold.core.study.outputs.projections import outlook_of
+from wold.core.var.completion import completed_posterior
+
+PAST, FUTURE = 8, 6
+
+
+def ranks_of_true_futures(samples, restricted=False):
+    """The edge has a in the first period, and the scenario knows much of b and c. So short a past says little."""
+    random, ranks, relearnt = np.random.default_rng(0), [], 0
+    dates = pd.period_range("1980Q1", periods=PAST + FUTURE, freq="Q")
+    known = np.zeros((FUTURE, 3), bool)
+    known[0, 0] = known[1:, 2] = known[1:4, 1] = True
+    for seed in range(samples):
+        coefficients, impact = from_prior(random, restricted)
+        y = np.zeros((PAST + FUTURE, 3))
+        for t in range(2, len(y)):
+            y[t] = coefficients @ [*y[t - 1], *y[t - 2], 1] + impact @ random.normal(size=3)
+        future, frame = y[PAST:], pd.DataFrame(y, dates, list("abc"), copy=True)
+        frame.iloc[PAST + 1 :] = frame.iloc[PAST, 1:] = np.nan
+        rows = [row("abc"[i], {str(dates[PAST + t]): future[t, i].item()}) for t, i in np.argwhere(known)[1:]]
+        model = {"shocks": ["s"], "restrictions": SIGNS} if restricted else {}
+        forecast = scenario(*rows)
+        fit = estimate(frame, seed=seed, prior=PRIOR, draws=400, forecast=forecast, **model).fit
+        found = projection(fit, "s")
+        below = found.paths.values[~known] < future[~known][:, None]
+        # The futures' ranks say little about the parameters. The rank of the conditions' true density does.
+        mean, loadings = stacked(replace(fit.model, coefficients=[coefficients], impact=[impact]), 0, FUTURE)
+        true = conditioned(mean, loadings @ loadings.T, np.eye(known.size)[known.ravel()], future[known])[2]
+        below = np.vstack([below, found.paths.log_density < true])
+        ranks.append(np.average(below, axis=1, weights=found.weights.values))
+        relearnt += found.relearnt
+    return np.array(ranks), relearnt / samples
+
+
+@pytest.mark.parametrize("restricted", [False, True], ids=["conjugate", "signs"])
+def test_true_futures_rank_uniformly_given_some_of_them(restricted):
+    ranks, relearnt = ranks_of_true_futures(50, restricted)
+    assert 0.2 < relearnt < 0.9
+    assert stats.kstest(ranks, "uniform").pvalue.min() > 0.01 / ranks.shape[1]
+    assert np.mean(np.abs(ranks - 0.5) < 0.34) == pytest.approx(0.68, abs=0.06)
+
+
+def test_the_ranks_would_show_a_failure_to_learn(monkeypatch):
+    monkeypatch.setattr(weighting, "_weighted", lambda prior, *_: prior)
+    assert stats.kstest(ranks_of_true_futures(50)[0][:, -1], "uniform").pvalue < 1e-3
+
+
+@pytest.mark.parametrize("sampled", [False, True], ids=["fixed", "sampled hyperparameters and scales"])
+def test_estimating_again_agrees_with_importance_sampling(sampled, monkeypatch):
+    frame = simulated(2).iloc[104:]
+    frame.iloc[16, 0] = 5.0
+    forecast = scenario(
+        row("b", {"2010Q2..2010Q3": 5.0}, uncertainty=1.0), row("a", {"2010": 4.0}), periods=4
+    )
+    prior = {"kind": "minnesota", "hyperparameters": "sample" if sampled else "mode"}
+    fit = estimate(frame, lags=1, prior=prior, draws=200, forecast=forecast).fit
+    posterior, history = fit.reduced, fit.model.history
+    if sampled:
+        sizes = np.linspace(0.7, 1.6, len(posterior.mean))
+        posterior = replace(posterior, shock_scale=lambda first, count: np.tile(sizes, (count, 1)))
+    case = outlook_of(fit).case("s")
+
+    def drawn(source, count):
+        *_, sample = fit.scheme.sample(source, count, 1, Workers())
+        model = sample.model(history, fit.scheme.shocks, source)
+        values = [model.coefficients, np.log(np.abs(model.impact[:, [0, 1], [0, 1]])), model.impact[:, 1, 0]]
+        return model, np.hstack(
+            [each.reshape(count, -1) for each in (*values, model.scales(history.last, 1).T)]
+        )
+
+    model, values = drawn(posterior, 150_000)
+    weights = np.exp(weighting.draw_paths(model, case, 1, Workers()).log_density)
+    mean = np.average(values, axis=0, weights=weights)
+    spread = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights)) + 1e-6
+    completed = [
+        drawn(
+            completed_posterior(posterior, history, case.conditions, case.regressors, seed, Workers()), 4000
+        )[1]
+        for seed in range(6)
+    ]
+    assert np.abs((values.mean(axis=0) - mean) / spread).max() > 0.4
+    np.testing.assert_allclose((np.vstack(completed).mean(axis=0) - mean) / spread, 0, atol=0.08)
+    np.testing.assert_allclose((np.vstack(completed).std(axis=0) + 1e-6) / spread, 1, atol=0.06)
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e12])
+def test_learning_does_not_depend_on_units(scale):
+    def bands(factor):
+        frame = simulated()
+        frame.iloc[120, 0] = 14.0
+        frame["a"] *= factor
+        result = estimate(frame, prior="flat", draws=500)
+        assert projection(result.fit).relearnt
+        return result.table("forecast", variable="b")[["q05", "q50", "q95"]]
+
+    np.testing.assert_allclose(bands(scale), bands(1.0), rtol=1e-5, atol=1e-6)
+
+
+def test_an_intervention_keeps_what_the_edge_taught():
+    frame = simulated()
+    frame.iloc[120, 0] = 14.0
+    fit = estimate(frame, draws=500, forecast=scenario(row("c", {"2010Q2": 9}), shocks=["c"])).fit
+    baseline, found = projection(fit), projection(fit, "s")
+    assert baseline.relearnt and found.model is baseline.model
+    assert found.weights.effective == pytest.approx(500)
