@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 from PySide6.QtCore import QLocale, QPoint, Qt
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QTableView, QWidget
 
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
@@ -23,10 +23,10 @@ from wold.gui.outputs import Feed
 from wold.gui.plots.chart import Chart
 from wold.gui.plots.chart_view import ChartView
 from wold.gui.plots.shape_view import ShapeView
-from wold.gui.plots.table_view import TableView
+from wold.gui.plots.table_view import TableView, shown_frame
 from wold.gui.runs import Runs
 
-View = ChartView | TableView | Grid
+View = ChartView | QTableView
 
 _STALE = "This result is from an earlier specification. Run the model before exporting it."
 _INCOMPLETE = "This result is incomplete. Let the model finish before exporting it."
@@ -132,7 +132,9 @@ def _numbers(view: View) -> Callable[[], pd.DataFrame]:
     if isinstance(view, ChartView):
         assert view.chart.numbers is not None
         return view.chart.numbers
-    return view.content.frame if isinstance(view, Grid) else view.frame.copy
+    if isinstance(view, Grid):
+        return view.content.frame
+    return (view.frame if isinstance(view, TableView) else shown_frame(view)).copy
 
 
 def _copy_numbers(view: View) -> None:
@@ -150,7 +152,9 @@ def _copy_numbers(view: View) -> None:
 
 def _export_numbers(view: View) -> None:
     about = view.chart if isinstance(view, ChartView) else view
-    title, note = ("", "") if isinstance(about, Grid) else (about.title, about.note)
+    title, note = (
+        (about.title, about.note) if isinstance(about, Chart | TableView) else (view.accessibleName(), "")
+    )
     workspace = window_of(view).workspace
     choices = workspace.document.choices if workspace else {}
     names = [name for kind in ("series", "variable", "shock") for name in choices.get(kind, ())]

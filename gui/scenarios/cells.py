@@ -232,9 +232,12 @@ class CellsView(QTableView):
         menu.popup(event.globalPos())
 
     def commands(self) -> dict[str, Callable[[], None]]:
+        from wold.gui.export.actions import export  # loaded only when wanted
+
         return {
             "Clear\tDel": lambda: self.cells.clear(self.selected),
             "Remove row": lambda: self.cells.clear([(row, 0) for row, _ in self.selected]),
+            "Export table…": lambda: export(self),
         }
 
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:

@@ -47,7 +47,7 @@ class Projection:
 
 
 Relearn = Callable[[Sequence[Condition], Array, float], LinearModel | None]
-"""The model estimated again given conditions and regressors, if it can be. The number is the effective draws without."""
+"""From conditions, regressors and the effective draws that weights leave: the model estimated again, if it can be."""
 
 
 def project(
