@@ -35,7 +35,7 @@ def completed_posterior(
     chains = int(np.clip(_ROOT_VALUES // k**2, _FEWEST_CHAINS, _MOST_CHAINS))
     periods, random = max(len(condition.weights) for condition in conditions), stream(seed, "completion")
     state, regressors = history.values[history.periods :], regressors[:periods]
-    scales = np.ones((periods, components))
+    scales: Array = np.ones((periods, components))
     if posterior.shock_scale:
         scales = posterior.shock_scale(history.last + 1, periods)
     start = posterior.draw(random, chains)

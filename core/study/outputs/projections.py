@@ -52,7 +52,7 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
             case, kept = outlook.case(name), store.projections
         key = (fit.seed, case.key)
         if (found := kept.pop(key, None)) is None:
-            model, learnt = fit.model, np.zeros(1)
+            model, learnt = fit.model, np.array(0.0)
             if case.is_scenario and case.given:
                 baseline = projection_of(fit, outlook, BASELINE, workers)
                 model, learnt = baseline.model, baseline.paths.log_density * baseline.relearnt
