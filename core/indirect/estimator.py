@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 
 from wold.core.errors import InputError, listing, within
+from wold.core.indirect.draws import Draws
 from wold.core.indirect.estimate import Unknowns
-from wold.core.indirect.likelihood import Likelihood
+from wold.core.indirect.linear.likelihood import Likelihood
+from wold.core.indirect.linear.recovery import Recovery
+from wold.core.indirect.linear.subject import Solved, Subject
 from wold.core.indirect.matching import Matching, nearest
-from wold.core.indirect.recovery import Recovery
-from wold.core.indirect.simulation import Draws
-from wold.core.indirect.subject import Solved, Subject
 from wold.core.indirect.testing import Variant, data_features, simulate
 from wold.core.inference.region import Region
 from wold.core.numerics.arrays import Array

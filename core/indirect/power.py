@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wold.core.errors import InputError
-from wold.core.indirect.likelihood import Likelihood, refitted_ratio
-from wold.core.indirect.recovery import Recovery
-from wold.core.indirect.settings import Test
-from wold.core.indirect.simulation import Draws, Process
+from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear.likelihood import Likelihood, refitted_ratio
+from wold.core.indirect.linear.process import Process
+from wold.core.indirect.linear.recovery import Recovery
+from wold.core.indirect.linear.settings import Test
 from wold.core.indirect.testing import Variant, simulate
 from wold.core.indirect.wald import LEVEL, conventional_critical, monte_carlo_critical
 from wold.core.numerics.arrays import Array

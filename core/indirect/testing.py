@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.errors import InputError
-from wold.core.indirect.auxiliary import Bound
-from wold.core.indirect.least_squares import cross_products
-from wold.core.indirect.recovery import Recovered, Recovery
-from wold.core.indirect.simulation import Draws, Process
+from wold.core.indirect.auxiliary.base import Bound
+from wold.core.indirect.auxiliary.cross_products import cross_products
+from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear.process import Process
+from wold.core.indirect.linear.recovery import Recovered, Recovery
 from wold.core.indirect.wald import Ends, Reference, calmest
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wold.core.data.periods import Period
-from wold.core.indirect.recovery import Recovery
+from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.testing import Outcome
 from wold.core.indirect.wald import (
     LEVEL,

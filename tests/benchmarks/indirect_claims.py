@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from tests.indirect.models import DRIVERS, NK3, TRADE, frame, result, solved, study
-from wold.core.indirect.simulation import Draws
+from wold.core.indirect.draws import Draws
 from wold.core.numerics.parallel import Workers
 from wold.core.study.running import make_ready
 

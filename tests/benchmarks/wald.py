@@ -27,7 +27,7 @@ import numpy as np
 
 from tests.indirect.models import NK3, frame, solved, study
 from wold.core import run
-from wold.core.indirect.simulation import Draws
+from wold.core.indirect.draws import Draws
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.study.examples import RESOURCES
 from wold.core.study.running import make_ready

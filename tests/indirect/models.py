@@ -6,7 +6,7 @@ import pandas as pd
 from wold.core import run
 from wold.core.equations.settings import ModelSettings
 from wold.core.equations.solver import Solver
-from wold.core.indirect.subject import Subject
+from wold.core.indirect.linear.subject import Subject
 from wold.core.study.examples import RESOURCES
 
 NK3, TRADE = ((RESOURCES / "models" / name).read_text() for name in ("nk3.mod", "trade.mod"))

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wold.core.errors import InputError
-from wold.core.indirect.auxiliary import bind
-from wold.core.indirect.time_series import (
+from wold.core.indirect.auxiliary.base import bind
+from wold.core.indirect.auxiliary.time_series import (
     CointegrationAuxiliary,
     MomentsAuxiliary,
     ResponsesAuxiliary,

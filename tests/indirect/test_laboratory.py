@@ -9,9 +9,9 @@ from scipy import stats
 
 from tests.indirect.models import NK3, TRADE, frame, result, solved, study
 from wold.core.errors import InputError
-from wold.core.indirect.likelihood import Likelihood
+from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear.likelihood import Likelihood
 from wold.core.indirect.power import PowerExperiment, rejection_rate
-from wold.core.indirect.simulation import Draws
 from wold.core.numerics.parallel import Workers
 from wold.core.study.running import make_ready
 

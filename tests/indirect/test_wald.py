@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from tests.indirect.models import DRIVERS, NK3, NK3_DATA, TRADE, frame, result, solved
 from wold.core.errors import InputError
-from wold.core.indirect.auxiliary import bind
-from wold.core.indirect.recovery import Recovery
-from wold.core.indirect.simulation import Draws, Process
+from wold.core.indirect.auxiliary.base import bind
+from wold.core.indirect.auxiliary.time_series import VarAuxiliary
+from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear.process import Process
+from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.testing import Variant, WaldTest
-from wold.core.indirect.time_series import VarAuxiliary
 from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.parallel import Workers
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tests.indirect.models import frame, result, solved
+from wold.core.indirect.draws import Draws
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.matching import Matching, match
-from wold.core.indirect.simulation import Draws
 from wold.core.inference.distance import finish
 from wold.core.inference.region import Region
 from wold.core.numerics.parallel import Workers

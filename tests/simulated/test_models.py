@@ -21,9 +21,9 @@ from tests.simulated.cases import (
     volatility,
 )
 from wold.core.errors import InputError
-from wold.core.indirect.auxiliary import bind
-from wold.core.indirect.garch import GarchAuxiliary
-from wold.core.indirect.regression import LogitAuxiliary, RegressionAuxiliary
+from wold.core.indirect.auxiliary.base import bind
+from wold.core.indirect.auxiliary.garch import GarchAuxiliary
+from wold.core.indirect.auxiliary.regression import LogitAuxiliary, RegressionAuxiliary
 from wold.core.numerics.parallel import Stopped, Workers, stream
 
 MA_DATA = moving_average(np.random.default_rng(0))

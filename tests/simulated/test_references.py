@@ -8,7 +8,7 @@ import pytest
 
 from tests.simulated.cases import curve, estimates, fit, random_slopes
 from wold.core import run
-from wold.core.indirect.garch import fit_garch
+from wold.core.indirect.auxiliary.garch import fit_garch
 
 MACRO_SERIES = {
     "dc": "400*dlog(realcons/pop)",

@@ -8,13 +8,13 @@ import numpy as np
 from wold.core.data.periods import Frequency
 from wold.core.equations.residuals import Dated
 from wold.core.errors import InputError, listing, within
-from wold.core.indirect.auxiliary import Bound, bind
+from wold.core.indirect.auxiliary.base import Bound, bind
+from wold.core.indirect.auxiliary.regression import RegressionAuxiliary
+from wold.core.indirect.auxiliary.terms import Described, Terms
 from wold.core.indirect.matching import MOST_FAILED
 from wold.core.indirect.nonlinear.paths import exploded, free_run, refuse_explosion
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.runner import Runner
-from wold.core.indirect.regression import RegressionAuxiliary
-from wold.core.indirect.terms import Described, Terms
 from wold.core.numerics.arrays import Array
 from wold.core.settings import dump
 

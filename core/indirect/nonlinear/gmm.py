@@ -5,7 +5,7 @@ import numpy as np
 from wold.core.equations.reading.bare import mentions
 from wold.core.equations.residuals import counted
 from wold.core.errors import InputError, listing, within
-from wold.core.indirect.auxiliary import check_size
+from wold.core.indirect.auxiliary.base import check_size
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.sandwich import kind_of_errors, long_run, require_finite

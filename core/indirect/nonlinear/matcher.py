@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from wold.core.errors import InputError, within
+from wold.core.indirect.auxiliary.terms import Described
 from wold.core.indirect.estimate import Estimate, Estimation
 from wold.core.indirect.matching import MOST_FAILED, Matching, check_count, match
 from wold.core.indirect.nonlinear.features import Features
 from wold.core.indirect.nonlinear.problem import Problem
-from wold.core.indirect.terms import Described
 from wold.core.indirect.testing import Outcome
 from wold.core.indirect.verdict import Verdict
 from wold.core.indirect.wald import Reference

@@ -12,9 +12,9 @@ from wold.core.equations.reading.bare import mentions
 from wold.core.equations.residuals import Dated
 from wold.core.equations.source import Snippet
 from wold.core.errors import InputError, listing, unknown
+from wold.core.indirect.auxiliary.terms import has_steps, lower_dated
 from wold.core.indirect.nonlinear.kernel import Code
 from wold.core.indirect.nonlinear.parameters import Parameters, shock_values
-from wold.core.indirect.terms import has_steps, lower_dated
 from wold.core.language import tape as op
 from wold.core.language.graph import Graph
 from wold.core.language.parser import parse_model

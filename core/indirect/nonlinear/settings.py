@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.settings import ModelSettings
+from wold.core.indirect.auxiliary.garch import GarchAuxiliary
+from wold.core.indirect.auxiliary.regression import LogitAuxiliary, RegressionAuxiliary
+from wold.core.indirect.auxiliary.time_series import TimeSeriesAuxiliary
 from wold.core.indirect.falseness import USUAL_FALSENESS
-from wold.core.indirect.garch import GarchAuxiliary
-from wold.core.indirect.regression import LogitAuxiliary, RegressionAuxiliary
-from wold.core.indirect.time_series import TimeSeriesAuxiliary
 from wold.core.settings import about
 
 Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect", "wald", "power", "bias"]

@@ -18,8 +18,8 @@ from wold.core.equations.notes import model_notes
 from wold.core.equations.residuals import counted
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, within
-from wold.core.indirect.equilibrium import is_equilibrium
-from wold.core.indirect.settings import IndirectSettings
+from wold.core.indirect.linear.equilibrium import is_equilibrium
+from wold.core.indirect.linear.settings import IndirectSettings
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
 from wold.core.study.methods.indirect.common import Request

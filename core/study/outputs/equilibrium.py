@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from wold.core.indirect.equilibrium import Equilibrium, equilibrium
-from wold.core.indirect.subject import linearised
+from wold.core.indirect.linear.equilibrium import Equilibrium, equilibrium
+from wold.core.indirect.linear.subject import linearised
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table

@@ -11,9 +11,9 @@ import pandas as pd
 from wold.core.indirect.estimator import ESTIMATORS
 from wold.core.indirect.experiment import Tally
 from wold.core.indirect.falseness import HELD
+from wold.core.indirect.linear.settings import Test
+from wold.core.indirect.linear.subject import Solved
 from wold.core.indirect.power import POOLED, TESTS, Rate, rejection_rate
-from wold.core.indirect.settings import Test
-from wold.core.indirect.subject import Solved
 from wold.core.indirect.wald import LEVEL
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers

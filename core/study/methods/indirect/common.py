@@ -16,11 +16,11 @@ from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, within
-from wold.core.indirect.auxiliary import AuxiliarySettings, bind
-from wold.core.indirect.equilibrium import is_equilibrium
-from wold.core.indirect.recovery import Recovery
-from wold.core.indirect.settings import MAX_PERIODS, IndirectSettings
-from wold.core.indirect.subject import Solved, Subject
+from wold.core.indirect.auxiliary.base import AuxiliarySettings, bind
+from wold.core.indirect.linear.equilibrium import is_equilibrium
+from wold.core.indirect.linear.recovery import Recovery
+from wold.core.indirect.linear.settings import MAX_PERIODS, IndirectSettings
+from wold.core.indirect.linear.subject import Solved, Subject
 from wold.core.indirect.testing import Variant
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.parallel import Workers

@@ -11,11 +11,11 @@ from wold.core.equations.estimation.priors import prior_of
 from wold.core.equations.estimation.quantities import Quantities
 from wold.core.equations.estimation.unknowns import starting_values
 from wold.core.errors import InputError, listing, within
-from wold.core.indirect.error_processes import error_processes
 from wold.core.indirect.estimate import Estimate, Unknowns
 from wold.core.indirect.estimator import IndirectEstimator
+from wold.core.indirect.linear.error_processes import error_processes
+from wold.core.indirect.linear.subject import Subject
 from wold.core.indirect.matching import check_count, match
-from wold.core.indirect.subject import Subject
 from wold.core.indirect.wald import Spread
 from wold.core.inference.region import sizes
 from wold.core.numerics.parallel import Workers

@@ -13,15 +13,15 @@ from wold.core.equations.parameters import check_settable
 from wold.core.equations.settings import ModelSettings
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, within
+from wold.core.indirect.draws import Draws
 from wold.core.indirect.estimator import BiasExperiment, within_reach
 from wold.core.indirect.experiment import Experiment
 from wold.core.indirect.falseness import falsified, levels_of, movable
-from wold.core.indirect.likelihood import Likelihood
+from wold.core.indirect.linear.likelihood import Likelihood
+from wold.core.indirect.linear.recovery import obstacle
+from wold.core.indirect.linear.settings import Test
+from wold.core.indirect.linear.subject import Solved, Subject
 from wold.core.indirect.power import REFITTING, TESTS, Hypothesis, PowerExperiment
-from wold.core.indirect.recovery import obstacle
-from wold.core.indirect.settings import Test
-from wold.core.indirect.simulation import Draws
-from wold.core.indirect.subject import Solved, Subject
 from wold.core.indirect.testing import Variant, simulate
 from wold.core.inference.region import Region
 from wold.core.numerics.parallel import Workers

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from wold.core.errors import InputError, listing
-from wold.core.indirect.recovery import Recovery, obstacle
-from wold.core.indirect.simulation import Draws
+from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear.recovery import Recovery, obstacle
 from wold.core.indirect.testing import WaldTest
 from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.arrays import Array

@@ -15,10 +15,10 @@ from wold.core.equations.doubling import SOLVED, UNSURE, eliminate
 from wold.core.equations.residuals import counted
 from wold.core.equations.schur import solve_by_schur
 from wold.core.errors import InputError, listing
-from wold.core.indirect.error_processes import error_processes
-from wold.core.indirect.inversion import EXPLODED, RESTLESS, SINGULAR, Layout, settle
-from wold.core.indirect.simulation import Process
-from wold.core.indirect.subject import Solved, Subject
+from wold.core.indirect.linear.error_processes import error_processes
+from wold.core.indirect.linear.inversion import EXPLODED, RESTLESS, SINGULAR, Layout, settle
+from wold.core.indirect.linear.process import Process
+from wold.core.indirect.linear.subject import Solved, Subject
 from wold.core.numerics.arrays import Array, Indices
 
 Method = Literal["exact", "liml"]

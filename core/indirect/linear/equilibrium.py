@@ -13,7 +13,7 @@ import numpy as np
 from wold.core.equations.solver import Solver
 from wold.core.equations.system import System
 from wold.core.errors import InputError, listing
-from wold.core.indirect.error_processes import error_processes
+from wold.core.indirect.linear.error_processes import error_processes
 from wold.core.numerics.arrays import Array
 
 

@@ -3,11 +3,11 @@
 from typing import Annotated, Literal
 
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.indirect.auxiliary.garch import GarchAuxiliary
+from wold.core.indirect.auxiliary.regression import RegressionAuxiliary
+from wold.core.indirect.auxiliary.time_series import TimeSeriesAuxiliary, VarAuxiliary
 from wold.core.indirect.falseness import USUAL_FALSENESS
-from wold.core.indirect.garch import GarchAuxiliary
-from wold.core.indirect.recovery import Detrend
-from wold.core.indirect.regression import RegressionAuxiliary
-from wold.core.indirect.time_series import TimeSeriesAuxiliary, VarAuxiliary
+from wold.core.indirect.linear.recovery import Detrend
 from wold.core.indirect.wald import Ends
 from wold.core.settings import Settings, about
 

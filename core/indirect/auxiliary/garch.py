@@ -9,8 +9,8 @@ from typing import Annotated
 import numpy as np
 
 from wold.core.errors import InputError, within
-from wold.core.indirect.auxiliary import AuxiliarySettings
-from wold.core.indirect.terms import Described, Terms
+from wold.core.indirect.auxiliary.base import AuxiliarySettings
+from wold.core.indirect.auxiliary.terms import Described, Terms
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.jit import kernel
 from wold.core.settings import about

@@ -9,10 +9,10 @@ from wold.core.data.periods import Frequency, Period
 from wold.core.data.series import Series
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.estimation.state_space import StateSpace
-from wold.core.indirect.least_squares import cross_products, sweep
-from wold.core.indirect.recovery import Recovered
-from wold.core.indirect.simulation import Draws
-from wold.core.indirect.subject import Solved
+from wold.core.indirect.auxiliary.cross_products import cross_products, sweep
+from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear.recovery import Recovered
+from wold.core.indirect.linear.subject import Solved
 from wold.core.inference.maximum import Maximum, search
 from wold.core.inference.newton import Batched
 from wold.core.inference.region import Region

@@ -1,6 +1,6 @@
 """Many samples of a solved linear model, side by side in the processor's vector lanes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,58 +12,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from wold.core.equations.estimation.kalman import stationary_covariance
+from wold.core.indirect.draws import Draws
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
 from wold.core.numerics.lanes import LANES, lane_rows
-from wold.core.numerics.parallel import blocks, stream
-
-_DATES_A_CHUNK = 32_000  # over all its samples, so that a chunk stays in the second-level cache
-_MOST_KEPT = 8_000_000  # random numbers; beyond this they are drawn again when needed
-
-
-class Draws:
-    """The random numbers of `count` samples, in chunks. Every process that uses them gets the same ones."""
-
-    def __init__(self, seed: int, purpose: str, periods: int, count: int, tails: float | None = None) -> None:
-        self.seed, self.purpose, self.periods, self.count, self.tails = seed, purpose, periods, count, tails
-        self.chunks = blocks(count, LANES * min(max(_DATES_A_CHUNK // (periods * LANES), 1), 16))
-        self._kept: dict[tuple[str, int, int], Any] = {}
-
-    def dates(self, chunk: int, available: int) -> Indices:
-        """[period, sample], each below `available`."""
-
-        def draw(random: np.random.Generator, width: int) -> Indices:
-            size = self.periods * width
-            bits = random.bit_generator.random_raw(size // 2 + 1).view(np.uint32)
-            return _scaled(bits[:size], available).reshape(self.periods, width)
-
-        return self._drawn("dates", chunk, available, self.periods, draw)
-
-    def shocks(self, chunk: int, size: int) -> tuple[Array, Indices]:
-        """Rows of `size` shocks with unit variance, and the row of each period and sample."""
-
-        def draw(random: np.random.Generator, width: int) -> tuple[Array, Indices]:
-            shocks = random.standard_normal((self.periods * width, size))
-            if self.tails:  # one scale a date, so that crises strike all the shocks together
-                shocks *= np.sqrt((self.tails - 2) / random.chisquare(self.tails, (len(shocks), 1)))
-            return shocks, np.arange(len(shocks), dtype=np.int32).reshape(self.periods, width)
-
-        return self._drawn("shocks", chunk, size, self.periods * size, draw)
-
-    def starts(self, chunk: int, size: int) -> Array:
-        return self._drawn(
-            "starts", chunk, size, size, lambda random, width: random.normal(size=(size, width))
-        )
-
-    def _drawn(
-        self, kind: str, chunk: int, size: int, each: int, draw: Callable[[np.random.Generator, int], Any]
-    ) -> Any:
-        if (found := self._kept.get((kind, chunk, size))) is None:
-            span = self.chunks[chunk]
-            found = draw(stream(self.seed, f"{self.purpose} {kind}", chunk), span.stop - span.start)
-            if each * self.count <= _MOST_KEPT:
-                self._kept[kind, chunk, size] = found
-        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,17 +65,9 @@ class Process:
         else:
             pool, picks = self.innovations, draws.dates(chunk, len(self.innovations))
         start = (
-            np.zeros((ns, picks.shape[1])) if self.from_rest else self._start_root @ draws.starts(chunk, ns)
+            np.zeros((ns, picks.shape[1])) if self.from_rest else self._start_root @ draws.normals(chunk, ns)
         )
         return _run(self.loading, np.array(rows), self.level, self.slope, pool, picks, start)
-
-
-@kernel
-def _scaled(bits: Any, available: int) -> Indices:
-    picks = np.empty(len(bits), np.int32)
-    for i in range(len(bits)):
-        picks[i] = (np.int64(bits[i]) * available) >> 32
-    return picks
 
 
 @kernel

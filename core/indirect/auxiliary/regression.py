@@ -7,9 +7,9 @@ import numpy as np
 
 from wold.core.equations.source import snippet_of
 from wold.core.errors import InputError, within
-from wold.core.indirect.auxiliary import AuxiliarySettings, check_size
-from wold.core.indirect.least_squares import cross_products, sweep
-from wold.core.indirect.terms import Columns, Described, Terms
+from wold.core.indirect.auxiliary.base import AuxiliarySettings, check_size
+from wold.core.indirect.auxiliary.cross_products import cross_products, sweep
+from wold.core.indirect.auxiliary.terms import Columns, Described, Terms
 from wold.core.numerics.arrays import Array
 from wold.core.settings import about
 

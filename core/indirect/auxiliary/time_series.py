@@ -9,8 +9,8 @@ from typing import Annotated
 import numpy as np
 
 from wold.core.errors import InputError, unknown
-from wold.core.indirect.auxiliary import AuxiliarySettings, check_size
-from wold.core.indirect.least_squares import TREND, cholesky, combined, cross_products, sweep
+from wold.core.indirect.auxiliary.base import AuxiliarySettings, check_size
+from wold.core.indirect.auxiliary.cross_products import TREND, cholesky, combined, cross_products, sweep
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.settings import about
 

@@ -11,7 +11,7 @@ from wold.core.equations.model_file import stderr_name
 from wold.core.equations.parameters import current_values
 from wold.core.equations.solver import Solution, Solver
 from wold.core.errors import InputError, listing, unknown
-from wold.core.indirect.simulation import Process
+from wold.core.indirect.linear.process import Process
 from wold.core.language.tape import run_tape
 from wold.core.numerics.arrays import Array
 

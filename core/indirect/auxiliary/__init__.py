@@ -1,0 +1,1 @@
+"""Auxiliary models, which describe the data and each simulated sample alike."""

@@ -1,0 +1,1 @@
+"""Models of equations, solved to first order, as sources of samples."""
