@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 _Key = QKeySequence.StandardKey
 _ABOUT = f"Wold {__version__}\nA workbench for macroeconometrics, under the MIT licence."
-_TABS = 5
+_TABS = ("Data", "Model", "Restrictions", "Scenarios", "Results")
 
 
 class Menus(QObject):
@@ -97,8 +96,13 @@ class Menus(QObject):
             action = themes.addAction(self._add(menu, text, "", partial(window.set_theme, choice)))
             action.setCheckable(True)
             action.setChecked(choice == window.preferences.theme)
-        for at in range(_TABS):
-            self._add(window, "", f"Ctrl+{at + 1}", partial(self._go_to_tab, at), for_study=True)
+        menu.addSeparator()
+        add = partial(self._add, menu, for_study=True)
+        for at, title in enumerate(_TABS):
+            add(title, f"Ctrl+{at + 1}", partial(self._go_to_tab, at))
+        menu.addSeparator()
+        add("&Next model", "Ctrl+PgDown", lambda: window.settled().model_list.step(1))
+        add("&Previous model", "Ctrl+PgUp", lambda: window.settled().model_list.step(-1))
 
     def _show_manual(self, page: str) -> None:
         from wold.gui.help.manual import show_manual
@@ -107,13 +111,13 @@ class Menus(QObject):
 
     def _go_to_tab(self, at: int) -> None:
         tabs = self._window.settled().tabs
-        offered = [index for index in range(tabs.count()) if tabs.isTabVisible(index)]
-        if at < len(offered):
-            tabs.setCurrentIndex(offered[at])
+        if tabs.isTabVisible(at):
+            tabs.setCurrentIndex(at)
+            tabs.setFocus()
 
     def _add(
         self,
-        owner: "QMenu | Window",
+        menu: QMenu,
         text: str,
         keys: str | _Key,
         act: Callable[[], object],
@@ -124,7 +128,7 @@ class Menus(QObject):
             QKeySequence.keyBindings(keys) if isinstance(keys, _Key) else [QKeySequence(keys)]
         )
         action.triggered.connect(lambda: act())
-        owner.addAction(action)
+        menu.addAction(action)
         if for_study:
             self._need_a_study.append(action)
         return action
@@ -132,6 +136,6 @@ class Menus(QObject):
     def _list_recent(self) -> None:
         self.recent.clear()
         for path in self._window.preferences.recent:
-            self.recent.addAction(menu_text(path), partial(self._window.open, Path(path)))
+            self.recent.addAction(menu_text(str(path)), partial(self._window.open, path))
         if self.recent.isEmpty():
             self.recent.addAction("No recent studies").setEnabled(False)

@@ -1,18 +1,15 @@
 """The study's models, with the state of each one's result."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from wold.core.errors import InputError
-from wold.core.settings import fields, replace
 from wold.core.study.starter import starter_model
-from wold.core.study.study import Study
-from wold.gui.forms.form import Form
 from wold.gui.plots.layers import Ink
 from wold.gui.runs import Runs
 from wold.gui.theme import theme
-from wold.gui.widgets import Message, button, column, label, row
+from wold.gui.widgets import Message, button, column, label, navigation, row
 
 
 class ModelList(QWidget):
@@ -21,8 +18,7 @@ class ModelList(QWidget):
         self.runs, self.document = runs, runs.document
         self._names: list[str] = []
         self._states: list[tuple[Ink, bool, str]] = []
-        self.models, self.message = QListWidget(), Message()
-        self.models.setAccessibleName("Models")
+        self.models, self.message = navigation("Models"), Message()
         self.models.currentRowChanged.connect(
             lambda at: self.document.select(self._names[at]) if at >= 0 else None
         )
@@ -31,21 +27,26 @@ class ModelList(QWidget):
         self.duplicate = button("Copy", self._duplicate, "A copy of this model, to vary and compare.")
         self.remove = button("Remove", lambda: self.document.remove_model(self.document.current))
         for each in (self.add, self.duplicate, self.remove):
-            each.setMinimumWidth(40)
-        self.seed = Form(Study, keep=lambda field: field is fields(Study)["seed"])
-        self.seed.edited.connect(
-            lambda study: self.document.edit_study(
-                replace(self.document.study, seed=study.seed), "Change the seed"
-            )
-        )
+            each.setMinimumWidth(each.fontMetrics().horizontalAdvance(each.text()) + 10)
         buttons = row((self.add, 3), (self.duplicate, 3), (self.remove, 4))
-        buttons.setSpacing(2)
-        self.setLayout(
-            column(label("Models", "heading"), (self.models, 1), self.message, buttons, self.seed, margin=8)
-        )
+        buttons.setSpacing(3)
+        heading = label("Models", "muted")
+        heading.setIndent(5)
+        self.setLayout(column(heading, (self.models, 1), self.message, buttons))
         self.document.changed.connect(self._refresh)
         runs.changed.connect(self._show_states)
         self._refresh()
+
+    def step(self, by: int) -> None:
+        """Go to the next model, or with -1 to the one before."""
+        if self._names:
+            self.document.select(self._names[(self.models.currentRow() + by) % len(self._names)])
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self._states = []
+            self._show_states()
 
     def _refresh(self) -> None:
         names = list(self.document.study.models)
@@ -60,7 +61,6 @@ class ModelList(QWidget):
         for each in (self.duplicate, self.remove):
             each.setEnabled(bool(names))
         self.message.say("")
-        self.seed.show_settings(self.document.study, {})
         self._show_states()
 
     def _show_states(self) -> None:
@@ -76,11 +76,13 @@ class ModelList(QWidget):
         run = self.runs.get(name)
         if run and run.state == "failed" and self.runs.is_current(name):
             return "error", True, "The last run failed"
+        if run and run.state == "running":
+            return "accent", False, "Running"
         if self.runs.is_stale(name):
             return "caution", False, "Its result is from an earlier specification"
-        return (
-            (2, True, "Up to date") if run and run.state == "done" else ("muted", False, "Not run to the end")
-        )
+        if run and run.state == "done":
+            return 2, True, "Up to date"
+        return "muted", False, "Stopped before the end" if run else "Not run yet"
 
     def _add(self) -> None:
         self.document.add_model(starter_model(self.document.dataset), "model" if self._names else "baseline")
@@ -108,10 +110,7 @@ def _dot(ink: Ink, filled: bool) -> QIcon:
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme().colour("paper"))
-        painter.drawEllipse(7, 7, 34, 34)
-        painter.setPen(QPen(theme().colour(ink), 5))
+        painter.setPen(QPen(theme().colour(ink), 4))
         painter.setBrush(theme().colour(ink if filled else "paper"))
         painter.drawEllipse(12, 12, 24, 24)
     icon = QIcon(pixmap)

@@ -57,7 +57,7 @@ class _Checked:
 
 
 class Opener(Background):
-    def __init__(self, window: QWidget, opened: Show, failed: Callable[[InputError], object]) -> None:
+    def __init__(self, window: QWidget, opened: Show, failed: Callable[[InputError | str], object]) -> None:
         super().__init__(window)
         self._window, self._opened, self._failed = window, opened, failed
 
@@ -73,7 +73,7 @@ class Opener(Background):
     def open_data(self, source: Source, folder: Path) -> None:
         dialog = ImportDialog(self._window, source, folder)
         dialog.imported.connect(lambda chosen: self._start_study(lambda: _new_study(chosen, folder)))
-        dialog.rejected.connect(lambda: self._failed(InputError("")))  # only clears "Opening…"
+        dialog.rejected.connect(lambda: self._failed(""))  # only clears "Opening…"
         dialog.open()
 
     def paste(self, workspace: Workspace | None) -> None:

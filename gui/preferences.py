@@ -33,14 +33,14 @@ class Preferences(QSettings):
         return Path(str(self.value("folder", str(Path.home()))))
 
     @property
-    def recent(self) -> list[str]:
+    def recent(self) -> list[Path]:
         paths = self.value("recent", [], list)
-        return [str(path) for path in paths] if isinstance(paths, list) else []
+        return [Path(str(path)) for path in paths] if isinstance(paths, list) else []
 
     def remember(self, path: Path, *, as_recent: bool) -> None:
         self.setValue("folder", str(path.parent))
         if as_recent:
-            self.setValue("recent", list(dict.fromkeys([str(path), *self.recent]))[:_RECENT])
+            self.setValue("recent", list(dict.fromkeys(map(str, [path, *self.recent])))[:_RECENT])
 
     def save_layout(self, window: QWidget) -> None:
         self.setValue("geometry", window.saveGeometry())

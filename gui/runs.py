@@ -62,9 +62,9 @@ class Runs(QObject):
         return bool(self._active or self._queue)
 
     @property
-    def shown(self) -> Run | None:
-        """The run that the status bar speaks of."""
-        return self._runs.get(self._active or self.document.current)
+    def active(self) -> str:
+        """The name of the model that is being estimated, if any is."""
+        return self._active
 
     def get(self, name: str) -> Run | None:
         return self._runs.get(name)

@@ -1,27 +1,27 @@
-"""The status bar: progress, draws, pass rate and effective sample size."""
+"""What the window says of itself: the status bar at its foot, and the banner at its head."""
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
-from wold.gui.widgets import Message, label, row
+from wold.gui.widgets import Message, button, label, row, scaled
 
 if TYPE_CHECKING:
     from wold.gui.runs import Run
 
 
 class Status(QWidget):
+    """Draws, pass rate and effective sample size, with a bar for as long as a model is running."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.progress, self._text, self.notice = (
-            QProgressBar(maximum=1000, textVisible=False),
-            label(),
-            Message("caution"),
-        )
-        self.progress.setFixedSize(130, 10)
+        self._text, self.notice = label(role="muted"), Message("caution")
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.progress.setFixedSize(scaled(160), 6)
         self.notice.setWordWrap(False)
         self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.setLayout(row(self.progress, (self._text, 1), self.notice, margin=3))
+        self.setLayout(row((self._text, 1), self.notice, self.progress))
+        self.setContentsMargins(8, 0, 8, 0)
 
     def text(self) -> str:
         return self._text.text()
@@ -30,7 +30,27 @@ class Status(QWidget):
         self._text.setText(text)
         self._text.repaint()
 
-    def show_run(self, run: "Run | None") -> None:
-        self.progress.setVisible(run is not None)
+    def show_run(self, run: "Run | None", name: str = "") -> None:
+        """`name` is that of its model, if that is not the one in front."""
+        self.progress.setVisible(run is not None and run.state == "running")
         self.progress.setValue(int(1000 * run.done) if run else 0)
-        self._text.setText(run.status if run else "")
+        status = (run.status or "Estimating…" * (run.state == "running")) if run else ""
+        self._text.setText(f"{name}: {status}" if name else status)
+
+
+class Banner(QFrame):
+    """A problem that belongs to no field, until it is dismissed or something else happens."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self._message, self.dismiss = Message(), button("Dismiss", lambda: self.say(""), role="link")
+        self.setLayout(row((self._message, 1), self.dismiss, margin=8))
+        self.hide()
+
+    def text(self) -> str:
+        return self._message.text()
+
+    def say(self, text: str) -> None:
+        self._message.say(text)
+        self.setVisible(bool(text))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLayoutItem,
+    QListWidget,
     QPushButton,
     QScrollArea,
     QSplitter,
@@ -66,10 +67,21 @@ class Message(QLabel):
         self.setVisible(bool(text))
 
 
-def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+def button(text: str, action: Callable[[], object], tip: str = "", *, role: str = "") -> QPushButton:
+    """`role` is "primary", "secondary", "link" or "card"."""
     widget = QPushButton(text)
+    widget.setProperty("role", role)
     widget.setToolTip(tooltip(tip))
     widget.clicked.connect(lambda: action())
+    return widget
+
+
+def navigation(name: str) -> QListWidget:
+    """A list to choose what the rest of the window shows."""
+    widget = QListWidget(accessibleName=name)
+    widget.setProperty("role", "navigation")
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    widget.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
     return widget
 
 
@@ -102,6 +114,7 @@ def scrolling(widget: QWidget) -> QScrollArea:
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(widget)
     return area
 
@@ -111,6 +124,7 @@ def splitter(name: str, *panes: tuple[QWidget, int], grow: int) -> QSplitter:
     widget = QSplitter()
     widget.setObjectName(name)
     widget.setChildrenCollapsible(False)
+    widget.setHandleWidth(8)
     for pane, _ in panes:
         widget.addWidget(pane)
     widget.setStretchFactor(grow, 1)
@@ -168,13 +182,17 @@ class Flow(QLayout):
     def heightForWidth(self, width: int) -> int:
         return max((box.bottom() + 1 for box in self._boxes(width)), default=0)
 
+    def minimumSize(self) -> QSize:
+        return QSize(0, self.heightForWidth(10**6))
+
     def sizeHint(self) -> QSize:
         return QSize(200, self.heightForWidth(10**6))
 
     def setGeometry(self, area: QRect) -> None:
         super().setGeometry(area)
+        spare = max(area.height() - self.heightForWidth(area.width()), 0)
         for item, box in zip(self._items, self._boxes(area.width()), strict=True):
-            item.setGeometry(box.translated(area.topLeft()))
+            item.setGeometry(box.translated(area.left(), area.top() + spare // 2))
 
     def _boxes(self, width: int) -> list[QRect]:
         sizes = [item.sizeHint() for item in self._items]

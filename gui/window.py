@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
@@ -19,9 +19,9 @@ from wold.gui.gallery import Gallery
 from wold.gui.menus import Menus
 from wold.gui.preferences import Preferences
 from wold.gui.recovery import Abandoned, abandoned_work
-from wold.gui.status import Status
+from wold.gui.status import Banner, Status
 from wold.gui.theme import apply_theme
-from wold.gui.widgets import Message, column, panel
+from wold.gui.widgets import column, panel, scaled
 
 if TYPE_CHECKING:
     from wold.gui.document import Document
@@ -43,18 +43,19 @@ class Window(QMainWindow):
         self.gallery = Gallery(self.ask_for_data, self.ask_for_study)
         self.gallery.example_chosen.connect(lambda name: self.open(example_path(name), example=True))
         self.gallery.recovery_chosen.connect(self._recover)
-        self.gallery.offer(abandoned_work(self.preferences.home))
-        self.pages, self.message, self.status = QStackedWidget(), Message(), Status()
-        self.message.setMargin(8)
+        self.gallery.recent_chosen.connect(self.open)
+        self.pages, self.message, self.status = QStackedWidget(), Banner(), Status()
         self.pages.addWidget(self.gallery)
         self.setCentralWidget(panel(column(self.message, (self.pages, 1))))
         self.statusBar().addWidget(self.status, 1)
         self.menus = Menus(self)
         self.setAcceptDrops(True)
-        self.resize(1340, 720)
+        self.statusBar().setSizeGripEnabled(False)
+        self.resize(QSize(scaled(1340), scaled(720)).boundedTo(self.screen().availableSize()))
         self.preferences.restore_geometry(self)
-        self.set_theme(self.preferences.theme)
-        self._refresh()
+        self._apply_theme()
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._show_gallery()
 
     @cached_property
     def opener(self) -> "Opener":
@@ -75,8 +76,8 @@ class Window(QMainWindow):
         self.status.say(f"Opening {path.name}…")
         self.opener.open(path, example=example)
 
-    def report(self, error: InputError) -> None:
-        self.message.say(str(error))
+    def report(self, problem: InputError | str) -> None:
+        self.message.say(str(problem))
         self._refresh()
 
     def show_document(self, document: "Document", tab: str) -> None:
@@ -105,6 +106,7 @@ class Window(QMainWindow):
             workspace.tabs.currentChanged.connect(lambda: self.preferences.restore_splitters(self))
             self.pages.setCurrentIndex(self.pages.addWidget(workspace))
             workspace.show_tab(tab)
+            workspace.tabs.setFocus()
             self.preferences.restore_splitters(self)
             if document.file.path:
                 self.preferences.remember(document.file.path, as_recent=True)
@@ -138,11 +140,9 @@ class Window(QMainWindow):
             self.report(error)
             return False
         self.preferences.remember(path, as_recent=True)
-        self.report(
-            InputError("Saved, without the edits that are not yet sound." if document.modified else "")
-        )
-        if without:
-            self.status.say(f"Saved, with no result for {listing(without)}, which had not run to the end.")
+        self.report("Saved, without the edits that are not yet sound." if document.modified else "")
+        lacking = f", with no result for {listing(without)}, which had not run to the end" if without else ""
+        self.status.say(f"Saved {path.name}{lacking}")
         return not document.modified
 
     def close_study(self) -> bool:
@@ -166,15 +166,12 @@ class Window(QMainWindow):
         # Its results lie in old cycles, which the routine collections seldom reach.
         workspace.destroyed.connect(lambda: QTimer.singleShot(_FREE_AFTER_MS, gc.collect))
         workspace.deleteLater()
-        self.gallery.offer(abandoned_work(self.preferences.home))
-        self.report(InputError(""))
+        self._show_gallery()
         return True
 
     def set_theme(self, choice: str) -> None:
         self.preferences.setValue("theme", choice)
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        apply_theme(application, choice)
+        self._apply_theme()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -202,6 +199,15 @@ class Window(QMainWindow):
         finally:
             self._waits -= 1
 
+    def _apply_theme(self) -> None:
+        apply_theme(self, self.preferences.theme)
+
+    def _show_gallery(self) -> None:
+        self.gallery.list_recent(self.preferences.recent)
+        self.gallery.offer(abandoned_work(self.preferences.home))
+        self.gallery.setFocus()
+        self.report("")
+
     def _ask_to_open(self, kinds: str) -> None:
         chosen, _ = QFileDialog.getOpenFileName(self, "Open", str(self.preferences.folder), kinds)
         if chosen:
@@ -220,7 +226,11 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         document = self.workspace.document if self.workspace else None
-        self.status.show_run(self.workspace.runs.shown if self.workspace else None)
+        if self.workspace and document:
+            name = self.workspace.runs.active or document.current
+            self.status.show_run(self.workspace.runs.get(name), name if name != document.current else "")
+        else:
+            self.status.show_run(None)
         self.menus.refresh(document)
         self.setWindowTitle(f"{document.name}[*] – Wold" if document else "Wold[*]")
         self.setWindowModified(document is not None and document.modified)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QToolButton, QWidget
 
+from wold.core.errors import InputError
 from wold.core.study.project import is_project
 from wold.gui.autosave import Autosave
 from wold.gui.builder.tab import ModelTab
@@ -11,12 +12,12 @@ from wold.gui.data.tab import DataTab
 from wold.gui.document import Document
 from wold.gui.jobs import Background
 from wold.gui.menus import Menus
-from wold.gui.model_list import ModelList
 from wold.gui.outputs import Feed
 from wold.gui.restrictions.tab import RestrictionsTab
 from wold.gui.results.tab import ResultsTab
 from wold.gui.runs import Runs
 from wold.gui.scenarios.tab import ScenariosTab
+from wold.gui.sidebar import Sidebar
 from wold.gui.tab import Tab
 from wold.gui.widgets import Message, column, panel, row, splitter
 
@@ -30,10 +31,12 @@ class Workspace(QWidget):
         start, stop, live = menus.start, menus.stop, menus.live
         self.document, self.runs = document, Runs(document, live.isChecked())
         self.autosave = Autosave(self.runs, home)
-        self.model_list, self.tabs = ModelList(self.runs), QTabWidget(documentMode=True)
+        self.sidebar, self.tabs = Sidebar(self.runs), QTabWidget()
+        self.model_list = self.sidebar.model_list
+        self.tabs.tabBar().setProperty("role", "main")
         self.problem, self.warnings, self.notes = Message(), Message("caution"), Message("muted")
         self._built: dict[str, Tab] = {}
-        self._error: object = None
+        self._error: InputError | None = None
         for kind in TABS:
             self.tabs.addTab(panel(row()), kind.title)
         self.run_button, self.stop_button, self.live_box = QToolButton(), QToolButton(), QCheckBox("Live")
@@ -44,11 +47,17 @@ class Workspace(QWidget):
         self.live_box.toggled.connect(live.setChecked)
         live.toggled.connect(self.runs.set_live)
         live.toggled.connect(self.live_box.setChecked)
-        self.tabs.setCornerWidget(panel(row(self.run_button, self.stop_button, self.live_box, margin=1)))
+        controls = row(self.run_button, self.stop_button, self.live_box)
+        controls.setContentsMargins(0, 2, 8, 3)
+        self.tabs.setCornerWidget(panel(controls))
         messages = column(self.problem, self.warnings, self.notes)
-        messages.setContentsMargins(8, 0, 8, 0)
-        right = panel(column((self.tabs, 1), messages))
-        self.setLayout(row(splitter("workspace", (self.model_list, 180), (right, 1180), grow=1)))
+        messages.setContentsMargins(8, 0, 8, 4)
+        messages.setSpacing(2)
+        right = column((self.tabs, 1), messages)
+        right.setSpacing(0)
+        panes = splitter("workspace", (self.sidebar, 180), (panel(right), 1180), grow=1)
+        panes.setHandleWidth(1)
+        self.setLayout(row(panes))
         self.tabs.currentChanged.connect(self._refresh)
         document.changed.connect(self._refresh)
         self.runs.changed.connect(self._show_messages)
@@ -108,14 +117,13 @@ class Workspace(QWidget):
             self.tabs.setTabVisible(at, applies)
         if any(applying):
             self._tab().refresh()
-            self._error = self  # so that the tab is told afresh
-            self._show_messages()
+            self._show_messages(afresh=True)
 
-    def _show_messages(self) -> None:
+    def _show_messages(self, afresh: bool = False) -> None:
         document, runs = self.document, self.runs
         run = runs.get(document.current) if runs.is_current(document.current) else None
         error = next(iter(document.dataset.problems), None) or document.error or (run.error if run else None)
-        if error is not self._error and TABS[self.tabs.currentIndex()].applies_to(document.model):
+        if (afresh or error is not self._error) and TABS[self.tabs.currentIndex()].applies_to(document.model):
             self._error = error
             beside_field = self._tab().show_error(error)
             held = (

@@ -26,13 +26,11 @@ from wold.gui.forms.lines import Definitions, Lines
 from wold.gui.forms.name_list import NameList, NameMenu, OrderedNames
 from wold.gui.forms.named import Named
 from wold.gui.forms.quantities import Quantities
-from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, tooltip
+from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, scaled, tooltip
 
-_LAST_SECTIONS = (
-    "Simulation",
-    "Forecast",
-    "Out-of-sample evaluation",
-)  # after whatever makes a kind of model what it is
+# After whatever makes a kind of model what it is.
+_LAST_SECTIONS = ("Simulation", "Forecast", "Out-of-sample evaluation")
+_LABEL_WIDTH = 118  # at least, so that the fields of different sections line up
 
 
 class Form(QWidget):
@@ -122,6 +120,8 @@ class Form(QWidget):
             members = list(group)
             usual = [editor for editor in members if not editor.field.hint("advanced")]
             folded = [editor for editor in members if editor.field.hint("advanced")]
+            if section and layout.count():
+                layout.addSpacing(6 if usual else 0)
             if usual and section:
                 layout.addWidget(label(section, "heading"))
             if len(usual) == 1 and usual[0].wide:
@@ -143,6 +143,8 @@ class Form(QWidget):
             else:
                 title = label(editor.field.meta.title or "")
                 title.setToolTip(editor.toolTip())
+                if len(self.editors) > 1:
+                    title.setMinimumWidth(max(scaled(_LABEL_WIDTH), title.sizeHint().width()))
                 rows.addRow(title, column(editor, self.messages[editor.field.name]))
         return rows
 

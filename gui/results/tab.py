@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QCheckBox, QListWidgetItem
 
 from wold.core.errors import InputError
 from wold.core.settings import Settings, dump, fields, replace
@@ -21,7 +22,7 @@ from wold.gui.results.compare import Compare
 from wold.gui.results.comparison import ComparisonView
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
-from wold.gui.widgets import button, clear, column, panel, row, splitter
+from wold.gui.widgets import button, clear, column, navigation, panel, row, splitter
 
 _NAME = Qt.ItemDataRole.UserRole
 _COMPARISON, _FORECASTS = "model comparison?", "forecast comparison?"  # no table can have these names
@@ -35,9 +36,7 @@ class ResultsTab(Tab):
         self.name = ""  # until one is chosen, the model's first
         self._options: dict[str, Settings] = {}
         self._entries: list[tuple[str, str, str]] = []
-        self.outputs = QListWidget()
-        self.outputs.setAccessibleName("Results")
-        self.outputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.outputs = navigation("Results")
         self.outputs.currentItemChanged.connect(self._choose)
         self.output, self.compare = OutputView(runs), Compare(runs)
         self.compare.changed.connect(self.refresh)
@@ -61,7 +60,7 @@ class ResultsTab(Tab):
             self._keep,
             "Add this result, with these options, to the tables that `wold run` writes.",
         )
-        actions = row((panel(row(self.compare)), 1), self.numbers, self.copy, self.save, self.keep)
+        actions = row((self.compare, 1), self.numbers, self.copy, self.save, self.keep)
         self.comparison = ComparisonView(self.document)
         self._own = panel(column(self._bar, (self.output, 1)))
         right = panel(column((self._own, 1), (self.comparison, 1), actions))
@@ -143,7 +142,7 @@ class ResultsTab(Tab):
     def _fill_list(self) -> None:
         self.outputs.clear()
         heading_font, last_group = self.font(), ""
-        heading_font.setBold(True)
+        heading_font.setWeight(QFont.Weight.DemiBold)
         for group, name, title in self._entries:
             if group != last_group:
                 heading, last_group = QListWidgetItem(group, self.outputs), group
