@@ -78,7 +78,8 @@ def button(text: str, action: Callable[[], object], tip: str = "", *, role: str 
 
 def navigation(name: str) -> QListWidget:
     """A list to choose what the rest of the window shows."""
-    widget = QListWidget(accessibleName=name)
+    widget = QListWidget()
+    widget.setAccessibleName(name)
     widget.setProperty("role", "navigation")
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     widget.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
