@@ -14,6 +14,7 @@ from wold.core.language.tree import Call, Name
 
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "Inf": math.inf, "nan": math.nan, "NaN": math.nan}
 _CONSTANTS |= {"true": 1.0, "false": 0.0}
+_MOST_SUGGESTIONS = 20  # each takes a look at every name
 
 Values = dict[str, int | ModelError]
 """Values on the graph. An error stands for one that cannot be had, and is raised only if it is needed."""
@@ -29,7 +30,7 @@ class Calibration:
         self.steady: Values = {}  # what the steady_state_model block gives
         self._moments: dict[tuple[str, ...], int] = {}
         self._loaded: ModelError | None = None
-        self._settled = False
+        self._settled, self._unknown = False, 0
         last = {step.names[0]: step for step in model.steps if step.kind == "value"}
         self.values |= {name: given[name] for name in model.names("parameter") if name in given}
         for step in model.steps:
@@ -108,7 +109,9 @@ class Calibration:
             return self.graph.constant(_CONSTANTS[name])
         if self._loaded:
             raise copy_of(self._loaded)
-        raise node.error(unknown("name", name, [*self.values, *self.model.names("parameter")]))
+        self._unknown += 1
+        known = [*self.values, *self.model.names("parameter")] if self._unknown <= _MOST_SUGGESTIONS else []
+        raise node.error(unknown("name", name, known))
 
     def starting_value(self, name: str) -> int:
         """Of a variable, in the search for the steady state; or where a shock or exogenous series rests."""

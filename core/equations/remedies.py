@@ -63,7 +63,7 @@ def _changed(system: System, values: Mapping[str, float], trials: int) -> Iterat
     found: set[int] = set()
     for factor, at in islice(((f, at) for f in _FACTORS for at in range(len(names))), trials):
         trial = base.copy()
-        trial[at] = float(f"{base[at] * factor:.3g}")
+        trial[at] = float(f"{known[names[at]] * factor:.3g}")
         # A share or a discount factor is not pushed past one.
         plausible = not (0.85 < base[at] < 1 <= trial[at]) and (factor > 0 or not found)
         if at not in found and plausible and _solves(varied, trial):

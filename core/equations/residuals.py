@@ -1,6 +1,6 @@
 """A model's equations on a graph, as left side less right side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from wold.core.language.tree import Binary, Call, Comparison, Name, Node, Number
 
 MAX_SHIFT = 400
 _MAX_LOCAL_DEPTH = 30
+_MAX_EXPANSIONS = 50_000  # expressions, each at each of its dates
 
 
 class Dated(NamedTuple):
@@ -41,8 +42,10 @@ class Residuals:
         self._expectations: dict[int, tuple[str, Snippet]] = {}
         self._lowered: dict[tuple[int, int | None], tuple[int, Node]] = {}  # keeps each node, and so its id
         self._open: list[str] = []
+        self._known: Sequence[str] = ()  # to suggest from, once a mistake counts
         for name in model.local_values:
             self._define_early(name)
+        self._known = [*model.symbols, *model.local_values]
         values = [(equation, self._residual(equation.text)) for equation in model.equations]
         for value, (name, text) in self._expectations.items():
             values.append((Equation(text), graph.subtract(graph.leaf(Dated(name, 0)), value)))
@@ -55,6 +58,8 @@ class Residuals:
         try:
             self._local(Name(name), 0)
         except InputError:
+            if len(self._lowered) > _MAX_EXPANSIONS:
+                raise
             self._open.clear()
 
     def _residual(self, text: Snippet) -> int:
@@ -67,6 +72,10 @@ class Residuals:
     def _value(self, text: Snippet, node: Node, shift: int | None) -> int:
         """Remembered, or differences of differences would take exponential time."""
         if (key := (id(node), shift)) not in self._lowered:
+            if len(self._lowered) > _MAX_EXPANSIONS:
+                raise node.error(
+                    "Written out, with its model-local names and differences, the model is too long."
+                )
             try:
                 self._lowered[key] = lower(self.graph, node, partial(self._resolve, text, shift)), node
             except RecursionError:
@@ -141,9 +150,7 @@ class Residuals:
         return self._locals[key]
 
     def _undeclared(self, node: Name) -> InputError:
-        guess = unknown("name", node.text, [*self.model.symbols, *self.model.local_values]).partition(" Did")[
-            2
-        ]
+        guess = unknown("name", node.text, self._known).partition(" Did")[2]
         advice = f"Did{guess}" if guess else "Add it to var, varexo or parameters."
         return node.error(f"'{node.text}' is not declared. {advice}")
 

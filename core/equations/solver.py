@@ -19,6 +19,8 @@ from wold.core.equations.system import Program, System
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array, Indices
 
+_HUGE = 1e50  # so that variances, and their products, are still numbers
+
 
 class Solution(NamedTuple):
     """`y_t − steady = transition · (y_{t−1} − steady)[states] + impact · e_t`, where `e_t = factor · N(0, I)`."""
@@ -114,6 +116,10 @@ class Solver:
         schur = solve_by_schur(matrix, program.size, program.states, program.forward)
         if schur.rule is None:
             raise explain(system, matrix, schur, self._remedies(free) if helpful else [])
+        if not all(np.abs(part).max(initial=0) < _HUGE for part in (point, schur.rule, factor)):
+            raise InputError(
+                f"The steady state, the solution or a shock is beyond {_HUGE:g}. Check the units."
+            )
         transition, impact = np.split(schur.rule[: len(self.variables)], [len(program.states)], axis=1)
         solution = Solution(
             point[program.rests_at],

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ class Snippet:
         words = " ".join(self.text.split())
         return words if len(words) <= 48 else words[:47] + "…"
 
-    @property
+    @cached_property
     def tree(self) -> Node:
         with self.located():
             return parse_model(self.text)

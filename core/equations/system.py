@@ -5,6 +5,7 @@ shocks, become further variables that pass a value along one period at a time.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array, Indices
 
 MAX_VARIABLES = 2000
+MAX_OPERATIONS = 1_000_000
 
 
 class Program(NamedTuple):
@@ -57,7 +59,8 @@ class System:
         inputs |= {leaf: len(free) + place[key.name] for leaf, key in dated.items()}
         self._inputs = inputs
 
-        gradients = {value: graph.gradient(value) for _, value in (*residuals.static, *residuals.dynamic)}
+        _check_size(len(unknowns))
+        gradients = _gradients(graph, {value for _, value in (*residuals.static, *residuals.dynamic)})
         self.linear = not any(graph.varies(slope) for each in gradients.values() for slope in each.values())
         static = [
             (row, place[dated[leaf].name], slope)
@@ -147,10 +150,7 @@ class _Chains:
         self.keys = [*(Dated(name, 0) for name in unknowns), *links]
         self.kept = [key for key in self.keys if (key.shift or 0) <= 0]
         self.size = len(self.keys)
-        if self.size > MAX_VARIABLES:
-            raise InputError(
-                f"With its leads and lags the model has {self.size:,} variables; the limit is {MAX_VARIABLES:,}."
-            )
+        _check_size(self.size)
         index = {key: i for i, key in enumerate(self.keys)}
 
         def column(key: Dated) -> tuple[int, int]:
@@ -178,6 +178,20 @@ class _Chains:
         ]
         position = {key: i for i, key in enumerate(columns)}
         self.entries = [(row, position[key], slope) for row, key, slope in found]
+
+
+def _check_size(variables: int) -> None:
+    if variables > MAX_VARIABLES:
+        raise InputError(
+            f"With its leads and lags the model has {variables:,} variables; the limit is {MAX_VARIABLES:,}."
+        )
+
+
+def _gradients(graph: Graph, values: set[int]) -> dict[int, dict[int, int]]:
+    sizes = accumulate(len(graph.reach([value], graph.varies)) for value in values)
+    if any(size > MAX_OPERATIONS for size in sizes):
+        raise InputError(f"Written out, the equations have more than {MAX_OPERATIONS:,} operations.")
+    return {value: graph.gradient(value) for value in sorted(values)}
 
 
 def _label(key: Dated) -> str:

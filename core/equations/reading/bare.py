@@ -1,7 +1,7 @@
 """Propose what each name is, in equations that come without declarations."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
 
 from wold.core.equations.model_file import Equation, ModelFile, Role, Step, Symbol
@@ -81,25 +81,21 @@ def classify(
 
 def _take_assignments(model: ModelFile, found: dict[str, Role], timed: set[str]) -> None:
     """`name = numbers and parameters` gives a value, wherever it stands."""
-
-    def gives_value(equation: Equation) -> bool:
-        name, tree = equation.left, equation.text.tree
+    queue, waiting, taken = deque(model.equations), defaultdict[str, list[Equation]](list), set[int]()
+    while queue:
+        equation = queue.popleft()
+        name = equation.left
         if not name or found.get(name, "variable" if name in timed else "parameter") != "parameter":
-            return False
-        return all(found.get(other) == "parameter" for other, _ in mentions(tree.children[1]))
-
-    # A second pass finds values that are written above those they are made from.
-    count = -1
-    while count != len(model.equations):
-        count, rest = len(model.equations), []
-        for equation in model.equations:
-            if gives_value(equation):
-                found[equation.left] = "parameter"
-                value = equation.text.cut(equation.text.mask.index("=") + 1)
-                model.steps.append(Step("value", (equation.left,), value))
-            else:
-                rest.append(equation)
-        model.equations = rest
+            continue
+        used = mentions(equation.text.tree.children[1])
+        if lacking := next((other for other, _ in used if found.get(other) != "parameter"), None):
+            waiting[lacking].append(equation)  # its value may stand further down
+            continue
+        found[name] = "parameter"
+        model.steps.append(Step("value", (name,), equation.text.cut(equation.text.mask.index("=") + 1)))
+        taken.add(id(equation))
+        queue.extend(waiting.pop(name, ()))
+    model.equations = [equation for equation in model.equations if id(equation) not in taken]
 
 
 def _added_names(tree: Node) -> Iterator[str]:

@@ -20,7 +20,7 @@ from wold.core.equations.source import NAME, Snippet
 from wold.core.errors import listing, unknown
 from wold.core.settings import replace
 
-MAX_STATEMENTS = 10_000
+MAX_NAMES = 20_000
 
 ASSIGNMENT = re.compile(rf"({NAME})\s*=(?!=)")
 DECLARATIONS: dict[str, Role] = {
@@ -50,6 +50,8 @@ def declare(model: ModelFile, role: Role, text: Snippet) -> None:
             raise text.error(f"A semicolon is missing before '{name}'.", item.start(1) + 1)
         if model.role(name) not in (None, role):
             raise text.error(f"'{name}' is already declared as a {model.role(name)}.", item.start(1) + 1)
+        if len(model.symbols) >= MAX_NAMES:
+            raise text.error(f"More than {MAX_NAMES:,} names are declared.", item.start(1) + 1)
         title = text.cut(*item.span(2)).options().get("long_name", "") if item[2] else ""
         model.symbols.setdefault(name, Symbol(role, title))
 
@@ -82,10 +84,6 @@ def without_t(name: str) -> str:
 
 
 def read_equation(model: ModelFile, statement: Snippet) -> None:
-    if len(model.equations) > MAX_STATEMENTS:
-        raise statement.error(
-            f"There are more than {MAX_STATEMENTS:,} equations. Is a macro loop running away?"
-        )
     if statement.text.startswith("#"):
         name, value = assignment(statement.cut(1))
         if name in model.symbols or name in model.local_values:

@@ -159,6 +159,7 @@ class Macros:
             return "".join(picked) if isinstance(items, str) else picked if positions is wanted else picked[0]
         if function in self.functions:
             names, body = self.functions[function]
+            self.spend(len(self.names) // 100)
             outer, self.names = self.names, self.names | dict(zip(names, arguments, strict=True))
             try:
                 return self.value(body)

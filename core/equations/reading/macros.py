@@ -11,6 +11,7 @@ from wold.core.errors import InputError, unknown
 from wold.core.language.parser import parse_model
 
 MAX_CHARACTERS = 4_000_000
+MAX_LINES = 100_000
 MAX_NESTING = 40
 
 _DIRECTIVE = re.compile(r"\s*@#\s*(\w*)(.*)", re.S)
@@ -39,7 +40,9 @@ def expand(text: str, include: Callable[[str], str]) -> Lines:
 
 
 def _lines(text: str, file: str) -> Iterator[_Line]:
-    numbered = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    if len(text) > MAX_CHARACTERS or len(lines := re.split(r"\r\n|\r|\n", text)) > MAX_LINES:
+        raise InputError(f"A model's text may have {MAX_CHARACTERS:,} characters, in {MAX_LINES:,} lines.")
+    numbered = enumerate(lines, 1)
     for number, line in numbered:
         if not (directive := _DIRECTIVE.match(line)):
             yield _Line(Origin(file, number), "", line)
@@ -103,6 +106,7 @@ class _Expansion:
 
     def _directive(self, line: _Line, depth: int) -> None:
         macros = self._macros
+        macros.spend(1 + len(line.text) // 100 + len(line.branches))
         if depth > MAX_NESTING:
             raise InputError(f"Macros nest more than {MAX_NESTING} deep. Does a file include itself?")
         if not line.word:
@@ -127,6 +131,7 @@ class _Expansion:
             self.run(chosen.body, depth + 1)
 
     def _read(self, name: str) -> str:
+        self._macros.spend(20 * len(self._folders))
         for folder in self._folders[:-1]:
             try:
                 return self._include(folder + name)

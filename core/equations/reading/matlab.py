@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from wold.core.equations.model_file import ModelFile, Step
 from wold.core.equations.reading.blocks import ASSIGNMENT, assignment
+from wold.core.equations.reading.macros import MAX_NESTING
 from wold.core.equations.source import NAME, ModelError, Snippet
 from wold.core.errors import unknown
 from wold.core.language.lowering import FUNCTIONS
@@ -41,9 +42,13 @@ def needs_matlab(statement: Snippet, what: str) -> ModelError:
 
 class Matlab:
     def __init__(
-        self, model: ModelFile, add: Callable[[Step], None], number: Callable[[Snippet], float]
+        self,
+        model: ModelFile,
+        add: Callable[[Step], None],
+        number: Callable[[Snippet], float],
+        is_known: Callable[[str], bool],
     ) -> None:
-        self._model, self._add, self._number = model, add, number
+        self._model, self._add, self._number, self._is_known = model, add, number, is_known
         self._blocks: list[_Block] = []
 
     @property
@@ -105,9 +110,8 @@ class Matlab:
         """A value with nowhere to go."""
         if not _parses(statement):
             return False
-        known = {*self._model.symbols, *(step.names[0] for step in self._model.steps if step.kind == "value")}
         nodes = list(statement.tree.walk())
-        return all(node.text in known for node in nodes if isinstance(node, Name)) and all(
+        return all(self._is_known(node.text) for node in nodes if isinstance(node, Name)) and all(
             node.function in FUNCTIONS for node in nodes if isinstance(node, Call)
         )
 
@@ -139,6 +143,8 @@ class Matlab:
     def _control(self, word: str, statement: Snippet) -> bool:
         if len(_EQUALS.findall(statement.mask)) > _EQUALS_IN_HEAD.get(word, math.inf):
             raise statement.error(f"Put a comma or a new line between this '{word}' and what it governs.")
+        if len(self._blocks) > MAX_NESTING:
+            raise statement.error(f"Conditions and loops nest more than {MAX_NESTING} deep.")
         if word == "if":
             runs = self._holds(statement.cut(2))
             self._blocks.append(_Block(statement, runs, runs))

@@ -29,6 +29,7 @@ from wold.core.language.graph import Graph
 from wold.core.settings import replace
 
 MAX_SHOCKS = 1000
+MAX_STEPS = 100_000
 
 _NOT_APPLIED = ("relative_irf", "bandpass_filter", "one_sided_hp_filter", "qz_criterium")
 _WORD = re.compile(rf"({NAME})(\s*=(?!=))?")
@@ -57,6 +58,8 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError:
+        raise InputError(f"{path.name!r} is not a file's name.") from None
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -114,10 +117,11 @@ class _Reader:
         self, source: Source, bare: bool, classify: Callable[[ModelFile], None], stops: Collection[str]
     ) -> None:
         self.model, self._stops = ModelFile(), stops
-        self._changed = False
+        self._changed, self._work = False, 0
         self._scanner, self._bare, self._classify = Scanner(source), bare, classify
         self._calibration = Calibration(self.model, Graph(), {})
-        self._matlab = Matlab(self.model, self._add, self._number)
+        self._assigned: set[str] = set()
+        self._matlab = self._new_matlab()
         self._solved = False
         self._terminal: list[Step] = []
         self._waiting: list[Callable[[], None]] = []
@@ -158,9 +162,19 @@ class _Reader:
 
     def _add(self, *steps: Step) -> None:
         for step in steps:
+            self._work += 1 + len(self.model.steady_block) * (step.kind == "steady")
+            if self._work > MAX_STEPS:
+                raise InputError(
+                    f"The text sets more than {MAX_STEPS:,} values. Is a macro loop running away?"
+                )
             self.model.steps.append(step)
             if step.kind in ("value", "load"):
+                self._assigned.update(step.names)
                 self._calibration.run(step)
+
+    def _new_matlab(self) -> Matlab:
+        symbols, assigned = self.model.symbols, self._assigned
+        return Matlab(self.model, self._add, self._number, lambda name: name in symbols or name in assigned)
 
     def _number(self, text: Snippet) -> float:
         return self._calibration.graph.constants[self._calibration.evaluate(text)]
@@ -186,7 +200,7 @@ class _Reader:
 
     def _verbatim(self, opening: Snippet) -> None:
         """Its `end;` is the first that closes no block of MATLAB's own."""
-        scanner, inner = self._scanner, Matlab(self.model, self._add, self._number)
+        scanner, inner = self._scanner, self._new_matlab()
         while scanner.advance():
             statement = scanner.matlab()
             if statement.text == "end" and not inner.nested:

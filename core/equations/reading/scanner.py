@@ -4,6 +4,9 @@ import re
 
 from wold.core.equations.source import Snippet, Source
 
+MAX_STATEMENTS = 20_000
+
+_STATEMENT = re.compile(r"[^;\s][^;]*")
 _START = re.compile(r"[^\s;,]")
 _END = re.compile(r"(?<![\w.])end\s*;|^[ \t]*end[ \t]*$", re.I | re.M)
 _MARKS = re.compile(r"\.\.\.[^\n]*\n|[()\[\]{};,\n]")
@@ -13,7 +16,7 @@ _CONTINUATION = re.compile(r"\s*(?:[*/^=)]|[-−+][^=\n]*(?:\n|\Z))")
 
 class Scanner:
     def __init__(self, source: Source) -> None:
-        self.source, self.position = source, 0
+        self.source, self.position, self._count = source, 0, 0
 
     def advance(self) -> bool:
         """Move to the start of the next statement, if there is one."""
@@ -54,11 +57,9 @@ class Scanner:
         """The statements up to `end;`."""
         if not (end := _END.search(self.source.mask, self.position)):
             raise opening.error(f"The {opening.brief} block is never closed with 'end;'.")
-        statements = []
-        for part in re.compile(r"[^;\s][^;]*").finditer(self.source.mask, self.position, end.start()):
-            statements.append(self.source.cut(*part.span()))
+        parts = _STATEMENT.finditer(self.source.mask, self.position, end.start())
         self.position = end.end()
-        return statements
+        return [self._counted(*part.span()) for part in parts]
 
     def skip_to(self, pattern: re.Pattern[str]) -> Snippet:
         """Pass over everything before the next match, or to the end."""
@@ -68,5 +69,13 @@ class Scanner:
         return skipped
 
     def _take(self, end: int) -> Snippet:
-        statement, self.position = self.source.cut(self.position, end), end + 1
+        statement, self.position = self._counted(self.position, end), end + 1
+        return statement
+
+    def _counted(self, start: int, end: int) -> Snippet:
+        statement, self._count = self.source.cut(start, end), self._count + 1
+        if self._count > MAX_STATEMENTS:
+            raise statement.error(
+                f"There are more than {MAX_STATEMENTS:,} statements. Is a macro loop running away?"
+            )
         return statement

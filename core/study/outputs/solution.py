@@ -21,6 +21,7 @@ from wold.core.study.plan import NoOptions, Output
 from wold.core.study.solved import POINT, SolvedFit
 
 _MOST_SIMULATED = 20_000_000
+_SMOOTHEST = 1e7
 
 
 class MomentOptions(Settings, frozen=True, kw_only=True):
@@ -31,7 +32,7 @@ class MomentOptions(Settings, frozen=True, kw_only=True):
             "The moments of the Hodrick-Prescott cycle: 1600 for quarters, 0 for no filter.",
             blank="as the file asks",
             ge=0,
-            le=1e7,
+            le=_SMOOTHEST,
         ),
     ] = None
 
@@ -59,9 +60,12 @@ def steady_state_table(fit: SolvedFit, options: NoOptions, workers: Workers) -> 
 def _asked_filter(fit: SolvedFit) -> float:
     command = fit.solver.model.commands.get("stoch_simul")
     try:
-        return max(0.0, float(command.options.get("hp_filter", 0))) if command else 0.0
+        asked = float(command.options.get("hp_filter", 0)) if command else 0.0
     except ValueError:
-        return 0.0
+        asked = np.nan
+    if not 0 <= asked <= _SMOOTHEST:
+        raise InputError(f"The file's hp_filter must be a number from 0 to {_SMOOTHEST:g}.", "hp_filter")
+    return asked
 
 
 def _moments(fit: SolvedFit, options: MomentOptions) -> tuple[Moments, Array, str]:

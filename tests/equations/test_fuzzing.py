@@ -1,0 +1,37 @@
+"""A short run of the fuzzer, and the limits that keep any text quick."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.equations.helpers import ar, refusal
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps on time and memory need Linux")
+def test_any_text_is_solved_or_refused():
+    script = Path(__file__).with_name("fuzzing.py")
+    done = subprocess.run([sys.executable, script, "--cases", "300"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(done.stdout.split()[0]) > 30  # so the texts reach the solver
+
+
+def repeated(body, count):
+    return f"\n@#for i in 1:{count}\n{body}\n@#endfor\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        pytest.param("\n" * 100_001 + "y = e", "in 100,000 lines", id="lines"),
+        pytest.param(ar(equation="y = e;" * 20_001), "more than 20,000 statements", id="statements"),
+        pytest.param(ar(f"varexo {' '.join(f'u{i}' for i in range(20_000))};"), "20,000 names", id="names"),
+        pytest.param(ar("if rho\n" * 50), "nest more than 40", id="conditions"),
+        pytest.param(repeated("@#echo " + "a" * 10**5, 1000), "more than 500,000 steps", id="macro steps"),
+        pytest.param('@#include "a\0b"', "not a file's name", id="include"),
+        pytest.param(ar(equation="y = 1e200*e;"), "Check the units", id="overflow"),
+    ],
+)
+def test_limits(text, words):
+    assert words in refusal(text)
