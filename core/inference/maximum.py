@@ -7,6 +7,7 @@ solution; the search measures such a cliff when it meets one, and follows it lik
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -43,6 +44,17 @@ def search(function: Batched, region: Region, start: Array) -> Generator[float, 
         if climber.height - before < _WORTH_ANOTHER_ROUND:
             return Maximum(climber.point, climber.height, climber.scales)
     return Maximum(climber.point, climber.height, climber.scales, climber.height - before < 1e-3)
+
+
+def ascend(function: Batched, region: Region, start: Array, iterations: int) -> tuple[Array, float]:
+    """The point and the height after a short climb, which ends once it gains little."""
+    climber = _Climber(function, region, start)
+    heights = [climber.height]
+    for height in islice(climber.climb(), iterations):
+        heights.append(height)
+        if len(heights) > 3 and height - heights[-4] < 0.02:
+            break
+    return climber.point, climber.height
 
 
 def examine(function: Batched, region: Region, found: Maximum) -> Maximum:

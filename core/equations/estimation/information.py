@@ -34,20 +34,25 @@ def sensitivity(form: Form, free: Array, workers: Workers) -> Array | None:
     return found if np.isfinite(found).all() else None
 
 
-def unidentified(form: Form, names: Sequence[str], start: Array, workers: Workers) -> list[list[int]]:
+def unidentified(
+    form: Form, names: Sequence[str], start: Array, workers: Workers, among: Sequence[int] = ()
+) -> list[list[int]]:
     """Groups of parameters that can move together, or one alone, with no effect on the likelihood.
 
-    The check is made at two points near the start, so that a special value such as zero does not mislead. At the
-    second all standard deviations are alike, as one that is tiny beside the rest hides what they would reveal.
+    With `among`, the others are held. The check is made at two points near the start, so that a special value such
+    as zero does not mislead. At the second all standard deviations are alike, as one that is tiny beside the rest
+    hides what they would reveal.
     """
     sds = np.array([name.startswith("stderr ") for name in names]) & (start > 0)
     evened = np.where(sds, np.exp(np.log(start[sds]).mean()) if sds.any() else 0, start)
     random, groups, checked = np.random.default_rng(0), list[list[int]](), 0
+    moving = list(among or range(len(names)))
     for spread in 0.1 * 0.7 ** np.arange(20):
         centre = evened if checked else start
         point = centre - spread * random.uniform(0.3, 1, len(start)) * np.where(centre, centre, -1)
         if (matrix := sensitivity(form, point, workers)) is not None:
-            groups, checked = dependent_columns(matrix * sizes(point), _NO_EFFECT), checked + 1
+            found = dependent_columns((matrix * sizes(point))[:, moving], _NO_EFFECT)
+            groups, checked = [[moving[i] for i in group] for group in found], checked + 1
             if checked == 2 or not groups:
                 break
     return groups

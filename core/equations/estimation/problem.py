@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from wold.core.data.series import Dataset
 from wold.core.equations.calibration import needed
 from wold.core.equations.estimation.backward import BackwardSolver
@@ -58,6 +60,10 @@ class Problem:
     def lead_in(self) -> int:
         """The dates at the start of a sample that the likelihood leaves out."""
         return self.form.structure.longest_lag if isinstance(self.form, Simultaneous) else self.form.presample
+
+    def log_likelihood(self, points: Array) -> Array:
+        self.form.add_log_likelihood(np.ascontiguousarray(points), totals := np.zeros(len(points)))
+        return totals
 
     def quantities(self) -> Quantities:
         return Quantities(self.solver, self.settings.derived, not self.simultaneous)

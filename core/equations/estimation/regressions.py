@@ -1,6 +1,7 @@
 """Least squares and instrumental variables on a simultaneous system's behavioural equations."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,9 @@ from wold.core.equations.estimation.structure import Structure
 from wold.core.equations.estimation.system_data import SystemData
 from wold.core.equations.model_file import corr_name, stderr_name
 from wold.core.errors import InputError, listing
+from wold.core.inference.asymptotic import normal_draws, sample_covariance
 from wold.core.inference.differences import dependent_columns
-from wold.core.numerics.arrays import Array
+from wold.core.numerics.arrays import Array, Indices
 
 _MOST_STEPS = 200
 _MOST_REWEIGHTINGS = 2000
@@ -91,14 +93,47 @@ class Regressions:
         residuals = self.residuals(free)
         return residuals @ residuals.T / self.dates
 
-    def with_shocks(self, free: Array) -> Array:
-        """The same coefficients, with those standard deviations and correlations that are free set to fit."""
-        covariance, structure = self.shock_covariance(free), self.structure
-        names, sds = [structure.shocks[j] for j in self.shocks], np.sqrt(np.diag(covariance))
-        found = {stderr_name(name): sd for name, sd in zip(names, sds, strict=True)}
-        for i, j in np.argwhere(np.outer(sds, sds) > 0):
-            found[corr_name(names[i], names[j])] = covariance[i, j] / (sds[i] * sds[j])
-        return np.array([found.get(name, value) for name, value in zip(structure.free, free, strict=True)])
+    def with_shocks(self, free: Array, covariance: Array | None = None) -> Array:
+        """The same coefficients, with the free standard deviations and correlations of the residuals or as given."""
+        covariance = self.shock_covariance(free) if covariance is None else covariance
+        (places, rows, columns), sds, free = self._shock_places, np.sqrt(np.diag(covariance)), free.copy()
+        moments = covariance / np.maximum(np.outer(sds, sds), 1e-300)
+        np.fill_diagonal(moments, sds)
+        free[places] = moments[rows, columns]
+        return free
+
+    @cached_property
+    def _shock_places(self) -> Indices:
+        """Each free standard deviation or correlation: its place among the parameters, and its two equations."""
+        places = {name: place for place, name in enumerate(self.structure.free)}
+        shocks = list(enumerate(self.structure.shocks[j] for j in self.shocks))
+        pairs = {stderr_name(a) if a == b else corr_name(a, b): (i, j) for i, a in shocks for j, b in shocks}
+        found = [(places[name], *pair) for name, pair in pairs.items() if name in places]
+        return np.array(found, np.int64).reshape(-1, 3).T
+
+    def scatter(self, fitted: Regression, count: int, random: np.random.Generator) -> Array:
+        """Draws of all the estimates. The residuals' covariance moves with the coefficients, and by itself."""
+        points = np.tile(fitted.free, (count, 1))
+        points[:, self.coefficients] = normal_draws(
+            fitted.free[self.coefficients], fitted.covariance, count, random
+        )
+        return np.array(
+            [
+                self.with_shocks(free, sample_covariance(self.shock_covariance(free), self.dates, random))
+                for free in points
+            ]
+        )
+
+    def strengths(self, free: Array) -> Array:
+        """Cragg and Donald's statistic of each equation; NaN if it needs no instruments, or has too few."""
+        r, found = self.instruments, np.full(len(self.rows), np.nan)
+        for i, (regressors, own) in enumerate(zip(self.regressors(free), self.uses, strict=True)):
+            # Each is the share of a combination of the regressors that the instruments leave unexplained.
+            shares = np.linalg.svd(np.linalg.qr(regressors[:, own])[0][r:], compute_uv=False) ** 2
+            endogenous, surplus = (shares > 1e-14).sum(), r - own.sum()
+            if endogenous and surplus >= 0:
+                found[i] = (1 / shares[0] - 1) * (self.dates - r) / (surplus + endogenous)
+        return found
 
     def least_squares(self, free: Array, instrumented: bool) -> Regression:
         """OLS or 2SLS, with each equation's variance divided by its degrees of freedom."""

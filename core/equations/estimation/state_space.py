@@ -18,6 +18,7 @@ from wold.core.equations.parameters import current_values
 from wold.core.equations.solver import Solution, Solver
 from wold.core.equations.system import Program
 from wold.core.errors import InputError, listing
+from wold.core.inference.asymptotic import covariance_root
 from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
@@ -304,7 +305,7 @@ class StateSpace:
         if random is not None:
             shocks, start = (
                 random.standard_normal(shocks.shape),
-                _root(spread) @ random.standard_normal(len(spread)),
+                covariance_root(spread) @ random.standard_normal(len(spread)),
             )
             errors = np.append(solution.measurement, 0.0)[self.setup.errors] * random.standard_normal(
                 (dates, p)
@@ -317,18 +318,13 @@ class StateSpace:
         resting = level + np.arange(dates + 1)[:, None] * slope
         before = np.vstack([np.zeros(len(spread)), record.states[:-1]])[:, : len(states)]
         uncertainty = np.zeros((len(level), len(spread)))
-        uncertainty[states] = _root(record.last)[: len(states)]
+        uncertainty[states] = covariance_root(record.last)[: len(states)]
         return Past(
             resting + deviations(shocks + more_shocks, start + more_start),
             shocks + more_shocks,
             resting[1:] + before @ solution.transition.T,
             uncertainty,
         )
-
-
-def _root(covariance: Array) -> Array:
-    variances, axes = np.linalg.eigh(covariance)
-    return axes * np.sqrt(np.maximum(variances, 0))
 
 
 def _logs(names: list[str], data: Array) -> Array:

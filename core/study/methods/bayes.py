@@ -16,6 +16,8 @@ from wold.core.inference.bridge import log_integral
 from wold.core.inference.chains import GOOD_R_HAT, Chains, run_chains
 from wold.core.inference.maximum import Maximum
 from wold.core.inference.metropolis import Bell
+from wold.core.inference.newton import Batched
+from wold.core.inference.tails import plateaus
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.study.methods.fit import Estimate
@@ -24,7 +26,6 @@ from wold.core.study.methods.steps import (
     best_of,
     boundary_report,
     checked_starts,
-    log_likelihood,
     shared_out,
 )
 from wold.core.study.outputs.posterior import POSTERIOR_OUTPUTS
@@ -33,7 +34,7 @@ from wold.core.study.plan import Output
 _HOPELESS = -1e15  # a log density whose changes are lost in rounding
 _MOST_VALUES = 60_000_000
 _FEWEST_EFFECTIVE = 100
-_NEGLIGIBLE = 15.0  # a likelihood so many log points below its peak leaves no trace in any feasible run
+_WITHIN_REACH = 12.0  # log points below the peak; chains would stray to a plateau that is higher
 _SAMPLING = (0.1, 0.9)  # its part of the progress bar
 
 
@@ -60,8 +61,8 @@ class Bayes:
     def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
         problem, posterior, settings = self.problem, self.posterior, self.problem.settings
         starts, warnings = checked_starts(problem, posterior.region)
-        groups = unidentified(problem.form, problem.names, starts[0], workers)
-        warnings += self._identification(groups)
+        if groups := self._identification(starts[0], workers):
+            warnings.append(f"Identified by the prior alone: {describe(groups, problem.names)}.")
         target = shared_out(partial(posterior.coordinate_density, constrained=False), workers)
         starts = [posterior.coordinates(start) for start in starts]
         if not (starts := [start for start in starts if target(start[None])[0] > _HOPELESS]):
@@ -74,7 +75,7 @@ class Bayes:
             target, posterior.coordinate_region, starts, "Log posterior", (0, _SAMPLING[0])
         )
         centre = posterior.scale.bounded(peak.point[None])[0][0]
-        self._require_proper(centre)
+        warnings += self._far_mass(target, peak)
 
         def estimate(chains: Chains, more: dict[str, Any], point: Array, likeliest: Array | None) -> Estimate:
             points = posterior.scale.bounded(chains.points.reshape(-1, len(point)))[0]
@@ -104,39 +105,56 @@ class Bayes:
         point = likeliest.point if likeliest and likeliest.converged else None
         yield Step(1.0, _status(chains), partial(estimate, chains, more, mode.point, point))
 
-    def _identification(self, groups: list[list[int]]) -> list[str]:
-        names, priors = self.problem.names, self.problem.priors
-        if hopeless := [group for group in groups if not any(priors[i].proper for i in group)]:
+    def _identification(self, start: Array, workers: Workers) -> list[list[int]]:
+        """The groups of parameters that only their priors identify."""
+        form, names = self.problem.form, self.problem.names
+        flat = [i for i, prior in enumerate(self.problem.priors) if not prior.proper]
+        groups = unidentified(form, names, start, workers)
+        if groups and flat and (hopeless := unidentified(form, names, start, workers, among=flat)):
             raise InputError(
                 f"Not identified: {describe(hopeless, names)}. Under flat priors there is then no posterior. Give "
                 "a prior or a fixed value.",
                 "estimated",
             )
-        return [f"Identified by the prior alone: {describe(groups, names)}."] * bool(groups)
+        return groups
 
-    def _require_proper(self, centre: Array) -> None:
-        """A prior flat in the log has infinite mass near zero, which the likelihood must rule out."""
-        function = log_likelihood(self.problem)
-        for i, prior in enumerate(self.problem.priors):
-            if prior.flat_in_log and prior.lower == 0:
-                peak, without = function(
-                    np.array([centre, np.where(np.arange(len(centre)) == i, 0.0, centre)])
-                )
-                if without > peak - _NEGLIGIBLE:
-                    raise InputError(
-                        f"The data allow {self.problem.names[i]} to be zero, so with a prior flat in its log there "
-                        "is no posterior. Give it a prior, or a lower bound above zero.",
-                        "estimated",
-                    )
-
-    def _likeliest(self, start: Array, workers: Workers) -> Generator[Step, None, Maximum]:
-        function = shared_out(log_likelihood(self.problem), workers)
-        return (yield from best_of(function, self.posterior.region, [start], "Log likelihood", (0.92, 0.98)))[
-            0
+    def _far_mass(self, target: Batched, peak: Maximum) -> list[str]:
+        """A flat prior has infinite mass, which the likelihood must rule out. Warns, or refuses, if it does not."""
+        posterior, priors = self.posterior, self.problem.priors
+        ways = [
+            (i, sign)
+            for i, prior in enumerate(priors)
+            for sign, end in ((-1, prior.lower), (1, prior.upper))
+            if not prior.proper and (np.isinf(end) or (prior.flat_in_log and end == 0))
+        ]
+        found = list(plateaus(target, posterior.coordinate_region, posterior.scale, peak, ways))
+        if not found:
+            return []
+        # Several parameters may run off together; a coefficient makes a better culprit than a shock's size.
+        level = [each for each in found if each.depth < min(other.depth for other in found) + 0.5]
+        nearest = min(level, key=lambda each: (priors[each.variable].flat_in_log, each.variable))
+        name, side = self.problem.names[nearest.variable], "an upper" if nearest.sign > 0 else "a lower"
+        if priors[nearest.variable].flat_in_log and nearest.sign < 0:
+            fact, remedy = f"{name} to be zero", "Give it a prior, or a lower bound above zero."
+        else:
+            fact = f"{name} to {'rise' if nearest.sign > 0 else 'fall'} without limit"
+            remedy = f"Give it a prior, or {side} bound."
+        if nearest.depth < _WITHIN_REACH:
+            raise InputError(
+                f"The data allow {fact}, so with its flat prior there is no posterior. {remedy}", "estimated"
+            )
+        return [
+            f"The posterior is improper: at {nearest.depth:.0f} log points below its peak, the data allow {fact}. "
+            f"These results describe the peak alone. {remedy}"
         ]
 
+    def _likeliest(self, start: Array, workers: Workers) -> Generator[Step, None, Maximum]:
+        function = shared_out(self.problem.log_likelihood, workers)
+        found, _ = yield from best_of(function, self.problem.region, [start], "Log likelihood", (0.92, 0.98))
+        return found
+
     def _at_mode(self, mode: Maximum) -> dict[str, Any]:
-        height = float(log_likelihood(self.problem)(mode.point[None])[0])
+        height = float(self.problem.log_likelihood(mode.point[None])[0])
         return {"log_likelihood": height, "log_prior": mode.height - height, "log_posterior": mode.height}
 
     def _evidence(self, chains: Chains, mode: Maximum, seed: int, workers: Workers) -> dict[str, Any]:

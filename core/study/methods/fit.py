@@ -15,16 +15,19 @@ from wold.core.dynamics.scenarios.paths import POINT_PATHS
 from wold.core.equations.estimation.problem import Problem
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.linear_form import history_without_data, named_axis
-from wold.core.equations.solver import Solver
+from wold.core.equations.solver import Solution, Solver
 from wold.core.inference.chains import Chains
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.results.draws import Weights
-from wold.core.study.solved import POINT, SolvedFit
+from wold.core.study.solved import SolvedFit
 
 T = TypeVar("T")
 
+Resampler = Callable[[int, np.random.Generator, Workers], Array]
+
 _LIVE_DRAWS = 200
+_DRAWS_AROUND_A_POINT = 1000
 _MOST_VALUES = 40_000_000  # in the draws' coefficients and smoothed paths
 
 
@@ -37,6 +40,7 @@ class Estimate:
     covariance: Array | None = None
     unreliable: tuple[int, ...] = ()  # parameters that have no standard error
     note: str = ""
+    resample: Resampler | None = None  # for the bands around a point
     chains: Chains | None = None
     likeliest: Array | None = None  # the maximum-likelihood point beside a posterior
 
@@ -89,16 +93,29 @@ class EstimatedFit:
         return self.estimate.point[None] if chains is None else np.concatenate(chains.points)
 
     def weights(self, count: int) -> Weights:
-        return POINT if self.estimate.chains is None else Weights(np.ones(count))
+        if self.estimate.chains is None:
+            return Weights(np.append(0.0, np.ones(count - 1)), has_point=True)
+        return Weights(np.ones(count))
 
-    @cached_property
-    def sample(self) -> Array:
-        """Evenly spaced draws, as many as responses and the smoother can afford."""
-        history, chains = self.problem.form.history, self.estimate.chains
+    def sample(self, workers: Workers) -> Array:
+        """As many draws as responses and the smoother can afford: evenly spaced ones, or a point and some around it."""
+        history, chains, resample = self.problem.form.history, self.estimate.chains, self.estimate.resample
         size = len(history.variables) * (len(history.variables) * history.lags + history.periods)
         count = min(int(np.clip(2_000_000 // size, 1000, 4000)), max(100, _MOST_VALUES // size))
+        if resample:
+            count, random = min(count, _DRAWS_AROUND_A_POINT), stream(self.seed, "bands")
+            return self.once("sample", lambda: np.vstack([self.draws, resample(count, random, workers)]))
         count = min(len(self.draws), count if chains is None or chains.done == 1 else _LIVE_DRAWS)
         return self.draws[np.linspace(0, len(self.draws) - 1, count).round().astype(int)]
+
+    def bands_note(self, workers: Workers) -> str:
+        """How far a result allows for the error in a point estimate."""
+        if self.estimate.chains or not self.problem.names:
+            return ""
+        if len(self.sample(workers)) > 1:
+            return "Bands allow for the estimates' asymptotic distribution."
+        place = "on or near a boundary" if self.estimate.covariance is not None else "without standard errors"
+        return f"The estimate is {place}, so its uncertainty is not shown. The method bayes shows it."
 
     def once(self, key: str, make: Callable[[], T]) -> T:
         with self._lock:
@@ -107,10 +124,10 @@ class EstimatedFit:
             return cast(T, self._kept[key])
 
     def solved(self, workers: Workers) -> SolvedFit:
-        def solve(draw: int) -> Any:
-            return self.solver.attempt(self.sample[draw]) or self.solver.solve(self.sample[draw])
+        def solve(_: int, free: Array) -> Solution:
+            return self.solver.attempt(free) or self.solver.solve(free)
 
-        solutions = self.once("solutions", lambda: self._each(solve, workers))
+        sample, solutions = self.sample(workers), self.once("solutions", lambda: self._each(solve, workers))
         # The data's calendar gives horizons their unit.
         resting = history_without_data(self.solver, solutions[0].steady)
         history, weights = (
@@ -118,7 +135,7 @@ class EstimatedFit:
             self.weights(len(solutions)),
         )
         return SolvedFit(
-            self.solver, self.sample, solutions, weights, self.settings, self.summary, self.seed, {}, history
+            self.solver, sample, solutions, weights, self.settings, self.summary, self.seed, {}, history
         )
 
     def linear(self, workers: Workers) -> LinearModel:
@@ -126,7 +143,7 @@ class EstimatedFit:
 
         def make() -> LinearModel:
             form, shocks = self.problem.form, named_axis(self.solver, "shock", self.solver.shocks)
-            parts = self._each(lambda draw: form.linear(self.sample[draw]), workers)
+            parts = self._each(lambda _, free: form.linear(free), workers)
             coefficients, impact = (np.array(arrays) for arrays in zip(*parts, strict=True))
             return LinearModel(form.history, coefficients, impact, shocks, self.weights(len(parts)))
 
@@ -140,10 +157,9 @@ class EstimatedFit:
     def model(self) -> LinearModel:
         return self.smoothed(Workers())[0]
 
-    def _each(self, work: Callable[[int], T], workers: Workers) -> list[T]:
-        parts = workers.map(
-            lambda block: list(map(work, range(block.start, block.stop))), blocks(len(self.sample), 20)
-        )
+    def _each(self, work: Callable[[int, Array], T], workers: Workers) -> list[T]:
+        draws = list(enumerate(self.sample(workers)))
+        parts = workers.map(lambda block: [work(*draw) for draw in draws[block]], blocks(len(draws), 20))
         return [each for part in parts for each in part]
 
     def _smooth(self, workers: Workers) -> tuple[LinearModel, Array]:
@@ -153,14 +169,14 @@ class EstimatedFit:
         shocks = np.empty((model.draws, len(model.shocks), data.periods))
         predicted = np.empty((len(form.explained), data.periods, model.draws))
 
-        def fill(draw: int) -> Array:
-            past = form.past(self.sample[draw], None if point else stream(self.seed, "smoother", draw))
+        def fill(draw: int, free: Array) -> Array:
+            past = form.past(free, None if point and not draw else stream(self.seed, "smoother", draw))
             paths[..., draw], shocks[draw] = past.values, past.shocks.T
             predicted[..., draw] = past.predicted[:, form.explained].T
             return past.uncertainty
 
         uncertainty, last = self._each(fill, workers)[0], paths[-lags:]
-        if point:
+        if point and model.draws == 1:
             noise = stream(self.seed, "last state").standard_normal((uncertainty.shape[1], 1 + POINT_PATHS))
             noise[:, 0] = 0
             last = last + uncertainty @ noise

@@ -1,6 +1,7 @@
 """OLS, 2SLS, LIML and 3SLS."""
 
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,15 +10,16 @@ from wold.core.equations.estimation.conditions import require_identified
 from wold.core.equations.estimation.problem import Problem
 from wold.core.equations.estimation.regressions import Regression
 from wold.core.equations.estimation.unknowns import Demands
-from wold.core.errors import InputError, within
+from wold.core.errors import InputError, listing, within
 from wold.core.inference.region import sizes
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.methods.fit import Estimate
-from wold.core.study.methods.steps import Step, best_of, boundary_report
+from wold.core.study.methods.steps import Step, allowed_draws, best_of, boundary_report
 from wold.core.study.plan import Output
 from wold.core.var.inference import Statistic
 
+_WEAK = 10
 _HOW = {
     "ols": "Each equation is estimated by ordinary least squares.",
     "2sls": "Each equation is estimated by two-stage least squares.",
@@ -50,12 +52,17 @@ class Instrumental:
         unreliable, summary = set(range(len(point))) - set(rows.tolist()), self._statistics(fitted)
         divisor = "each equation's degrees of freedom" if self.name in ("ols", "2sls") else "the observations"
         note = f"Standard errors divide sums of squares by {divisor}."
-        if not problem.region.holds(point):
+        resample = None
+        if problem.region.holds(point):
+            resample = allowed_draws(problem, partial(regressions.scatter, fitted))
+        else:
             point, summary = yield from self._constrained(fitted, workers)
             unreliable, note = set(range(len(point))), "At a boundary there are no valid standard errors."
         with within(problem.settings.place):
             problem.form.begin(point)
-        estimate = Estimate(point, summary, covariance, tuple(sorted(unreliable)), note)
+        if self.name != "ols":
+            summary["warnings"] = summary.get("warnings", []) + self._weakness(point)
+        estimate = Estimate(point, summary, covariance, tuple(sorted(unreliable)), note, resample)
         yield Step(
             1.0, f"{self.name.upper().replace('_', ' ')} · {problem.dates:,} observations", lambda: estimate
         )
@@ -79,6 +86,18 @@ class Instrumental:
             raise InputError("This method cannot restrict the shocks' covariance. Use ml or fiml.", "method")
         limits, warnings = boundary_report(problem, found, "The estimate")
         return point, {"on_boundary": limits, "warnings": warnings}
+
+    def _weakness(self, point: Array) -> list[str]:
+        regressions = self.regressions
+        weak = [
+            f"{regressions.structure.name(row)} ({strength:.1f})"
+            for row, strength in zip(regressions.rows, regressions.strengths(point), strict=True)
+            if strength < _WEAK
+        ]
+        return [
+            f"The instruments are weak for {listing(weak, most=4)}: with a Cragg-Donald statistic under {_WEAK}, "
+            "standard errors and bands may be too narrow."
+        ] * bool(weak)
 
     def _fit(self) -> Regression:
         regressions, start = self.regressions, self.problem.solver.values

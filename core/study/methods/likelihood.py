@@ -1,6 +1,7 @@
 """Maximum likelihood, and the likelihood at given values."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from wold.core.equations.estimation.information import describe, sensitivity, un
 from wold.core.equations.estimation.problem import Problem
 from wold.core.equations.estimation.unknowns import Demands
 from wold.core.errors import InputError, listing
+from wold.core.inference.asymptotic import normal_draws
 from wold.core.inference.maximum import Maximum
 from wold.core.inference.newton import Batched
 from wold.core.inference.region import Region, sizes
@@ -17,11 +19,11 @@ from wold.core.numerics.parallel import Workers, stream
 from wold.core.study.methods.fit import Estimate
 from wold.core.study.methods.steps import (
     Step,
+    allowed_draws,
     best_of,
     boundary_report,
     checked_starts,
     held_by,
-    log_likelihood,
     shared_out,
 )
 from wold.core.study.plan import Output
@@ -41,7 +43,7 @@ class MaximumLikelihood:
             ]
 
     def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
-        problem, function = self.problem, shared_out(log_likelihood(self.problem), workers)
+        problem, function = self.problem, shared_out(self.problem.log_likelihood, workers)
         starts, warnings = checked_starts(problem, problem.region)
         if not problem.names:
             height = float(function(np.array(starts))[0])
@@ -81,7 +83,10 @@ class MaximumLikelihood:
         }
         if limits:
             note += " They are not valid at a boundary: what lies on it has none, and the others take it as given."
-        estimate = Estimate(found.point, summary, covariance, held_by(problem, found), note)
+        held, resample = held_by(problem, found), None
+        if covariance is not None and not held:
+            resample = allowed_draws(problem, partial(normal_draws, found.point, covariance))
+        estimate = Estimate(found.point, summary, covariance, held, note, resample)
         yield Step(
             1.0, f"Log likelihood {found.height:,.3f}{' · on a boundary' * bool(limits)}", lambda: estimate
         )

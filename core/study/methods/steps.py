@@ -13,9 +13,14 @@ from wold.core.inference.newton import Batched
 from wold.core.inference.region import Region
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks
-from wold.core.study.methods.fit import Estimate
+from wold.core.study.methods.fit import Estimate, Resampler
 
 _CHUNK_SECONDS = 0.005
+_MOST_TRIED = 20  # for each draw that is wanted
+_BATCH = 100
+
+Scatter = Callable[[int, np.random.Generator], Array]
+"""So many draws [draw, parameter] from an estimator's sampling distribution."""
 
 
 class Step(NamedTuple):
@@ -29,7 +34,7 @@ class Step(NamedTuple):
 def checked_starts(problem: Problem, region: Region) -> tuple[list[Array], list[str]]:
     """Allowed points with a likelihood, and any warnings; raises InputError with the reason if there is none."""
     starts = problem.starts(region) if problem.names else [problem.solver.values]
-    heights = log_likelihood(problem)(np.array(starts))
+    heights = problem.log_likelihood(np.array(starts))
     usable = [start for start, height in zip(starts, heights, strict=True) if height > -np.inf]
     try:
         warnings = problem.form.begin((usable or starts)[0])
@@ -50,14 +55,6 @@ def _in_the_datas_units(problem: Problem, region: Region, start: Array) -> Array
     factor = np.sqrt(np.sum(errors * np.linalg.solve(found[1], errors)) / np.isfinite(found[0]).sum())
     scaled = np.where(sds, factor * start, start)
     return scaled if factor > 0 and not 1 / 3 < factor < 3 and region.holds(scaled) else start
-
-
-def log_likelihood(problem: Problem) -> Batched:
-    def function(points: Array) -> Array:
-        problem.form.add_log_likelihood(np.ascontiguousarray(points), totals := np.zeros(len(points)))
-        return totals
-
-    return function
 
 
 def shared_out(function: Batched, workers: Workers) -> Batched:
@@ -121,6 +118,24 @@ def boundary_report(problem: Problem, found: Maximum, what: str) -> tuple[list[s
 
 def _nearer_lower(region: Region, point: Array, i: int) -> bool:
     return bool(point[i] - region.lower[i] < region.upper[i] - point[i])
+
+
+def allowed_draws(problem: Problem, scatter: Scatter) -> Resampler:
+    """Draws are kept if they meet the bounds and constraints, and give the data a likelihood."""
+
+    def draw(count: int, random: np.random.Generator, workers: Workers) -> Array:
+        region, function = problem.region, shared_out(problem.log_likelihood, workers)
+        kept = np.empty((0, len(problem.names)))
+        for _ in range(_MOST_TRIED * count // _BATCH):
+            workers.check()
+            points = scatter(_BATCH, random)
+            points = points[((points >= region.lower) & (points <= region.upper)).all(axis=1)]
+            allowed = (region.slacks(points) >= 0).all(axis=1) & (function(points) > -np.inf)
+            if len(kept := np.vstack([kept, points[allowed]])) >= count:
+                return kept[:count]
+        return kept[:0]
+
+    return draw
 
 
 def held_by(problem: Problem, found: Maximum) -> tuple[int, ...]:

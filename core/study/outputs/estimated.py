@@ -10,7 +10,7 @@ from wold.core.equations.estimation.problem import Problem
 from wold.core.inference.differences import jacobian
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.results.shapes import Shape, Table
+from wold.core.results.shapes import Bands, Overlay, Shape, Table
 from wold.core.study.methods.fit import EstimatedFit
 from wold.core.study.outputs.experiments import experiment_outputs
 from wold.core.study.outputs.filtered import RESIDUAL_OUTPUTS, past_outputs, with_states
@@ -29,15 +29,17 @@ def estimated_outputs(problem: Problem, own: Sequence[Output]) -> tuple[Output, 
     solved = list(response_outputs(bool(settings.experiments)))
     if problem.simultaneous:
         solved = [output for output in solved if output.name != "experiment_moments"]
+    paths = experiment_outputs(lambda fit, workers: fit.linear(workers), written=problem.simultaneous)
+    forecasts = map(with_states, forecast_outputs(settings.forecast, bool(settings.sample)))
     return (
-        *map(_on_solutions, solved),
+        *map(_with_bands_note, map(_on_solutions, solved)),
         *past_outputs(problem),
-        *experiment_outputs(lambda fit, workers: fit.linear(workers), written=problem.simultaneous),
+        *map(_with_bands_note, paths),
         Output("parameters", "Estimates", "Parameters", parameter_table, reported=True, leading=True)
         if problem.names or settings.derived
         else _on_solutions(CALIBRATION_OUTPUT),
         *own,
-        *map(with_states, forecast_outputs(settings.forecast, bool(settings.sample))),
+        *map(_with_bands_note, forecasts),
         *RESIDUAL_OUTPUTS,
         *(SYSTEM_OUTPUTS if problem.simultaneous else map(_on_solutions, SOLUTION_OUTPUTS)),
     )
@@ -46,6 +48,16 @@ def estimated_outputs(problem: Problem, own: Sequence[Output]) -> tuple[Output, 
 def _on_solutions(output: Output) -> Output:
     def compute(fit: EstimatedFit, options: Any, workers: Workers) -> Shape:
         return output.compute(fit.solved(workers), options, workers)
+
+    return replace(output, compute=compute)
+
+
+def _with_bands_note(output: Output) -> Output:
+    def compute(fit: EstimatedFit, options: Any, workers: Workers) -> Shape:
+        shape = output.compute(fit, options, workers)
+        if isinstance(shape, Bands | Overlay):
+            return replace(shape, note=f"{shape.note} {fit.bands_note(workers)}".strip())
+        return shape
 
     return replace(output, compute=compute)
 

@@ -93,9 +93,7 @@ def smoothed_variables(fit: EstimatedFit, options: VariableOptions, workers: Wor
     history, weights = _history(fit, workers), fit.linear(workers).weights
     rows = fit.shown if options.variable is None else chosen(history.variables, options.variable)
     values = np.array([weights.statistics(history.paths[history.lags :, row], workers) for row in rows])
-    note = "Given all the data" + (
-        "." if weights.has_point else "; the bands cover both parameters and states."
-    )
+    note = "Given all the data" + "; the bands cover both parameters and states" * (len(weights) > 1) + "."
     panels, data = (
         (history.variables.take(rows),),
         Observed(history.dates, fit.problem.form.history.y.T[rows]),

@@ -29,7 +29,7 @@ def equation_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> T
     regressions, point, rows = fit.problem.regressions, fit.estimate.point, []
     structure, r, dates = regressions.structure, regressions.instruments, regressions.dates
     residuals = regressions.weights(point) @ regressions.values.T
-    rotated, regressors = regressions.residuals(point), regressions.regressors(point)
+    rotated, strengths = regressions.residuals(point), regressions.strengths(point)
     for i, row in enumerate(regressions.rows):
         squares, left, own = residuals[i] @ residuals[i], structure.equations[row].left, regressions.uses[i]
         spread = (
@@ -37,15 +37,9 @@ def equation_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> T
             if left in structure.variables
             else 0
         )
-        surplus, axes = r - int(own.sum()), np.linalg.qr(regressors[i][:, own])[0]
+        surplus = r - int(own.sum())
         sargan = Statistic(dates * np.square(rotated[i, :r]).sum() / squares, surplus)
         testable = surplus > 0 and dates > r and fit.settings.method != "ols"
-        # Each is the share of a combination of the regressors that the instruments leave unexplained.
-        shares = np.linalg.svd(axes[r:], compute_uv=False) ** 2
-        endogenous = int((shares > 1e-14).sum())
-        strength = np.nan
-        if endogenous and surplus >= 0:
-            strength = (1 / shares[0] - 1) * (dates - r) / (surplus + endogenous)
         rows.append(
             {
                 "equation": structure.name(row),
@@ -54,7 +48,7 @@ def equation_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> T
                 "durbin_watson": np.square(np.diff(residuals[i])).sum() / squares,
                 "sargan": sargan.value if testable else np.nan,
                 "sargan_p_value": sargan.p_value if testable else np.nan,
-                "cragg_donald": strength,
+                "cragg_donald": strengths[i],
             }
         )
     note = (

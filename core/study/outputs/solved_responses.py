@@ -55,7 +55,7 @@ def _as_shown(fit: SolvedFit, unit_impulses: bool) -> LinearFit:
     variables = _renamed(model.variables, settings.shown_as)
     if settings.percent:
         steady = np.array([solution.steady for solution in fit.solutions])
-        positive = steady.min(axis=0) > 1e-9
+        positive = (steady[0] if fit.weights.has_point else steady.min(axis=0)) > 1e-9
         scales = np.divide(100, steady, out=np.ones_like(steady), where=positive)
         model.coefficients[:, :, :-1] *= scales[:, :, None] / scales[:, None, :]
         model.impact[:] *= scales[:, :, None]
