@@ -170,18 +170,18 @@ class Separate(_Wishart):
 
     @cached_property
     def _roots(self) -> Symbol:
-        return self.field(self.reduced.roots != 0, lambda posterior: posterior.roots[None])
+        return self.field(self.reduced.row_roots != 0, lambda posterior: posterior.row_roots[None])
 
     @cached_property
     def _shared(self) -> Symbol:
-        return self.field(np.tri(self.n), lambda posterior: posterior.correlation_root[None]) @ self._z
+        return self.root @ self._z
 
     def times(self, matrix: Array) -> Symbol:
         used = np.flatnonzero(matrix.any(axis=1))
         return (self._mean[:, used] + self._roots[:, used].dot(self._shared[:, None])) @ matrix[used]
 
     def coefficients(self, source: LittermanPosterior, row: Indices, noise: Array, root: Array) -> Array:
-        return source.coefficients(self._normals(noise))
+        return source.coefficients(root, self._normals(noise))
 
 
 def form_of(history: History, reduced: ReducedForm) -> Form:

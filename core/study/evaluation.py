@@ -17,6 +17,7 @@ from wold.core.numerics.parallel import Workers, stream
 from wold.core.settings import tag_of
 from wold.core.study.fit import LinearFit
 from wold.core.var.bootstrap import least_squares
+from wold.core.var.observations import weighted_like
 from wold.core.var.origins import Origin, Schedule, judging_schedule, origin_at, outcomes
 from wold.core.var.predictive import Predictive, autoregression, predict, random_walk
 from wold.core.var.sample import require_least_squares
@@ -145,11 +146,12 @@ def _contestants(
     forecasts = {MODEL: predict(origin, reduced, draws, random, workers)}
     if not benchmarks:
         return forecasts
-    forecasts |= {RANDOM_WALK: random_walk(origin), AUTOREGRESSION: autoregression(origin)}
+    data = weighted_like(history, reduced.shock_scale)
+    forecasts |= {RANDOM_WALK: random_walk(origin, data), AUTOREGRESSION: autoregression(origin, data)}
     if tag_of(type(model)) != "var" or model.bias_correction:
         with suppress(InputError):  # a model too large for least squares goes without this benchmark
             require_least_squares(history)
-            forecasts[LEAST_SQUARES] = predict(origin, least_squares(history), draws, random, workers)
+            forecasts[LEAST_SQUARES] = predict(origin, least_squares(data), draws, random, workers)
     return forecasts
 
 

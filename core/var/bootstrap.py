@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from wold.core.dynamics.history import History
-from wold.core.numerics.arrays import Array, Indices, qr_triangle
+from wold.core.dynamics.model import ShockScale
+from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.numerics.parallel import Workers, blocks, stream
-from wold.core.var.least_squares import regress
+from wold.core.var.least_squares import log_likelihood, regress
+from wold.core.var.observations import Observations
 from wold.core.var.reduced_form import ReducedDraws
 from wold.core.var.replications import Replicator
 from wold.core.var.stability import is_stable
@@ -22,21 +24,32 @@ _HALVINGS = 7
 class Bootstrap:
     """A point estimate, and replications of it on samples that it generates."""
 
-    history: History
+    observations: Observations
     coefficients: Array  # [n, k]
-    residuals: Array  # [T, n]
+    residuals: Array  # [T, n], each divided by its date's scale
     divisor: int  # of the residuals' cross-products, to give Σ
     bias: Array | None = None  # [n, k], taken off each replication
-    shock_scale: None = None
+
+    @property
+    def history(self) -> History:
+        return self.observations.history
+
+    @property
+    def shock_scale(self) -> ShockScale | None:
+        return self.observations.shock_scale
 
     @property
     def point(self) -> ReducedDraws:
-        root = qr_triangle(self.residuals).T / np.sqrt(self.divisor)
-        return ReducedDraws(self.coefficients[None], np.ascontiguousarray(root[None]), np.zeros(1, np.int64))
+        return ReducedDraws.single(self.coefficients, qr_triangle(self.residuals).T / np.sqrt(self.divisor))
 
     @property
     def degrees(self) -> int:
         return self.history.periods - self.history.x.shape[1]
+
+    @property
+    def log_likelihood(self) -> float:
+        periods, n = self.residuals.shape
+        return log_likelihood(self.residuals) - n * float(np.log(self.observations.scales(periods)).sum())
 
     @cached_property
     def pool(self) -> Array:
@@ -45,22 +58,19 @@ class Bootstrap:
 
     @cached_property
     def replicator(self) -> Replicator:
-        return Replicator(self.history, self.coefficients)
+        return Replicator(self.observations, self.coefficients, self.divisor)
 
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
-        periods = self.history.periods
-        return self._less_bias(self._estimates(self.pool, random.integers(periods, size=(count, periods))))
+        picks = random.integers(len(self.pool), size=(count, len(self.pool)))
+        return self._less_bias(self.replicator.estimates(self.pool, picks))
 
     def refit(self, errors: Array) -> tuple[ReducedDraws, Array]:
         """Estimate again on samples with these errors [replication, T, n]; also gives their residuals."""
         count, periods, n = errors.shape
         rows, picks = errors.reshape(-1, n), np.arange(count * periods).reshape(count, periods)
-        draws = self._estimates(rows, picks)
+        draws = self.replicator.estimates(rows, picks)
         residuals = self.replicator.residuals(self.replicator.samples(rows, picks), draws.coefficients)
         return self._less_bias(draws), residuals
-
-    def _estimates(self, residuals: Array, picks: Indices) -> ReducedDraws:
-        return self.replicator.estimates(residuals, picks)
 
     def _less_bias(self, draws: ReducedDraws) -> ReducedDraws:
         if self.bias is not None:
@@ -69,26 +79,24 @@ class Bootstrap:
         return draws
 
 
-def least_squares(history: History) -> Bootstrap:
-    fit = regress(history.x, history.y)
-    return Bootstrap(history, fit.coefficients, fit.residuals, fit.degrees)
+def least_squares(observations: Observations) -> Bootstrap:
+    fit = regress(observations.x, observations.y)
+    return Bootstrap(observations, fit.coefficients, fit.residuals, fit.degrees)
 
 
 def bias_corrected(plain: Bootstrap, seed: int, workers: Workers) -> Bootstrap:
     """Kilian's bootstrap after bootstrap: a first round measures the bias of the lag coefficients."""
-    history = plain.history
-    reach = len(history.variables) * history.lags
+    x, lags = plain.observations.x, plain.history.lags
+    reach = len(plain.coefficients) * lags
 
-    def total(block: slice) -> Array:
-        return plain.draw(stream(seed, "bias", block.start), _BIAS_CHUNK).coefficients.sum(axis=0)
+    def mean(block: slice) -> Array:
+        return plain.draw(stream(seed, "bias", block.start), _BIAS_CHUNK).coefficients.mean(axis=0)
 
-    mean = (
-        np.sum(list(workers.map(total, blocks(_BIAS_REPLICATIONS, _BIAS_CHUNK))), axis=0) / _BIAS_REPLICATIONS
-    )
-    bias = mean - plain.coefficients
+    means = list(workers.map(mean, blocks(_BIAS_REPLICATIONS, _BIAS_CHUNK)))
+    bias = np.mean(means, axis=0) - plain.coefficients
     # The coefficients on d_t move so as to stay the best fit, which keeps the means of the series in place.
-    bias[:, reach:] = -bias[:, :reach] @ regress(history.x[:, reach:], history.x[:, :reach]).coefficients
-    return replace(plain, coefficients=_corrected(plain.coefficients, bias, history.lags), bias=bias)
+    bias[:, reach:] = -bias[:, :reach] @ regress(x[:, reach:], x[:, :reach]).coefficients
+    return replace(plain, coefficients=_corrected(plain.coefficients, bias, lags), bias=bias)
 
 
 def _corrected(coefficients: Array, bias: Array, lags: int) -> Array:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wold.core.dynamics.history import History
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.var.inference import Statistic
 from wold.core.var.least_squares import Regression, lagged, span, unexplained
+from wold.core.var.observations import Observations
 
 _SIMS_ROOT = 0.75
 
@@ -31,12 +31,13 @@ def instantaneous(fit: Regression, one: Sequence[int], other: Sequence[int]) -> 
     return Statistic(float(len(first) * np.sum(squares / (1 + squares))), len(one) * len(other))
 
 
-def sims(history: History, candidate: int, other: int, leads: int, lags: int, filtered: bool) -> Statistic:
+def sims(data: Observations, candidate: int, other: int, leads: int, lags: int, filtered: bool) -> Statistic:
     """F test that future values of `candidate` do not help its present and past to explain `other`.
 
     Against serial correlation, either lags of `other` join the regression (Geweke, Meese and Dent), or
     both series pass through Sims's filter (1 − 0.75L)².
     """
+    history = data.history
     pair = history.values[:, [candidate, other]]
     if filtered:
         pair = pair[2:] - 2 * _SIMS_ROOT * pair[1:-1] + _SIMS_ROOT**2 * pair[:-2]
@@ -44,14 +45,16 @@ def sims(history: History, candidate: int, other: int, leads: int, lags: int, fi
     outside = history.deterministic(history.last + (1 - len(pair)), len(pair))
     kept = np.hstack([outside, lagged(x, range(lags + 1)), lagged(y, range(1, 1 if filtered else lags + 1))])
     rows = lags + np.flatnonzero(np.isfinite(outside[lags:-leads]).all(axis=1))
-    full = np.hstack([kept, lagged(x, range(-leads, 0))])[rows]
+    # A row holds the shocks of its leads too, so it takes the largest of their scales.
+    scales = lagged(data.scales(len(pair))[:, None], range(-leads, 1)).max(axis=1, keepdims=True)
+    full, y = ((part / scales)[rows] for part in (np.hstack([kept, lagged(x, range(-leads, 0))]), y))
     if len(rows) <= full.shape[1]:
         raise InputError(
             f"{leads} leads and {lags} lags leave {len(rows)} observations for {full.shape[1]} coefficients. "
             "Use fewer of either."
         )
     degrees = len(rows) - span(full).shape[1]
-    without, with_leads = _squares(kept[rows], y[rows]), _squares(full, y[rows])
+    without, with_leads = _squares(full[:, :-leads], y), _squares(full, y)
     return Statistic((without - with_leads) / leads / (with_leads / degrees), leads, degrees)
 
 

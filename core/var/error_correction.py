@@ -7,26 +7,28 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.dynamics.history import History
 from wold.core.numerics.arrays import Array, Indices, qr_triangle
-from wold.core.numerics.lanes import LANES
-from wold.core.numerics.parallel import blocks
 from wold.core.var.bootstrap import Bootstrap
 from wold.core.var.johansen import Case
 from wold.core.var.least_squares import Regression, regress, unexplained
-from wold.core.var.reduced_form import ReducedDraws
+from wold.core.var.observations import Observations
+from wold.core.var.replications import Replicator
 from wold.core.var.sample import polynomial_terms, regressor_names
-
-_VALUES_PER_BATCH = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     """How `[w z Δy]` is made from the `[x y]` of the VAR in levels."""
 
-    history: History
+    observations: Observations
     case: Case
+
+    @property
+    def history(self) -> History:
+        return self.observations.history
 
     @cached_property
     def levels(self) -> list[int]:
@@ -52,7 +54,7 @@ class Layout:
 
     @cached_property
     def columns(self) -> Array:
-        return np.hstack([self.history.x, self.history.y]) @ self.matrix
+        return self.observations.rows @ self.matrix
 
     @property
     def level_names(self) -> list[str]:
@@ -70,35 +72,57 @@ class Layout:
 
     def canonical(self, triangle: Array) -> tuple[Array, Array]:
         """From R of `[w z Δy]`: the canonical directions of `z`, in R's coordinates, and their correlations."""
-        changes = np.linalg.qr(triangle[..., len(self.others) :, self.history.x.shape[1] :])[0]
-        directions, correlations, _ = np.linalg.svd(changes[..., : len(self.levels), :], full_matrices=False)
+        changes = np.linalg.qr(triangle[len(self.others) :, self.history.x.shape[1] :])[0]
+        directions, correlations, _ = np.linalg.svd(changes[: len(self.levels)], full_matrices=False)
         return directions, correlations
 
     def estimate(self, columns: Array, rank: int) -> tuple[Array, Array]:
-        """The coefficients in levels and the Cholesky factor of Σ, from `[w z Δy]` or factors of its moments."""
-        (periods, k), n, short = self.history.x.shape, len(self.history.variables), len(self.others)
-        triangle = qr_triangle(columns)
-        directions, right = self.canonical(triangle)[0][..., :rank], triangle[..., k:].copy()
-        right[..., short:k, :] = directions @ (directions.mT @ right[..., short:k, :])
-        right[..., k:, :] = 0
-        solution = np.linalg.solve(triangle[..., :k, :k], right[..., :k, :])
-        root = qr_triangle(triangle[..., k:] - right).mT / np.sqrt(periods)
-        return np.ascontiguousarray((self.matrix[:k, :k] @ solution).mT + np.eye(n, k)), np.ascontiguousarray(
-            root
-        )
+        """From `[w z Δy]`: the coefficients in levels, and the factor of the residuals' cross-products."""
+        k, short, triangle = self.history.x.shape[1], len(self.others), qr_triangle(columns)
+        directions, fitted = self.canonical(triangle)[0][:, :rank], triangle[:, k:].copy()
+        fitted[short:k], fitted[k:] = directions @ (directions.T @ fitted[short:k]), 0
+        changes = (self.matrix[:k, :k] @ np.linalg.solve(triangle[:k, :k], fitted[:k])).T
+        return np.eye(*changes.shape) + changes, qr_triangle(triangle[:, k:] - fitted).T
 
 
-def layout_for(history: History, case: Case) -> Layout:
+def layout_for(observations: Observations, case: Case) -> Layout:
     """With the case's own constant and trend in place of the model's."""
+    history = observations.history
     kept = [regressor for regressor in history.regressors if regressor.term not in ("constant", "trend")]
     terms = polynomial_terms(case != "none", case.endswith("trend"), history.first)
-    return Layout(replace(history, regressors=(*terms, *kept)), case)
+    return Layout(replace(observations, history=replace(history, regressors=(*terms, *kept))), case)
+
+
+@dataclass(frozen=True, eq=False)
+class _RankReplicator(Replicator):
+    """Each replication estimates the relations afresh, at the same rank."""
+
+    layout: Layout
+    rank: int
+
+    def by_qr(self, rows: Array) -> tuple[Array, Array]:
+        return self.layout.estimate(rows @ self.layout.matrix, self.rank)
+
+    def in_lanes(self, residuals: Array, picks: Indices) -> tuple[Array, Array, NDArray[np.bool_]]:
+        """Least squares, less the part of `Π = A H' − I` beyond the rank that is smallest in standard errors."""
+        n, terms = len(self.coefficients), np.array(self.layout.levels[len(self.coefficients) :], np.int64)
+        sums = np.zeros((n + len(terms), self.coefficients.shape[1]))  # H
+        sums[:n, : self.reach] = np.tile(np.eye(n), self.history.lags)
+        sums[n:, self.reach :] = self.to_basis[terms - self.reach]
+        solutions, root, sound = self.solve(residuals, picks, sums)
+        free, spread, free_root = solutions[sound, :n], solutions[sound, n:], root[sound]
+        whiten = np.linalg.inv(np.linalg.cholesky(spread @ sums.T))
+        ratios = np.linalg.solve(free_root, (free @ sums.T - np.eye(n, len(sums))) @ whiten.mT)
+        weakest = np.linalg.eigh(ratios @ ratios.mT)[1][..., : n - self.rank]
+        dropped = (free_root @ weakest) @ (weakest.mT @ ratios)
+        coefficients = solutions[:, :n].copy()
+        coefficients[sound] -= (dropped @ whiten) @ spread
+        root[sound] = np.linalg.cholesky(free_root @ free_root.mT + dropped @ dropped.mT)
+        return coefficients, root, sound
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ErrorCorrection(Bootstrap):
-    """Each replication estimates the relations afresh, at the same rank."""
-
     layout: Layout
     rank: int
 
@@ -106,14 +130,9 @@ class ErrorCorrection(Bootstrap):
     def degrees(self) -> int:
         return self.history.periods - len(self.layout.others) - self.rank
 
-    def _estimates(self, residuals: Array, picks: Indices) -> ReducedDraws:
-        layout = self.layout
-        parts = [
-            layout.estimate(self.replicator.factors(residuals, picks[block]) @ layout.matrix, self.rank)
-            for block in blocks(len(picks), LANES * max(1, _VALUES_PER_BATCH // (LANES * layout.matrix.size)))
-        ]
-        coefficients, roots = (np.concatenate(part) for part in zip(*parts, strict=True))
-        return ReducedDraws(coefficients, roots, np.zeros(len(picks), np.int64))
+    @cached_property
+    def replicator(self) -> Replicator:
+        return _RankReplicator(self.observations, self.coefficients, self.divisor, self.layout, self.rank)
 
     @cached_property
     def relations(self) -> Array:
@@ -131,8 +150,8 @@ class ErrorCorrection(Bootstrap):
     @cached_property
     def short_run(self) -> Regression:
         """Of `Δy` on the relations and `w`, which gives α and Γ."""
-        columns, k = self.layout.columns, self.history.x.shape[1]
-        return regress(np.hstack([self.disequilibria, columns[:, : len(self.layout.others)]]), columns[:, k:])
+        columns, short, k = self.layout.columns, len(self.layout.others), self.history.x.shape[1]
+        return regress(np.hstack([columns[:, short:k] @ self.relations, columns[:, :short]]), columns[:, k:])
 
     @property
     def relation_errors(self) -> Array:
@@ -145,6 +164,6 @@ class ErrorCorrection(Bootstrap):
 
 
 def error_correction(layout: Layout, rank: int) -> ErrorCorrection:
-    history, coefficients = layout.history, layout.estimate(layout.columns, rank)[0]
-    residuals = history.y - history.x @ coefficients.T
-    return ErrorCorrection(history, coefficients, residuals, history.periods, layout=layout, rank=rank)
+    data, coefficients = layout.observations, layout.estimate(layout.columns, rank)[0]
+    residuals = data.y - data.x @ coefficients.T
+    return ErrorCorrection(data, coefficients, residuals, len(residuals), layout=layout, rank=rank)

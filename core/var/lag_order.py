@@ -5,6 +5,7 @@ import numpy as np
 from wold.core.dynamics.history import History
 from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.var.least_squares import lagged, span
+from wold.core.var.observations import Observations
 
 
 def most_lags(history: History, spare: int = 1) -> int:
@@ -13,12 +14,13 @@ def most_lags(history: History, spare: int = 1) -> int:
     return (_rows(history) - n - spare * len(history.regressors)) // (spare * n + 1)
 
 
-def information_criteria(history: History, longest: int) -> tuple[dict[str, Array], int]:
+def information_criteria(data: Observations, longest: int) -> tuple[dict[str, Array], int]:
     """AIC, BIC, HQ and log FPE for 1 to `longest` lags, and the size of the sample that they share."""
+    history = data.history
     n, periods = len(history.variables), _rows(history) - longest
-    outside = span(history.deterministic(history.last + (1 - periods), periods))
-    lags = lagged(history.values, range(1, longest + 1))[-periods:]
-    explained = qr_triangle(np.hstack([outside, lags, history.values[-periods:]]))[:, -n:]
+    outside = span(data.weigh(history.deterministic(history.last + (1 - periods), periods)))
+    series = np.hstack([lagged(history.values, range(1, longest + 1)), history.values])[-periods:]
+    explained = qr_triangle(np.hstack([outside, data.weigh(series)]))[:, -n:]
     counts = outside.shape[1] + n * np.arange(1, longest + 1)
     fit = np.array([2 * np.log(np.diag(qr_triangle(explained[count:]))).sum() for count in counts])
     fit, size = fit - n * np.log(periods), n * counts / periods

@@ -1,4 +1,4 @@
-"""Litterman's prior: each equation on its own, with its residual variance held fixed."""
+"""Litterman's prior: each equation on its own, in units of a residual variance that is estimated beforehand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.dynamics.history import History
+from wold.core.dynamics.model import ShockScale
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.var.conjugate import draw_roots
 from wold.core.var.minnesota import own_lag_means, residual_scales
+from wold.core.var.observations import Observations
 from wold.core.var.pandemic import calm_rows
 from wold.core.var.priors import Litterman
 from wold.core.var.reduced_form import ReducedDraws
@@ -19,45 +21,54 @@ _MAX_VALUES = 2**27  # in the equations' covariance factors: 1 GB
 
 @dataclass(frozen=True, eq=False)
 class LittermanPosterior:
-    """Normal equations, correlated like their residuals, and `Σ ~ IW(S, ν)` from the residuals at their means."""
+    """`Σ ~ IW(S, ν)`, and equation i is `M_i + (C Z)_i R_i'`, with `C` = chol(Σ) and standard normal `Z`.
 
-    mean: Array  # [1, n, k]
-    roots: Array  # [n, k, k], a square root of each equation's covariance
+    That is the conjugate form, but for an `R` in each equation. So errors of estimation are as large as the
+    drawn shocks, whatever variances scaled the prior, and equations that share shocks share those errors.
+    """
+
+    regression: "LittermanRegression"
+    mean: Array  # M, [1, n, k]
+    row_roots: Array  # R, [n, k, k]
     scale_root: Array
     degrees: float
-    shock_scale: None = None
+
+    @property
+    def shock_scale(self) -> ShockScale | None:
+        return self.regression.observations.shock_scale
 
     @property
     def point(self) -> ReducedDraws:
-        root = self.scale_root / np.sqrt(self.degrees - len(self.roots) - 1)
-        return ReducedDraws(self.mean, root[None], np.zeros(1, np.int64))
+        return ReducedDraws.single(
+            self.mean[0], self.scale_root / np.sqrt(self.degrees - len(self.row_roots) - 1)
+        )
 
-    @property
-    def correlation_root(self) -> Array:
-        """Equations that share their shocks share their errors of estimation, though each is fitted alone."""
-        return self.scale_root / np.linalg.norm(self.scale_root, axis=1, keepdims=True)
-
-    def coefficients(self, normals: Array) -> Array:
-        """From independent standard normals, both as [draw, n, k]."""
-        shared = (self.correlation_root @ normals).swapaxes(0, 1)
-        return np.ascontiguousarray(self.mean + (shared @ self.roots.mT).swapaxes(0, 1))
+    def coefficients(self, root: Array, normals: Array) -> Array:
+        """[draw, n, k], from `C` and `Z`."""
+        shared = (root @ normals).swapaxes(0, 1)
+        return np.ascontiguousarray(self.mean + (shared @ self.row_roots.mT).swapaxes(0, 1))
 
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
-        _, n, k = self.mean.shape
-        coefficients = self.coefficients(random.standard_normal((count, n, k)))
-        roots = draw_roots(random, self.scale_root, self.degrees, count)
-        return ReducedDraws(coefficients, roots, np.zeros(count, np.int64))
+        root = draw_roots(random, self.scale_root, self.degrees, count)
+        coefficients = self.coefficients(root, random.standard_normal((count, *self.mean.shape[1:])))
+        return ReducedDraws(coefficients, root, np.zeros(count, np.int64))
 
 
 @dataclass(frozen=True, eq=False)
 class LittermanRegression:
     """All that does not depend on λ and θ, so that a search over them pays for the data once."""
 
-    history: History
+    observations: Observations
     triangle: Array  # R of [x y]
     means: Array  # of each variable's own first lag
-    scales: Array  # the fixed residual variances s²
+    scales: Array  # the residual variances s²
     decay: float
+
+    def deviations(self, equation: int, tightness: Array | float, cross_tightness: Array | float) -> Array:
+        """The prior's, of the lag coefficients [..., lag and variable], in the equation's residual ones."""
+        size, lags = np.sqrt(self.scales), np.arange(1.0, self.observations.history.lags + 1)
+        relative = np.where(np.arange(len(size)) == equation, 1.0, cross_tightness) / size
+        return tightness * np.kron(lags ** (-self.decay / 2), relative)
 
     def mean(self, tightness: float, cross_tightness: float) -> Array:
         """The posterior mean of the coefficients, [n, k]."""
@@ -67,35 +78,31 @@ class LittermanRegression:
     def posterior(
         self, tightness: float, cross_tightness: float, check: Callable[[], None] = lambda: None
     ) -> LittermanPosterior:
-        history = self.history
-        n, k = len(self.means), history.x.shape[1]
+        x, y = self.observations.x, self.observations.y
+        (periods, k), n = x.shape, len(self.means)
         mean, roots, fitted = np.empty((n, k)), np.empty((n, k, k)), 0.0
         for i in range(n):
             check()
             rows = self._equation(i, tightness, cross_tightness)
             mean[i], roots[i] = np.linalg.solve(rows[:, :-1], rows[:, -1]), np.linalg.inv(rows[:, :-1])
             # The trace of the hat matrix: how many coefficients the data, rather than the prior, determine.
-            fitted += np.square(self.triangle[:, :k] @ roots[i]).sum() / self.scales[i] / n
-        residuals = np.vstack([history.y - history.x @ mean.T, np.diag(np.sqrt(self.scales))])
+            fitted += np.square(self.triangle[:, :k] @ roots[i]).sum() / n
+        residuals = np.vstack([y - x @ mean.T, np.diag(np.sqrt(self.scales))])
         scale_root = np.ascontiguousarray(qr_triangle(residuals).T)
-        return LittermanPosterior(mean[None], roots, scale_root, history.periods - fitted + n + 2)
+        return LittermanPosterior(self, mean[None], roots, scale_root, periods - fitted + n + 2)
 
     def _equation(self, i: int, tightness: float, cross_tightness: float) -> Array:
-        """`[R z]`, where equation i has mean `R⁻¹ z` and precision `R' R`."""
-        n, k, size = len(self.means), self.history.x.shape[1], np.sqrt(self.scales)
-        relative = np.where(np.arange(n) == i, 1.0, cross_tightness * size[i] / size)
-        lags = np.arange(1.0, self.history.lags + 1) ** (-self.decay / 2)
-        deviations = tightness * np.outer(lags, relative).ravel()
+        """`[U z]`, where equation i has mean `U⁻¹ z` and precision `U' U` over its residual variance."""
+        k, deviations = self.observations.x.shape[1], self.deviations(i, tightness, cross_tightness)
         prior = np.eye(len(deviations), k + 1) / deviations[:, None]
         prior[i, k] = self.means[i] / deviations[i]
-        data = self.triangle[:k, [*range(k), k + i]] / size[i]
-        return qr_triangle(np.vstack([prior, data]))[:k]
+        return qr_triangle(np.vstack([prior, self.triangle[:k, [*range(k), k + i]]]))[:k]
 
 
 def has_least_squares_scales(history: History) -> bool:
     """The unrestricted VAR's variances are too small by the share of observations that its coefficients use up.
 
-    Beyond a third, that would loosen the prior and overstate the posterior's precision enough to spoil the fans.
+    Beyond a third, that would loosen the prior enough to spoil the forecasts.
     """
     return history.periods >= 3 * history.x.shape[1]
 
@@ -111,12 +118,11 @@ def check_litterman(history: History, prior: Litterman) -> None:
         )
 
 
-def litterman_regression(history: History, prior: Litterman) -> LittermanRegression:
-    k = history.x.shape[1]
-    triangle = qr_triangle(np.hstack([history.x, history.y]))
+def litterman_regression(observations: Observations, prior: Litterman) -> LittermanRegression:
+    history, k, triangle = observations.history, observations.x.shape[1], qr_triangle(observations.rows)
     if has_least_squares_scales(history):
         scales = np.square(triangle[k:, k:]).sum(axis=0) / history.periods
     else:
         scales = residual_scales(history, None, calm_rows(history))
     means = own_lag_means(history, prior.mean, calm_rows(history))
-    return LittermanRegression(history, triangle, means, scales, prior.decay)
+    return LittermanRegression(observations, triangle, means, scales, prior.decay)

@@ -17,19 +17,17 @@ def grid_means(
     regression: LittermanRegression, pairs: Sequence[tuple[float, float]], check: Callable[[], None]
 ) -> Array:
     """[pair, n, k]. Solves the normal equations, which is several times quicker than QR, where that is safe."""
-    history, size = regression.history, np.sqrt(regression.scales)
-    n, k = len(size), history.x.shape[1]
+    history = regression.observations.history
+    n, k = len(history.variables), history.x.shape[1]
     reach, outside = n * history.lags, k - n * history.lags
     # With d_t first, the rest of the triangle holds what d_t leaves of the lags and of y.
     triangle = qr_triangle(regression.triangle[:, [*range(reach, k), *range(reach), *range(k, k + n)]])
     lags, prior_mean = triangle[outside:, outside:k], np.eye(n, reach) * regression.means[:, None]
     moments, surprises = lags.T @ lags, lags.T @ (triangle[outside:, k:] - lags @ prior_mean.T)
     tightness, cross = np.array(pairs).T[:, :, None]
-    decay = np.arange(1.0, history.lags + 1) ** (-regression.decay / 2)
     slopes, safe = np.zeros((len(pairs), n, reach)), np.ones(len(pairs), np.bool_)
     for i in range(n):
-        relative = np.where(np.arange(n) == i, 1 / size[i], cross / size)
-        variances = np.square(tightness * np.kron(decay, relative))  # in units of the equation's own
+        variances = np.square(regression.deviations(i, tightness, cross))
         safe &= variances @ np.diag(moments) < _WORST_CONDITION
         for block in blocks(len(pairs), max(1, _VALUES_PER_BATCH // moments.size)):
             check()

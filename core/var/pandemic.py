@@ -8,13 +8,16 @@ from wold.core.data.periods import Frequency, Period
 from wold.core.dynamics.history import History
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.var.hyperpriors import Beta, Hyperparameter, Pareto
-from wold.core.var.priors import Minnesota
+from wold.core.var.least_squares import span
+from wold.core.var.priors import Minnesota, Treatment
+from wold.core.var.sample import own_columns
 
 _ONSETS = {Frequency.MONTHLY: 2020 * 12 + 2, Frequency.QUARTERLY: 2020 * 4}
 _OWN_SCALES = 3
 _YEARS = 15  # after which the scale is 1, so that the work stays bounded however long the sample
 _DECAY_PRIOR = Beta(3.035685, 1.508921)  # mode 0.8, standard deviation 0.2
 _ENOUGH_ROWS = 20
+_STRIKING = 4.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,26 @@ def onset_within(history: History) -> Period | None:
         return None
     onset = Period(frequency, _ONSETS[frequency])
     return onset if history.first - onset < _OWN_SCALES and onset <= history.last else None
+
+
+def striking_onset(history: History, pandemic: Treatment) -> Period | None:
+    """The onset, if some variable's surprise in the three periods from it is far beyond those of calm times.
+
+    So data that 2020 passed by get plain least squares.
+    """
+    if pandemic == "off" or (onset := onset_within(history)) is None:
+        return None
+    calm, since = calm_rows(history), np.arange(history.periods) - (onset - history.first)
+    struck = np.flatnonzero((since >= 0) & (since < _OWN_SCALES))
+    calm = np.setdiff1d(calm, struck)
+    rows = np.concatenate([calm, struck])
+    for i, y in enumerate(history.y[rows].T):
+        basis = span(history.x[np.ix_(rows, own_columns(history, i, len(calm) // 4))])
+        errors = y - basis @ np.linalg.lstsq(basis[: len(calm)], y[: len(calm)])[0]
+        variance = np.square(errors[: len(calm)]).sum() / max(len(calm) - basis.shape[1], 1)
+        if np.square(errors[len(calm) :]).max() > _STRIKING**2 * variance:
+            return onset
+    return None
 
 
 def pandemic_of(history: History, prior: Minnesota) -> Pandemic | None:

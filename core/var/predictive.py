@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wold.core.dynamics.history import History
+from wold.core.dynamics.model import ShockScale
 from wold.core.dynamics.recursion import propagate
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks
 from wold.core.var.conjugate import Posterior
 from wold.core.var.least_squares import regress
+from wold.core.var.observations import Observations
 from wold.core.var.origins import Origin
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm
+from wold.core.var.sample import own_columns
 
 _VALUES_PER_CHUNK = 1_000_000
 
@@ -39,15 +41,16 @@ def predict(
     """The point path is iterated from the point estimate, or from the posterior mean of the coefficients."""
     history, horizon = origin.history, len(origin.future)
     if not draws and reduced.point is not None:
-        return _plug_in(origin, reduced.point)
-    scale = reduced.shock_scale and reduced.shock_scale(history.last + 1, horizon)
+        return _plug_in(origin, reduced.point, reduced.shock_scale)
+    scales = _future_scales(origin, reduced.shock_scale)
     n, means, deviations, total = len(history.variables), [], [], np.zeros(1)
     for block in blocks(draws, max(1, _VALUES_PER_CHUNK // (n * (history.x.shape[1] + n * horizon)))):
         workers.check()
         drawn = reduced.draw(random, block.stop - block.start)
-        scales = np.ones((horizon, 1)) if scale is None else scale[:, drawn.component]
         means.append(mean_paths(origin, drawn.coefficients))
-        deviations.append(_deviations(drawn, history.lags, scales))
+        deviations.append(
+            _deviations(drawn, history.lags, scales[:, drawn.component] if reduced.shock_scale else scales)
+        )
         total = total + drawn.coefficients.sum(axis=0)
     if reduced.point is not None:
         centre = reduced.point.coefficients[0]
@@ -58,41 +61,35 @@ def predict(
     )
 
 
-def random_walk(origin: Origin) -> Predictive:
+def random_walk(origin: Origin, data: Observations) -> Predictive:
     """No change in each of the model's variables."""
-    history, n = origin.history, len(origin.history.variables)
-    changes = history.y - history.x[:, :n]
-    return _independent(origin, np.eye(n, history.x.shape[1]), np.mean(changes**2, axis=0))
+    n, k = data.y.shape[1], data.x.shape[1]
+    deviations = np.sqrt(np.mean(np.square(data.y - data.x[:, :n]), axis=0))
+    return _plug_in(origin, ReducedDraws.single(np.eye(n, k), np.diag(deviations)), data.shock_scale)
 
 
-def autoregression(origin: Origin) -> Predictive:
-    """Each variable on its own lags and the model's constant, trend and seasons, by least squares."""
-    history, n = origin.history, len(origin.history.variables)
-    coefficients, variances = np.zeros((n, history.x.shape[1])), np.empty(n)
+def autoregression(origin: Origin, data: Observations) -> Predictive:
+    """By least squares, with as many of the model's lags as leave two observations for each."""
+    history, n = origin.history, data.y.shape[1]
+    most_lags = (history.periods - len(own_columns(history, 0, 0))) // 2
+    coefficients, deviations = np.zeros((n, data.x.shape[1])), np.empty(n)
     for i in range(n):
-        columns = _own_columns(history, i)
-        fit = regress(history.x[:, columns], history.y[:, [i]])
-        coefficients[i, columns], variances[i] = fit.coefficients[0], fit.covariance.item()
-    return _independent(origin, coefficients, variances)
+        columns = own_columns(history, i, most_lags)
+        fit = regress(data.x[:, columns], data.y[:, [i]])
+        coefficients[i, columns], deviations[i] = fit.coefficients[0], np.sqrt(fit.covariance.item())
+    return _plug_in(origin, ReducedDraws.single(coefficients, np.diag(deviations)), data.shock_scale)
 
 
-def _own_columns(history: History, variable: int) -> list[int]:
-    """As many of the model's lags as leave two observations for each."""
-    n = len(history.variables)
-    terms = [n * history.lags + i for i, regressor in enumerate(history.regressors) if not regressor.series]
-    lags = min(history.lags, (history.periods - len(terms)) // 2)
-    return [*range(variable, n * lags, n), *terms]
-
-
-def _independent(origin: Origin, coefficients: Array, variances: Array) -> Predictive:
-    return _plug_in(
-        origin, ReducedDraws(coefficients[None], np.diag(np.sqrt(variances))[None], np.zeros(1, np.int64))
+def _plug_in(origin: Origin, point: ReducedDraws, scale: ShockScale | None) -> Predictive:
+    means = mean_paths(origin, point.coefficients)
+    return Predictive(
+        means[..., 0], means, _deviations(point, origin.history.lags, _future_scales(origin, scale))
     )
 
 
-def _plug_in(origin: Origin, point: ReducedDraws) -> Predictive:
-    means = mean_paths(origin, point.coefficients)
-    return Predictive(means[..., 0], means, _deviations(point, origin.history.lags, np.ones((len(means), 1))))
+def _future_scales(origin: Origin, scale: ShockScale | None) -> Array:
+    horizon = len(origin.future)
+    return scale(origin.history.last + 1, horizon) if scale else np.ones((horizon, 1))
 
 
 def _deviations(draws: ReducedDraws, lags: int, scales: Array) -> Array:

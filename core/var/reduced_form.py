@@ -15,6 +15,10 @@ class ReducedDraws:
     root: Array  # [draws, n, n], the lower Cholesky factor of Σ
     component: Indices  # [draws], which column of the reduced form's shock scale applies
 
+    @classmethod
+    def single(cls, coefficients: Array, root: Array) -> "ReducedDraws":
+        return cls(coefficients[None], np.ascontiguousarray(root[None]), np.zeros(1, np.int64))
+
 
 class ReducedForm(Protocol):
     @property

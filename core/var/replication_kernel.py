@@ -22,20 +22,22 @@ def replicate(
     slopes: Array,
     initial: Array,
     drift: Array,
+    scales: Array,
+    basis: Array,
+    sums: Array,
     residuals: Array,
     picks: Indices,
-    basis: Array,
-    coefficients: Array,
+    solutions: Array,
     root: Array,
-    factors: Array,
     sound: NDArray[np.bool_],
 ) -> None:
-    """Fill the last four arguments, for series that are centred and `d_t` that is the orthonormal `basis`.
+    """Fill the last three arguments, by least squares on rows divided by `scales`.
 
-    Columns of the moment matrix are the series at the oldest lag first, so that lag 0 comes last. `factors`,
-    unless it is empty, gets for each column its loadings on the basis and then its row of the Cholesky factor.
+    The series are centred, and `basis` is an orthonormal one of the divided `d_t`, divided once more. A draw's
+    `solutions` are its coefficients and then `sums (X'X)⁻¹`, for `sums` that weigh all lags alike. Columns of
+    the moment matrix are the series at the oldest lag first, so that lag 0 comes last.
     """
-    (lags, n), (outside, periods) = initial.shape, basis.shape
+    (lags, n), (outside, periods), sides = initial.shape, basis.shape, solutions.shape[1]
     reach, length = n * lags, lags + periods
     size = reach + n
     a, q = lane_rows(n * reach), lane_rows(outside * periods)
@@ -46,11 +48,11 @@ def replicate(
         for t in range(periods):
             _fill(q, d * periods + t, basis[d, t])
     recent, series = lane_rows((lags + _STRETCH) * n), lane_rows(n * length)
-    moments, loadings = lane_rows(size * (size + 1) // 2), lane_rows(size * outside)
-    work, floor, solution = lane_rows(size + 1), lane_rows(size), lane_rows(n * reach)
+    moments, loadings = lane_rows(size * (size + 1) // 2), lane_rows((reach + sides) * outside)
+    work, floor, solution = lane_rows(size + 1), lane_rows(size), lane_rows(sides * reach)
     for first in range(0, len(picks), LANES):
         width = min(LANES, len(picks) - first)
-        _simulate(a, initial, drift, residuals, picks[first : first + width], recent, series)
+        _simulate(a, initial, drift, scales, residuals, picks[first : first + width], recent, series)
         _cross_products(series, n, lags, moments)
         for column in range(size):
             for lane in range(LANES):
@@ -59,32 +61,28 @@ def replicate(
                 _fill(loadings, column * outside + d, 0.0)
                 start = column % n * length + column // n
                 add_products(loadings, column * outside + d, series, start, q, d * periods, periods)
+        _reweigh(series, scales, n, size, recent, moments)
         _factor(moments, loadings, outside, work)
-        _solve(moments, n, reach, work, solution)
+        _right_sides(moments, sums, n, reach, work, loadings, solution)
+        _solve(moments, sides, reach, work, solution)
         for lane in range(width):
             draw = first + lane
             sound[draw] = True
             for column in range(size):
                 if not moments[_at(column, column), lane] ** 2 > floor[column, lane]:
                     sound[draw] = False
-            for i in range(n):
+            for i in range(sides):
                 for lag in range(lags):
                     for j in range(n):
-                        coefficients[draw, i, lag * n + j] = solution[
-                            i * reach + (lags - 1 - lag) * n + j, lane
-                        ]
+                        solutions[draw, i, lag * n + j] = solution[i * reach + (lags - 1 - lag) * n + j, lane]
                 for d in range(outside):
                     total = loadings[(reach + i) * outside + d, lane]
                     for column in range(reach):
                         total -= solution[i * reach + column, lane] * loadings[column * outside + d, lane]
-                    coefficients[draw, i, reach + d] = total
+                    solutions[draw, i, reach + d] = total
+            for i in range(n):
                 for j in range(i + 1):
                     root[draw, i, j] = moments[_at(reach + i, reach + j), lane]
-            for row in range(size if len(factors) else 0):
-                for d in range(outside):
-                    factors[draw, row, d] = loadings[row * outside + d, lane]
-                for column in range(row + 1):
-                    factors[draw, row, outside + column] = moments[_at(row, column), lane]
 
 
 @step
@@ -101,7 +99,14 @@ def _fill(rows: Array, row: int, value: float) -> None:
 
 @step
 def _simulate(
-    a: Array, initial: Array, drift: Array, residuals: Array, picks: Indices, recent: Array, series: Array
+    a: Array,
+    initial: Array,
+    drift: Array,
+    scales: Array,
+    residuals: Array,
+    picks: Indices,
+    recent: Array,
+    series: Array,
 ) -> None:
     """Fill `series`, one variable after another. `recent` holds the latest periods, one after another."""
     (lags, n), periods = initial.shape, len(drift)
@@ -119,9 +124,10 @@ def _simulate(
                     recent[np.uint64(reach + t * n + i), lane] = residuals[pick, i]
         for t in range(count):
             for i in range(n):
-                row, kept, shift = reach + t * n + i, i * length + lags + start + t, drift[start + t, i]
+                row, kept = reach + t * n + i, i * length + lags + start + t
+                shift, scale = drift[start + t, i], scales[start + t]
                 for lane in range(LANES):
-                    recent[row, lane] += shift
+                    recent[row, lane] = scale * recent[row, lane] + shift
                 add_products(recent, row, a, i * reach, recent, t * n, reach)
                 for lane in range(LANES):
                     series[kept, lane] = recent[row, lane]
@@ -158,6 +164,26 @@ def _cross_products(series: Array, n: int, lags: int, moments: Array) -> None:
 
 
 @step
+def _reweigh(series: Array, scales: Array, n: int, size: int, work: Array, moments: Array) -> None:
+    """Take off the moments what the few periods with a scale put in beyond their weight."""
+    length, first, end = len(series) // n, len(scales), 0
+    for t in range(len(scales)):
+        if scales[t] != 1.0:
+            first, end = min(first, t), t + 1
+    for start in range(first, end, _STRETCH):
+        count = min(_STRETCH, end - start)
+        for row in range(size):
+            own = row % n * length + row // n + start
+            for t in range(count):
+                excess = 1.0 / scales[start + t] ** 2 - 1.0
+                for lane in range(LANES):
+                    work[t, lane] = excess * series[own + t, lane]
+            for column in range(row + 1):
+                other = column % n * length + column // n + start
+                add_products(moments, _at(row, column), work, 0, series, other, count)
+
+
+@step
 def _factor(moments: Array, loadings: Array, outside: int, work: Array) -> None:
     """Overwrite the moments with the Cholesky factor of what `d_t` leaves of them; `work` gets 1/diagonal."""
     size = len(work) - 1
@@ -177,13 +203,32 @@ def _factor(moments: Array, loadings: Array, outside: int, work: Array) -> None:
 
 
 @step
-def _solve(factor: Array, n: int, reach: int, inverse_diagonal: Array, solution: Array) -> None:
-    """Back-substitute for each equation's lag coefficients."""
+def _right_sides(
+    factor: Array, sums: Array, n: int, reach: int, work: Array, loadings: Array, solution: Array
+) -> None:
+    """Each equation's is its row of the factor; those of the sums take a forward substitution."""
+    outside, total = sums.shape[1] - reach, len(work) - 1
     for i in range(n):
-        own, right = i * reach, _at(reach + i, 0)
         for column in range(reach):
             for lane in range(LANES):
-                solution[own + column, lane] = factor[right + column, lane]
+                solution[i * reach + column, lane] = factor[_at(reach + i, column), lane]
+    for i in range(n, n + len(sums)):
+        own = (reach + i) * outside
+        for d in range(outside):
+            _fill(loadings, own + d, sums[i - n, reach + d])
+        for column in range(reach):
+            _fill(work, total, -sums[i - n, column])
+            add_products(work, total, loadings, own, loadings, column * outside, outside)
+            add_products(work, total, solution, i * reach, factor, _at(column, 0), column)
+            for lane in range(LANES):
+                solution[i * reach + column, lane] = -work[total, lane] * work[column, lane]
+
+
+@step
+def _solve(factor: Array, sides: int, reach: int, inverse_diagonal: Array, solution: Array) -> None:
+    """Back-substitute each right side in `solution`."""
+    for i in range(sides):
+        own = i * reach
         for row in range(reach - 1, -1, -1):
             start = _at(row, 0)
             for lane in range(LANES):

@@ -1,6 +1,5 @@
 """Rebuild a VAR's sample from resampled residuals and estimate it again, many replications at once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +10,7 @@ from wold.core.dynamics.history import History
 from wold.core.dynamics.recursion import propagate
 from wold.core.numerics.arrays import Array, Indices, qr_triangle
 from wold.core.numerics.parallel import Workers
+from wold.core.var.observations import Observations
 from wold.core.var.reduced_form import ReducedDraws
 from wold.core.var.replication_kernel import replicate
 
@@ -22,111 +22,110 @@ _MOST_COLUMNS = 400
 class Replicator:
     """Samples that follow `coefficients` from the observed initial values and `d_t`.
 
-    Methods take `residuals` [rows, n] and `picks` [replication, T]: the row that each period receives.
+    Methods take `residuals` [rows, n] and `picks` [replication, T]: the row that each period receives, times
+    its shock scale. The kernel works on centred series and an orthonormal basis of `d_t`.
     """
 
-    history: History
+    observations: Observations
     coefficients: Array  # [n, k]
+    divisor: int  # of the residuals' cross-products, to give Σ
 
     def samples(self, residuals: Array, picks: Indices) -> Array:
         """[replication, lags + T, n]"""
-        history, lags = self.history, self.history.lags
+        lags, errors = self.history.lags, residuals[picks] * self._scales[:, None]
         coefficients = np.broadcast_to(self.coefficients, (len(picks), *self.coefficients.shape))
         inputs = np.concatenate(
-            [history.initial_state(coefficients), (residuals[picks] + self._drift).transpose(1, 2, 0)]
+            [self.history.initial_state(coefficients), (errors + self._drift).transpose(1, 2, 0)]
         )
         return propagate(coefficients, lags, inputs, len(inputs), Workers(), lags).transpose(2, 0, 1)
 
     def estimates(self, residuals: Array, picks: Indices) -> ReducedDraws:
-        """Least squares on each sample, with Σ divided by T − k."""
-        (periods, k), lags = self.history.x.shape, self.history.lags
-        reach, (_, triangle, centre, level) = len(self.coefficients) * lags, self._partialling
-        coefficients, root, _, sound = self._in_lanes(residuals, picks, 0)
-        shift = centre - coefficients[..., :reach] @ np.tile(centre, lags)
+        coefficients, root, sound = self.in_lanes(residuals, picks)
+        lags, reach = self.history.lags, self.reach
+        shift = self._centre - coefficients[..., :reach] @ np.tile(self._centre, lags)
         coefficients[..., reach:] = (
-            coefficients[..., reach:] @ np.linalg.inv(triangle).T + shift[..., None] * level
+            coefficients[..., reach:] @ self.to_basis.T + shift[..., None] * self._constant
         )
-        for draw, factor in self._by_qr(residuals, picks, ~sound):
-            coefficients[draw] = np.linalg.solve(factor[:k, :k], factor[:k, k:]).T
-            root[draw] = factor[k:, k:].T
-        return ReducedDraws(coefficients, root / np.sqrt(periods - k), np.zeros(len(picks), np.int64))
-
-    def factors(self, residuals: Array, picks: Indices) -> Array:
-        """For each sample, a square matrix whose columns have the cross-products of `[x y]`."""
-        lags, n, k = self.history.lags, *self.coefficients.shape
-        _, triangle, centre, level = self._partialling
-        *_, rows, sound = self._in_lanes(residuals, picks, len(picks))
-        rows[..., : len(level)] += np.outer(np.tile(centre, lags + 1), triangle @ level)
-        by_lag, columns = rows.reshape(len(picks), lags + 1, n, -1), np.zeros((len(picks), k + n, k + n))
-        columns[:, : n * lags] = by_lag[:, lags - 1 :: -1].reshape(len(picks), n * lags, -1)
-        columns[:, n * lags : k, : len(level)] = triangle.T
-        columns[:, k:] = by_lag[:, lags]
-        for draw, factor in self._by_qr(residuals, picks, ~sound):
-            columns[draw] = factor.T
-        return columns.mT
+        if len(unsound := np.flatnonzero(~sound)):
+            for draw, sample in zip(unsound, self.samples(residuals, picks[unsound]), strict=True):
+                lagged = (sample[lags - lag : -lag] for lag in range(1, lags + 1))
+                rows = self.observations.weigh(np.hstack([*lagged, self._outside, sample[lags:]]))
+                coefficients[draw], root[draw] = self.by_qr(rows)
+        return ReducedDraws(coefficients, root / np.sqrt(self.divisor), np.zeros(len(picks), np.int64))
 
     def residuals(self, samples: Array, coefficients: Array) -> Array:
-        """[replication, T, n], of each sample under its own coefficients."""
-        lags, n, rows = self.history.lags, len(self.coefficients), coefficients.transpose(0, 2, 1)
+        """[replication, T, n], of each sample under its own coefficients, divided by the scales."""
+        lags, n, rows = self.history.lags, len(self.coefficients), coefficients.mT
         samples = np.ascontiguousarray(samples)
-        left = samples[:, lags:] - self._outside @ rows[:, n * lags :]
+        left = samples[:, lags:] - self._outside @ rows[:, self.reach :]
         for lag in range(1, lags + 1):
             left -= samples[:, lags - lag : -lag] @ rows[:, (lag - 1) * n : lag * n]
-        return left
+        return self.observations.weigh(left)
 
-    def _in_lanes(
-        self, residuals: Array, picks: Indices, factors: int
-    ) -> tuple[Array, Array, Array, NDArray[np.bool_]]:
+    def by_qr(self, rows: Array) -> tuple[Array, Array]:
+        """From one sample's `[x y]`: its coefficients, and the factor of its residuals' cross-products."""
+        triangle, k = qr_triangle(rows), self.coefficients.shape[1]
+        return np.linalg.solve(triangle[:k, :k], triangle[:k, k:]).T, triangle[k:, k:].T
+
+    def in_lanes(self, residuals: Array, picks: Indices) -> tuple[Array, Array, NDArray[np.bool_]]:
+        """The same for each sample, in the kernel's coordinates, and whether it kept enough digits."""
+        return self.solve(residuals, picks, self.coefficients[:0])
+
+    def solve(self, residuals: Array, picks: Indices, sums: Array) -> tuple[Array, Array, NDArray[np.bool_]]:
+        """As `in_lanes`, with `sums (X'X)⁻¹` below each sample's coefficients."""
         lags, count, (n, k) = self.history.lags, len(picks), self.coefficients.shape
-        basis, _, centre, _ = self._partialling
-        slopes = np.ascontiguousarray(self.coefficients[:, : n * lags])
-        out = (
-            np.zeros((count, n, k)),
-            np.zeros((count, n, n)),
-            np.zeros((factors, n * (lags + 1), k + n)),
-            np.zeros(count, np.bool_),
-        )
-        if n * (lags + 1) <= _MOST_COLUMNS:
-            initial, drift = (
-                self.history.values[:lags] - centre,
-                self._drift + slopes @ np.tile(centre, lags) - centre,
-            )
-            inputs = (np.ascontiguousarray(array) for array in (initial, drift, residuals))
-            replicate(
+        out = np.zeros((count, n + len(sums), k)), np.zeros((count, n, n)), np.zeros(count, np.bool_)
+        if self.reach + n <= _MOST_COLUMNS:
+            slopes, centre = self.coefficients[:, : self.reach], self._centre
+            drift = self._drift + slopes @ np.tile(centre, lags) - centre
+            basis = self._basis[0].T / self._scales
+            inputs = (
                 slopes,
-                next(inputs),
-                next(inputs),
-                next(inputs),
-                np.ascontiguousarray(picks, np.int64),
+                self.history.values[:lags] - centre,
+                drift,
+                self._scales,
                 basis,
-                *out,
+                sums,
+                residuals,
             )
+            replicate(*map(np.ascontiguousarray, (*inputs, picks.astype(np.int64, copy=False))), *out)
         return out
 
-    def _by_qr(
-        self, residuals: Array, picks: Indices, wanted: NDArray[np.bool_]
-    ) -> Iterator[tuple[int, Array]]:
-        """The position of each wanted sample, and R of its `[x y]`."""
-        if wanted.any():
-            lags = self.history.lags
-            for draw, sample in zip(
-                np.flatnonzero(wanted), self.samples(residuals, picks[wanted]), strict=True
-            ):
-                lagged = (sample[lags - lag : -lag] for lag in range(1, lags + 1))
-                yield int(draw), qr_triangle(np.hstack([*lagged, self._outside, sample[lags:]]))
+    @property
+    def history(self) -> History:
+        return self.observations.history
+
+    @property
+    def reach(self) -> int:
+        """The number of lag coefficients in an equation."""
+        return len(self.coefficients) * self.history.lags
+
+    @cached_property
+    def to_basis(self) -> Array:
+        """`d_t` times this is the basis."""
+        return np.linalg.inv(self._basis[1])
+
+    @cached_property
+    def _basis(self) -> tuple[Array, Array]:
+        return np.linalg.qr(self.observations.x[:, self.reach :])
+
+    @cached_property
+    def _scales(self) -> Array:
+        return self.observations.scales(self.history.periods)
 
     @property
     def _outside(self) -> Array:
-        return self.history.x[:, len(self.coefficients) * self.history.lags :]
+        return self.history.x[:, self.reach :]
 
     @cached_property
     def _drift(self) -> Array:
-        return self._outside @ self.coefficients[:, len(self.coefficients) * self.history.lags :].T
+        return self._outside @ self.coefficients[:, self.reach :].T
 
     @cached_property
-    def _partialling(self) -> tuple[Array, Array, Array, Array]:
-        """Q' and R of `d_t`, the centre of the series, and which element of `d_t` is the constant."""
-        basis, triangle = np.linalg.qr(self._outside)
-        level = np.array([regressor.term == "constant" for regressor in self.history.regressors], float)
-        centre = self.history.y.mean(axis=0) * level.any()
-        return np.ascontiguousarray(basis.T), triangle, centre, level
+    def _constant(self) -> Array:
+        """1 for the element of `d_t` that is the constant."""
+        return np.array([regressor.term == "constant" for regressor in self.history.regressors], float)
+
+    @cached_property
+    def _centre(self) -> Array:
+        return self.history.y.mean(axis=0) * self._constant.any()

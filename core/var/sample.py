@@ -99,6 +99,13 @@ def regressor_names(history: History) -> list[str]:
     ]
 
 
+def own_columns(history: History, variable: int, most_lags: int) -> list[int]:
+    """The columns of `history.x` that make an autoregression, with the constant, trend and seasons."""
+    n = len(history.variables)
+    terms = [n * history.lags + i for i, regressor in enumerate(history.regressors) if not regressor.series]
+    return [*range(variable, n * min(history.lags, most_lags), n), *terms]
+
+
 def _look_up(names: Sequence[str], dataset: Dataset, key: str, taken: Sequence[str]) -> list[Series]:
     for position, name in enumerate(names):
         if name not in dataset:

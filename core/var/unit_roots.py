@@ -1,4 +1,7 @@
-"""The augmented Dickey-Fuller, Phillips-Perron and KPSS tests."""
+"""The augmented Dickey-Fuller, Phillips-Perron and KPSS tests.
+
+The first two divide each row of their regression by its date's shock scale; `scales` has one for each value.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -36,25 +39,25 @@ class RootTest:
     lags: int
 
 
-def dickey_fuller(values: Array, terms: Terms, lags: int) -> RootTest:
+def dickey_fuller(values: Array, scales: Array, terms: Terms, lags: int) -> RootTest:
     """With `lags` lagged differences, on all the rows that they leave."""
-    columns = _columns(values, terms, lags)
+    columns = _columns(values, terms, lags) / scales[lags + 1 :, None]
     fit, at = regress(columns[:, :-1], columns[:, -1:]), _TERM_COUNT[terms]
     tau = float(fit.coefficients[0, at] / fit.standard_errors[0, at])
     return RootTest(tau, _tau_tail(tau, terms), lags)
 
 
-def dickey_fuller_lags(values: Array, terms: Terms, most: int, criterion: Criterion) -> int:
+def dickey_fuller_lags(values: Array, scales: Array, terms: Terms, most: int, criterion: Criterion) -> int:
     """The best of 0 to `most` lagged differences, on the sample that all of them share."""
-    columns = _columns(values, terms, most)
+    columns = _columns(values, terms, most) / scales[most + 1 :, None]
     squares = np.cumsum(qr_triangle(columns)[::-1, -1] ** 2)[most::-1]
     penalty = 2 if criterion == "aic" else np.log(len(columns))
     return int(np.argmin(len(columns) * np.log(np.maximum(squares, 1e-300)) + penalty * np.arange(most + 1)))
 
 
-def phillips_perron(values: Array, terms: Terms, bandwidth: int) -> RootTest:
+def phillips_perron(values: Array, scales: Array, terms: Terms, bandwidth: int) -> RootTest:
     """Z(τ)"""
-    columns = _columns(values, terms, 0)
+    columns = _columns(values, terms, 0) / scales[1:, None]
     fit, periods = regress(columns[:, :-1], columns[:, -1:]), len(columns)
     short, long = fit.squares.item() / periods, long_run_variance(fit.residuals[:, 0], bandwidth)
     slope, error = fit.coefficients[0, -1], fit.standard_errors[0, -1]

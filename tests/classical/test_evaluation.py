@@ -17,7 +17,6 @@ from wold.core.numerics.parallel import Stopped, Workers
 from wold.core.study.evaluation import evaluate
 from wold.core.study.examples import example_path
 from wold.core.study.writing import result_files
-from wold.core.var.litterman import litterman_regression
 from wold.core.var.litterman_grid import grid_means
 from wold.core.var.origins import origin_at
 from wold.core.var.predictive import Predictive, predict
@@ -327,7 +326,7 @@ def test_the_grid_of_means_matches_one_pair_at_a_time(n, lags, periods, constant
     frame = (wandering(n, periods) + offset) * 10.0 ** np.arange(n)
     fit = estimate(frame, prior="litterman", lags=lags, constant=constant, draws=1).fit
     history, pairs = fit.model.history, [(1e-6, 1e-6), (0.05, 1.0), (1.0, 0.1), (1.0, 1.0), (1e6, 1e6)]
-    regression, sizes = litterman_regression(history, fit.settings.prior), np.abs(history.x).mean(axis=0)
+    regression, sizes = fit.reduced.regression, np.abs(history.x).mean(axis=0)
     for pair, mean in zip(pairs, grid_means(regression, pairs, lambda: None), strict=True):
         for ours, plain in zip(mean, regression.mean(*pair), strict=True):
             assert_close(ours * sizes, plain * sizes)

@@ -16,6 +16,11 @@ def litterman(tightness=0.2, cross_tightness=0.5, **more):
     return {"kind": "litterman", "tightness": tightness, "cross_tightness": cross_tightness, **more}
 
 
+def given_the_scales(posterior):
+    """A root of each equation's covariance, were its residual variance the one that scales the prior."""
+    return posterior.row_roots * np.sqrt(posterior.regression.scales)[:, None, None]
+
+
 @pytest.mark.parametrize(
     ("name", "tightness", "cross"),
     [("bvar_lambda_0p3_theta_0p9", 0.3, 0.9), ("bvar_lambda_0p1_theta_0p1", 0.1, 0.1)],
@@ -38,7 +43,7 @@ def test_agrees_with_the_reference(shared, name, tightness, cross):
     np.testing.assert_allclose(forecast, expected["forecast_log_difference"], 1e-7)
     if "posterior_sd" in expected:
         np.testing.assert_allclose(
-            np.linalg.norm(result.fit.reduced.roots, axis=2), expected["posterior_sd"], 1e-7
+            np.linalg.norm(given_the_scales(result.fit.reduced), axis=2), expected["posterior_sd"], 1e-7
         )
 
 
@@ -57,22 +62,22 @@ def test_solves_the_normal_equations(n, lags, tightness, cross, mean):
         covariance = np.linalg.inv(x.T @ x / s[i] ** 2 + precision)
         expected = covariance @ (x.T @ y[:, i] / s[i] ** 2 + precision[i] * mean)
         np.testing.assert_allclose(fit.reduced.mean[0, i], expected, 1e-7, 1e-10)
-        np.testing.assert_allclose(fit.reduced.roots[i] @ fit.reduced.roots[i].T, covariance, 1e-6, 1e-12)
+        root = given_the_scales(fit.reduced)[i]
+        np.testing.assert_allclose(root @ root.T, covariance, 1e-6, 1e-12)
 
 
 def test_draws_have_the_posteriors_moments_and_a_full_covariance():
     fit = estimate(simulated(), prior=litterman(1e4, 1), draws=1).fit
     history, posterior = fit.model.history, fit.reduced
     draws = posterior.draw(np.random.default_rng(0), 40_000)
-    deviations = np.linalg.norm(posterior.roots, axis=2)
-    assert np.abs((draws.coefficients.mean(axis=0) - posterior.mean) / deviations).max() < 0.02
-    np.testing.assert_allclose(draws.coefficients.std(axis=0), deviations, 0.02)
     residuals = history.y - history.x @ np.linalg.lstsq(history.x, history.y)[0]
     unbiased = residuals.T @ residuals / (history.periods - history.x.shape[1])
     np.testing.assert_allclose((draws.root @ draws.root.mT).mean(axis=0), unbiased, 0.015, 0.003)
-    # With next to no prior, the equations are correlated as those of least squares are.
+    # With next to no prior, the coefficients have the errors and correlations of least squares.
     expected = np.kron(unbiased, np.linalg.inv(history.x.T @ history.x))
     sizes = np.sqrt(np.diag(expected))
+    assert np.abs((draws.coefficients.mean(axis=0) - posterior.mean).ravel() / sizes).max() < 0.02
+    np.testing.assert_allclose(draws.coefficients.std(axis=0).ravel(), sizes, 0.02)
     found = np.corrcoef(draws.coefficients.reshape(40_000, -1).T)
     np.testing.assert_allclose(found, expected / np.outer(sizes, sizes), atol=0.025)
 

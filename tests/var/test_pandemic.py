@@ -7,8 +7,16 @@ import pytest
 from tests.shared import ROOT
 from tests.studies import estimate
 from tests.var.plain import wandering
+from wold.core.var import replications
 
 TRUE = np.r_[8, 40, 1 + 14 * 0.7 ** np.arange(32)]  # March 2020 to December 2022
+KINDS = ["minnesota", "flat", "litterman", "var", "vecm"]
+
+
+def kind(name, pandemic="estimate"):
+    if name in ("var", "vecm"):
+        return {"kind": name, "pandemic": pandemic} | ({"rank": 1} if name == "vecm" else {})
+    return {"prior": {"kind": name, "pandemic": pandemic}}
 
 
 @pytest.fixture(scope="module")
@@ -58,23 +66,83 @@ def test_a_sample_that_starts_inside_it(monthly):
     assert [name for name in names if name.startswith("scale")] == ["scale(2020M04)", "scale(2020M05)"]
 
 
-def test_other_priors_say_that_they_do_not_treat_it(monthly):
-    assert "2020" in estimate(monthly, prior="flat", draws=1).summary["notes"][0]
-
-
 @pytest.mark.parametrize(
     ("frequency", "columns", "lags"),
     [("monthly", ["INDPRO", "CPIAUCSL"], 12), ("quarterly", ["GDPC1", "HOANBS"], 4)],
 )
-def test_us_responses_stay_near_those_from_before_2020(frequency, columns, lags):
+@pytest.mark.parametrize("name", KINDS)
+def test_us_responses_stay_near_those_from_before_2020(frequency, columns, lags, name):
     frame = 100 * np.log(
         pd.read_csv(ROOT / "resources" / "data" / f"us_{frequency}_fred.csv", index_col=0)[columns]
     )
     before, treated, untreated = (
-        estimate(frame, lags=lags, **model).table("responses")["estimate"]
-        for model in ({"sample": ["", "2019-12-31"]}, {}, {"prior": {"pandemic": "off"}})
+        estimate(frame, lags=lags, draws=300, **model).table("responses")["estimate"]
+        for model in (kind(name) | {"sample": ["", "2019-12-31"]}, kind(name), kind(name, "off"))
     )
     assert np.abs(treated - before).max() < 0.33 * np.abs(untreated - before).max()
+
+
+@pytest.mark.parametrize("name", KINDS[1:])
+def test_every_kind_finds_the_scale_and_leaves_calm_data_alone(monthly, name):
+    result = estimate(monthly, draws=100, **kind(name))
+    assert "2020M03" in " ".join(result.summary["notes"])
+    scale = result.table("shock_scale").set_index("date")["estimate"]["2020M03":"2020M06"]
+    assert np.abs(np.log(scale / TRUE[:4])).max() < 0.6
+    assert result.table("shocks")["estimate"].abs().max() < 4.5
+    calm = estimate(wandering(8, 300, "2022-12"), draws=1, **kind(name))
+    assert calm.fit.model.shock_scale is None and "shock_scale" not in calm.names
+
+
+def test_regressions_and_tests_are_weighted_least_squares(monthly):
+    import statsmodels.api as sm
+
+    result = estimate(monthly[["a", "b"]], kind="var", draws=0)
+    history = result.fit.model.history
+    weights = result.fit.model.scales(history.first, history.periods)[:, 0] ** -2
+    peer = sm.WLS(history.y[:, 0], history.x, weights).fit()
+    table = result.table("regressions", variable="a")
+    np.testing.assert_allclose(table[["estimate", "std_error"]].T, [peer.params, peer.bse], 1e-8)
+    assert result.table("goodness_of_fit")["r_squared"][0] == pytest.approx(peer.rsquared)
+    granger = result.table("causality").query("test == 'Granger' and cause == 'b'")["statistic"].item()
+    assert granger == pytest.approx(peer.f_test(np.eye(5)[[1, 3]]).fvalue)
+    root = sm.WLS(
+        np.diff(history.values[1:, 0]),
+        np.c_[history.x[:, [0, 4]], history.x[:, 0] - history.x[:, 2]],
+        weights,
+    )
+    adf = result.table("unit_roots", lags=1, terms="constant")["adf"][0]
+    assert adf == pytest.approx(root.fit().tvalues[0])
+    alone = estimate(monthly[["a"]], kind="var", draws=0)
+    history = alone.fit.model.history
+    peer = sm.WLS(
+        history.y, history.x, alone.fit.model.scales(history.first, history.periods)[:, 0] ** -2
+    ).fit()
+    assert alone.summary["log_likelihood"] == pytest.approx(peer.llf)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"kind": "var", "seasonal": True},
+        {"kind": "vecm", "rank": 0},
+        {"kind": "vecm", "rank": 1, "restricted": True},
+        {"kind": "vecm", "rank": 2, "restricted": True, "trend": True},
+        {"kind": "vecm", "rank": 1, "constant": False},
+    ],
+    ids=str,
+)
+def test_weighted_replications_match_qr_and_give_the_estimate_back(monkeypatch, model):
+    scale = np.r_[np.ones(200), TRUE, np.ones(60)]
+    form = estimate(wandering(3, 294, "2027-12", scale=scale), draws=0, **model).fit.reduced
+    errors = np.stack([form.residuals, form.pool[::-1], np.roll(form.pool, 7, axis=0)])
+    draws, residuals = form.refit(errors)
+    np.testing.assert_allclose(draws.coefficients[0], form.coefficients, atol=1e-7)
+    np.testing.assert_allclose(residuals[0], form.residuals, atol=1e-7)
+    monkeypatch.setattr(replications, "_MOST_COLUMNS", 0)
+    by_qr = form.refit(errors)[0]
+    assert not np.array_equal(draws.coefficients, by_qr.coefficients)
+    np.testing.assert_allclose(draws.coefficients, by_qr.coefficients, atol=1e-7)
+    np.testing.assert_allclose(draws.root, by_qr.root, atol=1e-8)
 
 
 def test_a_sample_that_runs_centuries_past_it_scales_only_fifteen_years():

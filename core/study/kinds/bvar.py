@@ -1,12 +1,11 @@
 """The Bayesian VAR."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
-
+from wold.core.data.periods import Period
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.errors import within
@@ -20,8 +19,14 @@ from wold.core.study.outputs.priors import PRIOR
 from wold.core.study.plan import Output, Plan, Progress
 from wold.core.study.prose.priors import litterman_prose
 from wold.core.var.conjugate import conjugate_posterior
-from wold.core.var.litterman import check_litterman, has_least_squares_scales, litterman_regression
-from wold.core.var.pandemic import onset_within
+from wold.core.var.litterman import (
+    LittermanPosterior,
+    check_litterman,
+    has_least_squares_scales,
+    litterman_regression,
+)
+from wold.core.var.observations import weighted
+from wold.core.var.pandemic import striking_onset
 from wold.core.var.priors import Flat, Litterman, Minnesota
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import require_least_squares
@@ -54,28 +59,26 @@ class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):
                 return hierarchical_estimator(history, self.prior, self.draws)
         if isinstance(self.prior, Flat) or has_least_squares_scales(history):
             require_least_squares(history)
+        onset = striking_onset(history, self.prior.pandemic)
         if isinstance(self.prior, Flat):
-            return FlatEstimator(history, _untreated(history))
+            return FlatEstimator(history, onset)
         with within("prior"):
             check_litterman(history, self.prior)
-        notes = _untreated(history)
-        if not has_least_squares_scales(history):
-            notes.append(
-                "With under three observations for each coefficient, the prior's scales come from autoregressions."
-            )
-        return LittermanEstimator(history, self.prior, notes)
+        return LittermanEstimator(history, onset, self.prior)
 
 
 @dataclass(frozen=True, eq=False)
 class FlatEstimator:
     history: History
-    notes: Sequence[str]
+    onset: Period | None
+    notes: Sequence[str] = ()
     outputs: Sequence[Output] = ()
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         yield Progress(0.0, "Forming the posterior")
-        x, y = self.history.x, self.history.y
-        return conjugate_posterior(np.hstack([x, y])[None], x.shape[1], len(y))
+        data = weighted(self.history, self.onset, workers)
+        posterior = conjugate_posterior(data.rows[None], data.x.shape[1], len(data.y))
+        return replace(posterior, shock_scale=data.shock_scale)
 
     def summary(self, reduced: Any) -> Mapping[str, Any]:
         return {"no_marginal_likelihood": "The flat prior is improper."}
@@ -87,13 +90,18 @@ class FlatEstimator:
 @dataclass(frozen=True, eq=False)
 class LittermanEstimator:
     history: History
+    onset: Period | None
     prior: Litterman
-    notes: Sequence[str]
     outputs: Sequence[Output] = (PRIOR,)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        short = "With under three observations for each coefficient, the prior's scales come from autoregressions."
+        return () if has_least_squares_scales(self.history) else (short,)
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         yield Progress(0.0, "Forming the posterior")
-        regression = litterman_regression(self.history, self.prior)
+        regression = litterman_regression(weighted(self.history, self.onset, workers), self.prior)
         return regression.posterior(self.prior.tightness, self.prior.cross_tightness, workers.check)
 
     def summary(self, reduced: Any) -> Mapping[str, Any]:
@@ -102,11 +110,5 @@ class LittermanEstimator:
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         return litterman_prose(self.prior)
 
-    def means_and_scales(self) -> tuple[Array, Array]:
-        regression = litterman_regression(self.history, self.prior)
-        return regression.means, regression.scales
-
-
-def _untreated(history: History) -> list[str]:
-    note = "The sample covers 2020, which this prior treats like any other year. The Minnesota prior scales its shocks."
-    return [note] if onset_within(history) else []
+    def means_and_scales(self, reduced: LittermanPosterior) -> tuple[Array, Array]:
+        return reduced.regression.means, reduced.regression.scales

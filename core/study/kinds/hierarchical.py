@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from wold.core.data.periods import Period
 from wold.core.dynamics.history import History
 from wold.core.errors import InputError
 from wold.core.inference.importance import Weighted
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.study.outputs.priors import PRIOR, SHOCK_SCALE, hyperparameter_outputs
+from wold.core.study.outputs.priors import PRIOR, hyperparameter_outputs
 from wold.core.study.plan import Output, Progress
 from wold.core.study.prose.priors import minnesota_prose
 from wold.core.var.conjugate import Posterior
@@ -36,20 +37,16 @@ class HierarchicalEstimator:
     settings: Minnesota
     hierarchy: Hierarchy
     components: int  # values of the hyperparameters to sample; 0 holds them at their mode
+    notes: Sequence[str] = ()
 
     @property
-    def notes(self) -> Sequence[str]:
-        if (pandemic := self.hierarchy.prior.pandemic) is None:
-            return ()
-        return (
-            f"Shocks from {pandemic.onset} on are scaled up and fade back (Lenza and Primiceri); "
-            "responses are to shocks of ordinary size.",
-        )
+    def onset(self) -> Period | None:
+        return pandemic.onset if (pandemic := self.hierarchy.prior.pandemic) else None
 
     @property
     def outputs(self) -> Sequence[Output]:
         estimated = hyperparameter_outputs(sampled=bool(self.components)) if self.hierarchy.free else ()
-        return (PRIOR, *estimated, *([SHOCK_SCALE] if self.hierarchy.prior.pandemic else []))
+        return (PRIOR, *estimated)
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         hierarchy = self.hierarchy
@@ -100,7 +97,7 @@ class HierarchicalEstimator:
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         return minnesota_prose(self.settings, summary["hyperparameters"])
 
-    def means_and_scales(self) -> tuple[Array, Array]:
+    def means_and_scales(self, reduced: HierarchicalPosterior) -> tuple[Array, Array]:
         return self.hierarchy.prior.means, self.hierarchy.prior.scales
 
     def prior_form(self, reduced: HierarchicalPosterior, workers: Workers | None = None) -> Posterior:

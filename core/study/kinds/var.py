@@ -2,8 +2,10 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
+from wold.core.data.periods import Period
 from wold.core.dynamics.history import History
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
@@ -11,7 +13,9 @@ from wold.core.study.kinds.var_family import MAX_DRAWS, Estimator, VarModel
 from wold.core.study.outputs.least_squares import LEAST_SQUARES_OUTPUTS
 from wold.core.study.plan import Output, Progress
 from wold.core.var.bootstrap import Bootstrap, bias_corrected, least_squares
-from wold.core.var.least_squares import log_likelihood
+from wold.core.var.observations import weighted
+from wold.core.var.pandemic import striking_onset
+from wold.core.var.priors import Treatment
 from wold.core.var.sample import require_least_squares
 from wold.core.var.stability import is_stable
 
@@ -33,6 +37,7 @@ class Var(VarModel, frozen=True, kw_only=True, tag="var"):
     described = ("bias_correction",)
 
     draws: Replications = 1000
+    pandemic: Treatment = "estimate"
     bias_correction: Annotated[
         bool,
         about(
@@ -45,18 +50,23 @@ class Var(VarModel, frozen=True, kw_only=True, tag="var"):
 
     def estimator(self, history: History) -> Estimator:
         require_least_squares(history)
-        return LeastSquares(least_squares(history), self.bias_correction)
+        return LeastSquares(history, striking_onset(history, self.pandemic), self.bias_correction)
 
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    plain: Bootstrap
+    history: History
+    onset: Period | None
     correct: bool
     outputs: Sequence[Output] = LEAST_SQUARES_OUTPUTS
 
+    @cached_property
+    def plain(self) -> Bootstrap:
+        return least_squares(weighted(self.history, self.onset, Workers()))
+
     @property
     def notes(self) -> Sequence[str]:
-        if self.correct and not is_stable(self.plain.coefficients, self.plain.history.lags):
+        if self.correct and not is_stable(self.plain.coefficients, self.history.lags):
             return ("The estimate has a root on or outside the unit circle, so its bias is not corrected.",)
         return ()
 
@@ -67,7 +77,7 @@ class LeastSquares:
         return bias_corrected(self.plain, seed, workers)
 
     def summary(self, reduced: Bootstrap) -> Mapping[str, Any]:
-        return {"log_likelihood": log_likelihood(self.plain.residuals)}
+        return {"log_likelihood": self.plain.log_likelihood}
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         yield "Each equation is estimated by least squares."

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Protocol
 
+from wold.core.data.periods import Period
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.settings import ForecastSettings
@@ -21,6 +22,7 @@ from wold.core.study.outputs.evaluation import evaluation_outputs
 from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.parameters import PARAMETER_OUTPUTS, quantity_names
 from wold.core.study.outputs.past import PAST_OUTPUTS
+from wold.core.study.outputs.priors import SHOCK_SCALE
 from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
 from wold.core.study.outputs.schemes import scheme_outputs
 from wold.core.study.outputs.specification import specification_outputs
@@ -37,6 +39,10 @@ _READ_BY_OUTPUTS_ALONE = ("horizon", "forecast", "tables", "evaluation")
 
 class Estimator(Protocol):
     """The part that differs between kinds of VAR, already checked against the data."""
+
+    @property
+    def onset(self) -> Period | None:
+        """The date in 2020 from which it scales the shocks, if it does."""
 
     @property
     def notes(self) -> Sequence[str]: ...
@@ -110,29 +116,31 @@ class VarPlan:
 
     @property
     def notes(self) -> Sequence[str]:
-        return (*self.estimator.notes, *self.scheme.notes, *self.forecast_notes)
+        return (*self.estimation_notes, *self.scheme.notes, *self.forecast_notes)
+
+    @property
+    def estimation_notes(self) -> Sequence[str]:
+        scaled = (
+            f"Shocks from {self.estimator.onset} on are scaled up and fade back (Lenza and Primiceri), so those "
+            "dates weigh less in estimation. Responses are to shocks of ordinary size."
+        )
+        return (*self.estimator.notes, *([scaled] if self.estimator.onset else []))
 
     @property
     def outputs(self) -> Sequence[Output]:
-        common = (
+        settings = self.settings
+        outputs = (
             *RESPONSE_OUTPUTS,
             *PAST_OUTPUTS,
-            *forecast_outputs(self.settings.forecast, bool(self.settings.sample)),
+            *forecast_outputs(settings.forecast, bool(settings.sample)),
             *PARAMETER_OUTPUTS,
+            *scheme_outputs(self.scheme, self.estimator),
+            *([SHOCK_SCALE] if self.estimator.onset else []),
+            *specification_outputs(settings),
+            *evaluation_outputs(settings),
+            *self.estimator.outputs,  # each replaces any other of its name
         )
-        own = {output.name for output in self.estimator.outputs}
-        tests = (*specification_outputs(self.settings), *evaluation_outputs(self.settings))
-        return tuple(
-            {
-                output.name: output
-                for output in (
-                    *common,
-                    *scheme_outputs(self.scheme, self.estimator),
-                    *self.estimator.outputs,
-                    *(test for test in tests if test.name not in own),
-                )
-            }.values()
-        )
+        return tuple({output.name: output for output in outputs}.values())
 
     @cached_property
     def choices(self) -> Mapping[str, Sequence[str]]:

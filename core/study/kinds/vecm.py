@@ -2,8 +2,10 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
+from wold.core.data.periods import Period
 from wold.core.dynamics.history import History
 from wold.core.equations.residuals import counted
 from wold.core.errors import InputError
@@ -14,8 +16,10 @@ from wold.core.study.kinds.var_family import Estimator, VarModel
 from wold.core.study.outputs.cointegration import VECM_OUTPUTS
 from wold.core.study.plan import Output, Progress
 from wold.core.var.error_correction import ErrorCorrection, Layout, error_correction
-from wold.core.var.johansen import CASES, case_of, rank_tests
-from wold.core.var.least_squares import log_likelihood
+from wold.core.var.johansen import CASES, Case, case_of, rank_tests
+from wold.core.var.observations import weighted
+from wold.core.var.pandemic import striking_onset
+from wold.core.var.priors import Treatment
 from wold.core.var.sample import require_least_squares
 
 
@@ -25,6 +29,7 @@ class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
     noun, described = "vector error-correction model", ("rank", "restricted")
 
     draws: Replications = 1000
+    pandemic: Treatment = "estimate"
     rank: Annotated[
         int | None,
         about(
@@ -53,31 +58,41 @@ class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
         if self.rank is not None and self.rank > n:
             raise InputError(f"{n} variables have at most {n} relations, not {self.rank}.", "rank")
         require_least_squares(history)
-        layout = Layout(history, case_of(self.constant, self.trend, self.restricted))
-        rank, notes = self.rank, [f"The deterministic case is {CASES[layout.case]}."]
-        if rank is None:
-            rank = rank_tests(layout.eigenvalues(), history.periods, layout.case)[0].rank
-            meaning = {0: ": a VAR in differences", n: ": a VAR in levels"}.get(rank, "")
-            notes.append(f"The trace test at 5% gives a rank of {rank}{meaning}.")
-        return ReducedRank(error_correction(layout, rank), notes)
+        case = case_of(self.constant, self.trend, self.restricted)
+        return ReducedRank(history, striking_onset(history, self.pandemic), case, self.rank)
 
 
 @dataclass(frozen=True, eq=False)
 class ReducedRank:
-    form: ErrorCorrection
-    notes: Sequence[str]
+    history: History
+    onset: Period | None
+    case: Case
+    rank: int | None
     outputs: Sequence[Output] = VECM_OUTPUTS
+
+    @cached_property
+    def form(self) -> ErrorCorrection:
+        layout = Layout(weighted(self.history, self.onset, Workers()), self.case)
+        if (rank := self.rank) is None:
+            rank = rank_tests(layout.eigenvalues(), self.history.periods, self.case)[0].rank
+        return error_correction(layout, rank)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        notes = [f"The deterministic case is {CASES[self.case]}."]
+        if self.rank is None:
+            meanings = {0: ": a VAR in differences", len(self.history.variables): ": a VAR in levels"}
+            notes.append(
+                f"The trace test at 5% gives a rank of {self.form.rank}{meanings.get(self.form.rank, '')}."
+            )
+        return notes
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ErrorCorrection]:
         yield from ()
         return self.form
 
     def summary(self, reduced: ErrorCorrection) -> Mapping[str, Any]:
-        return {
-            "log_likelihood": log_likelihood(reduced.residuals),
-            "rank": reduced.rank,
-            "case": reduced.layout.case,
-        }
+        return {"log_likelihood": reduced.log_likelihood, "rank": reduced.rank, "case": self.case}
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         rank = counted(summary["rank"], "cointegrating relation")

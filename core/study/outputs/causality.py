@@ -10,6 +10,7 @@ from wold.core.results.shapes import Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
 from wold.core.study.outputs.diagnostics import statistic_columns, statistics_frame
+from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import Output
 from wold.core.var.causality import granger, instantaneous, sims
 from wold.core.var.least_squares import regress
@@ -71,7 +72,8 @@ def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> T
         given = sorted({fit.model.variables.index(name) for name in options.causes})
         if len(given) == len(names):
             raise InputError("Leave at least one variable to be caused.")
-    ols, predictive, contemporary = regress(history.x, history.y), [], []
+    data = replace(observations(fit), history=history)
+    ols, predictive, contemporary = regress(data.x, data.y), [], []
     for causes in [given] if given else [[i] for i in range(len(names))]:
         workers.check()
         rest = [i for i in range(len(names)) if i not in causes]
@@ -102,7 +104,7 @@ def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) ->
     for i, j in permutations(range(len(names)), 2):
         if i in candidates:
             workers.check()
-            test = sims(fit.model.history, i, j, options.leads, lags, options.correction == "filter")
+            test = sims(observations(fit), i, j, options.leads, lags, options.correction == "filter")
             verdicts = f"feedback from {names[j]}", "exogeneity not rejected"
             rows.append({"variable": names[i], "explained": names[j], **statistic_columns(test, *verdicts)})
     note = (

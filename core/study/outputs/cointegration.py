@@ -12,7 +12,7 @@ from wold.core.results.axes import Axis
 from wold.core.results.shapes import Curves, Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
-from wold.core.study.outputs.least_squares import coefficient_frame
+from wold.core.study.outputs.least_squares import coefficient_frame, observations
 from wold.core.study.outputs.past import VariableOptions
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var.error_correction import ErrorCorrection, layout_for
@@ -33,7 +33,7 @@ class JohansenOptions(Settings, frozen=True, kw_only=True):
 
 def _tests(fit: LinearFit, case: Case) -> tuple[pd.DataFrame, int, int]:
     """The table, and the ranks that the trace and the maximum-eigenvalue tests choose."""
-    layout = layout_for(fit.model.history, case)
+    layout = layout_for(observations(fit), case)
     require_least_squares(layout.history, for_test=True)
     eigenvalues = layout.eigenvalues()
     trace, maximum = rank_tests(eigenvalues, layout.history.periods, case)

@@ -11,6 +11,7 @@ from wold.core.results.axes import Axis
 from wold.core.results.shapes import Curves, Roots, Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var import diagnostics
 from wold.core.var.inference import LEVEL, Statistic, autocovariances
@@ -63,9 +64,8 @@ def _central(fit: LinearFit) -> Array:
 
 def _residuals(fit: LinearFit) -> Array:
     """[T, n], divided by each date's shock scale."""
-    model, history = fit.model, fit.model.history
-    scale = model.scales(history.first, history.periods) @ model.weights.central
-    return (history.y - history.x @ _central(fit).T) / scale[:, None]
+    data = observations(fit)
+    return data.y - data.x @ _central(fit).T
 
 
 def _usual_lags(fit: LinearFit) -> int:
@@ -92,7 +92,7 @@ def _residual_tests(fit: LinearFit, options: ResidualOptions, workers: Workers) 
     residuals, history, lags = _residuals(fit), fit.model.history, options.lags or _usual_lags(fit)
     n = len(history.variables)
     fitted = n * n * (history.lags - 1) + n * fit.summary.get("rank", n)
-    lm, lm_f = diagnostics.serial_correlation(residuals, history.x, options.lm_lags)
+    lm, lm_f = diagnostics.serial_correlation(residuals, observations(fit).x, options.lm_lags)
     enough = history.periods > n + 1
     both, skewness, kurtosis = diagnostics.normality(residuals) if enough else (None, None, None)
     white, normal, steady = ("autocorrelated", "white noise"), ("not normal", "normal"), ("ARCH", "no ARCH")

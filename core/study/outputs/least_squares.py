@@ -13,8 +13,14 @@ from wold.core.study.outputs.parameters import parameter_table
 from wold.core.study.outputs.past import VariableOptions
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var.inference import f_tail, t_tails
-from wold.core.var.least_squares import regress
+from wold.core.var.least_squares import regress, unexplained
+from wold.core.var.observations import Observations, weighted_like
 from wold.core.var.sample import regressor_names
+
+
+def observations(fit: LinearFit) -> Observations:
+    """The model's sample, weighted as the model weighs it."""
+    return weighted_like(fit.model.history, fit.reduced.shock_scale)
 
 
 def coefficient_frame(
@@ -35,8 +41,8 @@ def coefficient_frame(
 
 
 def _parameters(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    history = fit.model.history
-    errors = regress(history.x, history.y).standard_errors
+    data = observations(fit)
+    errors = regress(data.x, data.y).standard_errors
     table = parameter_table(fit, options, workers)
     frame = table.frame()
     frame.loc[: errors.size - 1, "std_error"] = errors.ravel()  # the equations' coefficients come first
@@ -48,21 +54,23 @@ def _parameters(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
 
 def _regressions(fit: LinearFit, options: VariableOptions, workers: Workers) -> Table:
     history, rows = fit.model.history, chosen(fit.model.variables, options.variable)
-    ols = regress(history.x, history.y[:, rows])
+    data = observations(fit)
+    ols = regress(data.x, data.y[:, rows])
     names = [history.variables.names[row] for row in rows]
     frame = coefficient_frame(
         names, regressor_names(history), ols.coefficients, ols.standard_errors, ols.degrees
     )
-    note = f"Least squares, {history.first} to {history.last}, with {ols.degrees} degrees of freedom"
+    method = "Least squares, weighted for 2020" if data.shock_scale else "Least squares"
+    note = f"{method}, {history.first} to {history.last}, with {ols.degrees} degrees of freedom"
     return Table(
         "Regressions", frame, note + (", before bias correction." if fit.settings.bias_correction else ".")
     )
 
 
 def _goodness(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    history, centred = fit.model.history, fit.settings.constant
-    ols = regress(history.x, history.y)
-    left, total = np.diag(ols.squares), np.square(history.y - centred * history.y.mean(axis=0)).sum(axis=0)
+    history, data, centred = fit.model.history, observations(fit), fit.settings.constant
+    ols, constant = regress(data.x, data.y), data.weigh(np.ones((history.periods, int(centred))))
+    left, total = np.diag(ols.squares), np.square(unexplained(constant, data.y)).sum(axis=0)
     slopes = history.x.shape[1] - centred
     f = (total - left) / slopes / (left / ols.degrees)
     columns = {

@@ -16,7 +16,7 @@ from wold.core.study.plan import NoOptions, Output
 
 
 def prior_table(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    means, scales = fit.estimator.means_and_scales()
+    means, scales = fit.estimator.means_and_scales(fit.reduced)
     note = "The prior mean of each variable's own first lag, and the residual variance that scales the prior."
     return Table(
         "Prior", pd.DataFrame({"variable": fit.model.variables.names, "mean": means, "scale": scales}), note
@@ -47,12 +47,10 @@ def hyperparameter_densities(fit: LinearFit, options: NoOptions, workers: Worker
 
 def shock_scale(fit: LinearFit, options: NoOptions, workers: Workers) -> Bands:
     model, history = fit.model, fit.model.history
-    first = max(
-        history.first, fit.estimator.hierarchy.prior.pandemic.onset + -history.first.frequency.per_year
-    )
+    first = max(history.first, fit.estimator.onset + -history.first.frequency.per_year)
     count = history.last - first + 1 + fit.settings.forecast.periods
     scales = model.scales(first, count)
-    if fit.estimator.components:
+    if np.ptp(scales, axis=1).any():
         values = model.weights.statistics(np.ascontiguousarray(scales), workers)
     else:
         values = np.full((count, len(STATISTICS)), np.nan)

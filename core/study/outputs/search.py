@@ -21,7 +21,9 @@ from wold.core.study.plan import Output
 from wold.core.var.least_squares import regress
 from wold.core.var.litterman import check_litterman, litterman_regression
 from wold.core.var.litterman_grid import grid_means
+from wold.core.var.observations import weighted
 from wold.core.var.origins import Origin, Schedule, outcomes, tuning_schedule
+from wold.core.var.pandemic import striking_onset
 from wold.core.var.predictive import mean_paths
 from wold.core.var.priors import Litterman
 from wold.core.var.sample import require_least_squares
@@ -121,15 +123,17 @@ def _losses(
     """Both losses over all origins and horizons, as [1 + pair, variable]: least squares comes first."""
 
     prior = litterman_prior(fit.settings) or Litterman()
+    pandemic = getattr(fit.settings, "prior", fit.settings).pandemic
 
     def forecast(origin: Origin, alone: Workers) -> list[Array]:
         history = origin.history
+        data = weighted(history, striking_onset(history, pandemic), alone)
         plain = np.full((len(history.variables), history.x.shape[1]), np.nan)
         if history.periods >= history.x.shape[1] + len(history.variables):
             require_least_squares(history)
-            plain = regress(history.x, history.y).coefficients
+            plain = regress(data.x, data.y).coefficients
         check_litterman(history, prior)
-        shrunk = grid_means(litterman_regression(history, prior), pairs, alone.check)
+        shrunk = grid_means(litterman_regression(data, prior), pairs, alone.check)
         paths = mean_paths(origin, np.concatenate([plain[None], shrunk]))
         return [paths, origin.levels(paths)]
 

@@ -16,6 +16,7 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.causality import CAUSALITY_OUTPUTS
 from wold.core.study.outputs.cointegration import JOHANSEN_OUTPUTS
 from wold.core.study.outputs.diagnostics import DIAGNOSTIC_OUTPUTS
+from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import Output
 from wold.core.var import unit_roots
 from wold.core.var.inference import LEVEL
@@ -89,7 +90,7 @@ def _ladder(fit: LinearFit, row: int) -> Iterator[tuple[str, Literal["level", "d
     yield f"diff({name})", "difference", np.diff(values)
 
 
-def _root_tests(values: Array, terms: Terms, options: UnitRootOptions) -> dict[str, Any]:
+def _root_tests(values: Array, scales: Array, terms: Terms, options: UnitRootOptions) -> dict[str, Any]:
     periods = len(values)
     longest = (periods - 6) // 2
     for key in ("lags", "most_lags", "bandwidth"):
@@ -98,13 +99,13 @@ def _root_tests(values: Array, terms: Terms, options: UnitRootOptions) -> dict[s
     lags, most = options.lags, options.most_lags
     if lags is None:
         most = min(schwert(periods, 12), periods // 4) if most is None else most
-        lags = unit_roots.dickey_fuller_lags(values, terms, most, options.criterion)
+        lags = unit_roots.dickey_fuller_lags(values, scales, terms, most, options.criterion)
     if not unit_roots.is_testable(values, lags):
         return {"verdict": "deterministic"}
     bandwidth = schwert(periods, 4) if options.bandwidth is None else options.bandwidth
     adf, pp = (
-        unit_roots.dickey_fuller(values, terms, lags),
-        unit_roots.phillips_perron(values, terms, bandwidth),
+        unit_roots.dickey_fuller(values, scales, terms, lags),
+        unit_roots.phillips_perron(values, scales, terms, bandwidth),
     )
     kpss = unit_roots.kpss(values, terms, bandwidth)
     row: dict[str, Any] = {
@@ -126,7 +127,8 @@ def _unit_roots(fit: LinearFit, options: UnitRootOptions, workers: Workers) -> T
             terms: Terms = "none" if options.terms == "none" else "constant"
             if form == "level":
                 terms = options.terms or ("trend" if unit_roots.drifts(values) else "constant")
-            rows.append({"series": name, "order": "", **_root_tests(values, terms, options)})
+            scales = observations(fit).scales(len(values))
+            rows.append({"series": name, "order": "", **_root_tests(values, scales, terms, options)})
         for step, row in enumerate(rows):
             ahead = [later["verdict"] not in _VERDICTS[:2] for later in rows[step:]]
             row["order"] = f"I({ahead.index(True)})" if any(ahead) else f"I({len(ahead)}) or more"
@@ -150,7 +152,7 @@ def _lag_order(fit: LinearFit, options: LagOrderOptions, workers: Workers) -> Ta
             f"with at most {max(most_lags(history), 0)} lags.",
             "most_lags",
         )
-    criteria, periods = information_criteria(history, longest)
+    criteria, periods = information_criteria(observations(fit), longest)
     best = {name.upper(): int(values.argmin()) + 1 for name, values in criteria.items()}
     with np.errstate(over="ignore"):
         frame = pd.DataFrame({"lags": range(1, longest + 1), **criteria, "fpe": np.exp(criteria["fpe"])})

@@ -39,7 +39,7 @@ def _method(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[Text]:
         *_model(plan, summary),
         *estimator.describe(summary),
         others,
-        *estimator.notes,
+        *plan.estimation_notes,
         fit_statistics(summary),
     )
     last = [*plan.scheme.notes, *_uncertainty(plan, summary)]
