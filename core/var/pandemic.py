@@ -59,7 +59,7 @@ def striking_onset(history: History, pandemic: Treatment) -> Period | None:
     calm = np.setdiff1d(calm, struck)
     rows = np.concatenate([calm, struck])
     for i, y in enumerate(history.y[rows].T):
-        basis = span(history.x[np.ix_(rows, own_columns(history, i, len(calm) // 4))])
+        basis = span(history.x[:, own_columns(history, i, len(calm) // 4)][rows])
         errors = y - basis @ np.linalg.lstsq(basis[: len(calm)], y[: len(calm)])[0]
         variance = np.square(errors[: len(calm)]).sum() / max(len(calm) - basis.shape[1], 1)
         if np.square(errors[len(calm) :]).max() > _STRIKING**2 * variance:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,16 +80,19 @@ class Replicator:
             slopes, centre = self.coefficients[:, : self.reach], self._centre
             drift = self._drift + slopes @ np.tile(centre, lags) - centre
             basis = self._basis[0].T / self._scales
+            initial = self.history.values[:lags] - centre
             inputs = (
                 slopes,
-                self.history.values[:lags] - centre,
+                initial,
                 drift,
                 self._scales,
                 basis,
                 sums,
                 residuals,
+                np.asarray(picks, np.int64),
             )
-            replicate(*map(np.ascontiguousarray, (*inputs, picks.astype(np.int64, copy=False))), *out)
+            arguments: list[Any] = [*map(np.ascontiguousarray, inputs), *out]
+            replicate(*arguments)
         return out
 
     @property
