@@ -17,10 +17,11 @@ from wold.core.numerics.parallel import Workers, stream
 from wold.core.settings import tag_of
 from wold.core.study.fit import LinearFit
 from wold.core.var.bootstrap import least_squares
+from wold.core.var.estimable import require_least_squares
 from wold.core.var.observations import weighted_like
-from wold.core.var.origins import Origin, Schedule, judging_schedule, origin_at, outcomes
+from wold.core.var.origins import Origin, origin_at
 from wold.core.var.predictive import Predictive, autoregression, predict, random_walk
-from wold.core.var.sample import require_least_squares
+from wold.core.var.schedule import Schedule, judging_schedule, outcomes
 from wold.core.var.scores import density_scores, percentage_errors
 
 T = TypeVar("T")

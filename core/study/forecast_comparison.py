@@ -14,8 +14,8 @@ from wold.core.results.shapes import Table
 from wold.core.study.evaluation import Entrant, Evaluation, run_evaluation
 from wold.core.study.kinds.var_family import VarModel
 from wold.core.study.study import Study
-from wold.core.var.origins import EvaluationSettings
 from wold.core.var.sample import build_history
+from wold.core.var.schedule import EvaluationSettings
 from wold.core.var.scores import diebold_mariano
 
 _COLUMNS = (

@@ -1,9 +1,11 @@
 """The least-squares VAR, with the residual bootstrap as its draws."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.dynamics.history import History
 from wold.core.dynamics.model import ShockScale
@@ -13,7 +15,7 @@ from wold.core.var.least_squares import log_likelihood, regress
 from wold.core.var.observations import Observations
 from wold.core.var.reduced_form import ReducedDraws
 from wold.core.var.replications import Replicator
-from wold.core.var.stability import is_stable
+from wold.core.var.stability import is_stable, may_be_stable
 
 _BIAS_REPLICATIONS = 1024
 _BIAS_CHUNK = 32
@@ -74,8 +76,7 @@ class Bootstrap:
 
     def _less_bias(self, draws: ReducedDraws) -> ReducedDraws:
         if self.bias is not None:
-            for coefficients in draws.coefficients:
-                coefficients[:] = _corrected(coefficients, self.bias, self.history.lags)
+            return replace(draws, coefficients=_corrected(draws.coefficients, self.bias, self.history.lags))
         return draws
 
 
@@ -96,17 +97,25 @@ def bias_corrected(plain: Bootstrap, seed: int, workers: Workers) -> Bootstrap:
     bias = np.mean(means, axis=0) - plain.coefficients
     # The coefficients on d_t move so as to stay the best fit, which keeps the means of the series in place.
     bias[:, reach:] = -bias[:, :reach] @ regress(x[:, reach:], x[:, :reach]).coefficients
-    return replace(plain, coefficients=_corrected(plain.coefficients, bias, lags), bias=bias)
+    return replace(plain, coefficients=_corrected(plain.coefficients[None], bias, lags)[0], bias=bias)
 
 
-def _corrected(coefficients: Array, bias: Array, lags: int) -> Array:
-    """Take off as much of the bias as leaves the VAR stable, and none if it is unstable already."""
-    if not is_stable(coefficients, lags):
-        return coefficients
-    if is_stable(coefficients - bias, lags):
-        return coefficients - bias
-    share = 0.0
-    for halving in range(1, _HALVINGS + 1):
-        if is_stable(coefficients - (share + 0.5**halving) * bias, lags):
-            share += 0.5**halving
-    return coefficients - share * bias
+def _corrected(draws: Array, bias: Array, lags: int) -> Array:
+    """Take off each as much of the bias as leaves it stable, and none if it is unstable already."""
+
+    def stable(some: Array) -> NDArray[np.bool_]:
+        return np.array([is_stable(coefficients, lags) for coefficients in some], np.bool_)
+
+    def as_far_as(holds: Callable[[Array], NDArray[np.bool_]], start: Array) -> Array:
+        moved = start - holds(start - bias)[:, None, None] * bias
+        short = np.flatnonzero((moved == start).all(axis=(1, 2)))
+        for halving in range(1, _HALVINGS + 1):
+            moved[short[holds(moved[short] - 0.5**halving * bias)]] -= 0.5**halving * bias
+        return moved
+
+    corrected, rows = draws.copy(), np.flatnonzero(stable(draws))
+    # Stability is mostly lost by a real root that passes 1, which is far quicker to detect than any other.
+    corrected[rows] = as_far_as(lambda some: may_be_stable(some, lags), draws[rows])
+    rows = rows[~stable(corrected[rows])]
+    corrected[rows] = as_far_as(stable, draws[rows])
+    return corrected

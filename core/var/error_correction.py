@@ -15,8 +15,8 @@ from wold.core.var.bootstrap import Bootstrap
 from wold.core.var.johansen import Case
 from wold.core.var.least_squares import Regression, regress, unexplained
 from wold.core.var.observations import Observations
+from wold.core.var.regressors import polynomial_terms, regressor_names
 from wold.core.var.replications import Replicator
-from wold.core.var.sample import polynomial_terms, regressor_names
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.var.hyperpriors import Beta, Hyperparameter, Pareto
 from wold.core.var.least_squares import span
 from wold.core.var.priors import Minnesota, Treatment
-from wold.core.var.sample import own_columns
+from wold.core.var.regressors import own_columns
 
 _ONSETS = {Frequency.MONTHLY: 2020 * 12 + 2, Frequency.QUARTERLY: 2020 * 4}
 _OWN_SCALES = 3
@@ -47,7 +47,7 @@ def onset_within(history: History) -> Period | None:
     return onset if history.first - onset < _OWN_SCALES and onset <= history.last else None
 
 
-def striking_onset(history: History, pandemic: Treatment) -> Period | None:
+def striking_onset(history: History, pandemic: Treatment = "estimate") -> Period | None:
     """The onset, if some variable's surprise in the three periods from it is far beyond those of calm times.
 
     So data that 2020 passed by get plain least squares.

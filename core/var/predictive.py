@@ -13,7 +13,7 @@ from wold.core.var.least_squares import regress
 from wold.core.var.observations import Observations
 from wold.core.var.origins import Origin
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm
-from wold.core.var.sample import own_columns
+from wold.core.var.regressors import own_columns
 
 _VALUES_PER_CHUNK = 1_000_000
 

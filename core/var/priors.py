@@ -7,15 +7,12 @@ from wold.core.settings import Settings, about
 Positive = Annotated[float, about("", "", gt=0)]
 Moderate = Annotated[float, about("", "", ge=1e-3, le=1e3)]
 ModeAndDeviation = tuple[Moderate, Moderate]
-Treatment = Annotated[
-    Literal["estimate", "off"],
-    about(
-        "2020 shock scale",
-        "If monthly or quarterly data cover spring 2020, let the shocks be larger from then on and fade back "
-        "(Lenza and Primiceri), so that those months do not set the coefficients.",
-        section="Specification",
-    ),
-]
+PANDEMIC = (
+    "2020 shock scale",
+    "If monthly or quarterly data cover spring 2020, let the shocks be larger from then on and fade back "
+    "(Lenza and Primiceri), so that those months do not set the coefficients.",
+)
+Treatment = Literal["estimate", "off"]
 Decay = Annotated[
     float,
     about(
@@ -73,7 +70,7 @@ class Minnesota(Settings, frozen=True, kw_only=True, tag_field="kind", tag="minn
             "Hold the estimated ones at their posterior mode, or sample them so that bands cover their uncertainty.",
         ),
     ] = "mode"
-    pandemic: Treatment = "estimate"
+    pandemic: Annotated[Treatment, about(*PANDEMIC)] = "estimate"
     decay: Decay = 2.0
     mean: OwnLagMeans = None
     scales: Annotated[
@@ -190,7 +187,7 @@ class Litterman(Settings, frozen=True, kw_only=True, tag_field="kind", tag="litt
             le=1e6,
         ),
     ] = 0.5
-    pandemic: Treatment = "estimate"
+    pandemic: Annotated[Treatment, about(*PANDEMIC)] = "estimate"
     decay: Decay = 2.0
     mean: OwnLagMeans = None
 
@@ -198,4 +195,4 @@ class Litterman(Settings, frozen=True, kw_only=True, tag_field="kind", tag="litt
 class Flat(Settings, frozen=True, kw_only=True, tag_field="kind", tag="flat"):
     """Flat"""
 
-    pandemic: Treatment = "estimate"
+    pandemic: Annotated[Treatment, about(*PANDEMIC)] = "estimate"

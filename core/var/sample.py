@@ -1,23 +1,20 @@
 """From a model's settings to its data, refusing data that cannot be estimated on."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from wold.core.data.operations import require_one_frequency
 from wold.core.data.periods import Period, parse_period
 from wold.core.data.series import Dataset, Series
-from wold.core.dynamics.history import History, Regressor
+from wold.core.dynamics.history import History
 from wold.core.errors import InputError, listing, unknown, within
-from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.results.axes import Axis
+from wold.core.var.estimable import require_independence
+from wold.core.var.regressors import exogenous_term, polynomial_terms, seasonal_terms
 from wold.core.var.settings import VarSettings
 
-# A column counts as a combination of others when they leave less than this share of its size unexplained.
-_COLLINEAR = 1e-9
 _MIN_OBSERVATIONS = 5
-_MOST_SEASONS = 52
 
 
 def build_history(settings: VarSettings, dataset: Dataset) -> History:
@@ -48,6 +45,11 @@ def build_history(settings: VarSettings, dataset: Dataset) -> History:
     for series in exogenous:
         _check_complete(series, first + -outside_lags[-1], last + -outside_lags[0], "exogenous")
 
+    regressors = [
+        *polynomial_terms(settings.constant, settings.trend, first),
+        *(seasonal_terms(first) if settings.seasonal else ()),
+        *(exogenous_term(series, lag) for lag in outside_lags for series in exogenous),
+    ]
     history = History(
         Axis(
             "variable",
@@ -58,52 +60,15 @@ def build_history(settings: VarSettings, dataset: Dataset) -> History:
         lags,
         first,
         np.column_stack([series.window(first + -lags, last) for series in variables]),
-        (*_deterministic(settings, first), *(_lagged(s, lag) for lag in outside_lags for s in exogenous)),
+        tuple(regressors),
     )
-    _check_independent(history)
+    require_independence(history)
     return history
 
 
 def presample_length(settings: VarSettings) -> int:
     """The periods at the start of the sample that only serve as lags."""
     return max([settings.lags, *(settings.exogenous_lags if settings.exogenous else ())])
-
-
-def require_least_squares(history: History, *, for_test: bool = False) -> None:
-    """Refuse a model whose coefficients and covariance the data alone do not determine."""
-    (periods, k), n = history.x.shape, len(history.variables)
-    if periods < k + n:
-        most = (periods + history.lags - len(history.regressors) - n) // (n + 1)
-        remedy = f"Use at most {most} lag{'s' * (most > 1)}" if most > 0 else "Use fewer variables"
-        reason, prior = (
-            ("This test needs least squares. ", " or a longer sample")
-            if for_test
-            else ("", ", a longer sample, or the Minnesota prior")
-        )
-        raise InputError(
-            f"{reason}With {history.lags} lags there are {periods} observations for {k} coefficients in each "
-            f"equation and a {n}×{n} covariance. {remedy}{prior}.",
-            "lags",
-        )
-    names = history.variables.names
-    lagged = regressor_names(history)[: n * history.lags]
-    columns = np.hstack([history.x[:, len(lagged) :], history.x[:, : len(lagged)], history.y])
-    _refuse_dependent(columns, [*map(_describe, history.regressors), *lagged, *names], "variables")
-
-
-def regressor_names(history: History) -> list[str]:
-    """The columns of `history.x`, as a regression table names them."""
-    lagged = [f"{name}(-{lag})" for lag in range(1, history.lags + 1) for name in history.variables.names]
-    return lagged + [
-        _describe(regressor).removeprefix("the " * (not regressor.series)) for regressor in history.regressors
-    ]
-
-
-def own_columns(history: History, variable: int, most_lags: int) -> list[int]:
-    """The columns of `history.x` that make an autoregression, with the constant, trend and seasons."""
-    n = len(history.variables)
-    terms = [n * history.lags + i for i, regressor in enumerate(history.regressors) if not regressor.series]
-    return [*range(variable, n * min(history.lags, most_lags), n), *terms]
 
 
 def _look_up(names: Sequence[str], dataset: Dataset, key: str, taken: Sequence[str]) -> list[Series]:
@@ -163,80 +128,4 @@ def _check_complete(series: Series, first: Period, last: Period, key: str) -> No
         dates = listing((first + int(row) for row in gaps), most=5)
         raise InputError(
             f"{series.name} has no value in {dates}. Fill the gap, or set a sample that avoids it.", key
-        )
-
-
-def polynomial_terms(constant: bool, trend: bool, origin: Period) -> list[Regressor]:
-    regressors = []
-    if constant:
-        regressors.append(Regressor("constant", lambda first, last: np.ones(last - first + 1)))
-    if trend:
-        regressors.append(
-            Regressor("trend", lambda first, last: np.arange(first - origin, last - origin + 1) + 1.0)
-        )
-    return regressors
-
-
-def _deterministic(settings: VarSettings, origin: Period) -> list[Regressor]:
-    regressors = polynomial_terms(settings.constant, settings.trend, origin)
-    if settings.seasonal:
-        seasons = origin.frequency.per_year
-        if not 1 < seasons <= _MOST_SEASONS:
-            raise InputError(
-                f"Seasonal dummies need half-yearly to weekly data, and these are {origin.frequency.value}.",
-                "seasonal",
-            )
-        regressors += [Regressor("season", partial(_season, s), number=s) for s in range(1, seasons)]
-    return regressors
-
-
-def _season(number: int, first: Period, last: Period) -> Array:
-    count, seasons = last - first + 1, first.frequency.per_year
-    if first.frequency.by_day:
-        calendar = np.array([period.season for period in first.run(count)])
-    else:
-        calendar = (first.season - 1 + np.arange(count)) % seasons + 1
-    return (calendar == number) - 1 / seasons
-
-
-def _lagged(series: Series, lag: int) -> Regressor:
-    return Regressor("lag", lambda first, last: series.window(first + -lag, last + -lag), series.name, lag)
-
-
-def _describe(regressor: Regressor) -> str:
-    if regressor.term == "season":
-        return f"season {regressor.number}"
-    if not regressor.series:
-        return f"the {regressor.term}"
-    return f"{regressor.series}(-{regressor.number})" if regressor.number else regressor.series
-
-
-def _check_independent(history: History) -> None:
-    """No prior makes sense of a series that is constant, or an exact combination of the others."""
-    names = history.variables.names
-    for name, values in zip(names, history.y.T, strict=True):
-        if np.ptp(values) <= _COLLINEAR * np.abs(values).max():
-            raise InputError(f"{name} is constant from {history.first} to {history.last}.", "variables")
-    outside = history.x[:, len(names) * history.lags :]
-    labels = [_describe(regressor) for regressor in history.regressors]
-    if outside.shape[1] >= history.periods:
-        raise InputError(
-            f"{history.periods} observations are too few for {outside.shape[1]} deterministic and exogenous terms.",
-            "sample",
-        )
-    _refuse_dependent(outside, labels, "exogenous")
-    _refuse_dependent(np.hstack([outside, history.y]), [*labels, *names], "variables")
-
-
-def _refuse_dependent(columns: Array, names: list[str], key: str) -> None:
-    sizes = np.linalg.norm(columns, axis=0)
-    if not sizes.all():
-        raise InputError(f"{names[int(sizes.argmin())]} is zero throughout the sample.", key)
-    triangle = qr_triangle(columns / sizes)
-    for j in np.flatnonzero(np.abs(np.diag(triangle)) < _COLLINEAR)[:1]:
-        loadings = np.abs(np.linalg.solve(triangle[:j, :j], triangle[:j, j]))
-        others = [names[i] for i in np.flatnonzero(loadings > 1e-6 * loadings.max())]
-        relation = "a multiple of" if len(others) == 1 else "an exact combination of"
-        raise InputError(
-            f"{names[j]} is {relation} {listing(others)} in this sample. Leave one of them out.", key
         )

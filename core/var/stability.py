@@ -22,6 +22,13 @@ def roots(coefficients: Array, lags: int) -> NDArray[np.complex128]:
     return np.linalg.eigvals(companion(coefficients, lags)).astype(np.complex128)
 
 
+def may_be_stable(coefficients: Array, lags: int) -> NDArray[np.bool_]:
+    """Whether `det(I − Σ A_l)` is positive, as it is for any stable VAR; from coefficients [..., n, k]."""
+    n = coefficients.shape[-2]
+    total = coefficients[..., : n * lags] @ np.tile(np.eye(n), (lags, 1))
+    return np.linalg.slogdet(np.eye(n) - total)[0] > 0
+
+
 def is_stable(coefficients: Array, lags: int) -> bool:
     """By repeated squaring, which is many times quicker than finding the roots.
 

@@ -25,8 +25,10 @@ class VarBuilder(QWidget):
         self._advice, self.use_logs = Message("caution"), button("Use 100·log", self._take_logs)
         self.preview = OutputView(runs)
         left = panel(column((self.variables, 1), self._advice, self.use_logs))
-        middle = scrolling(panel(column(self.settings, None, margin=6)))
-        self.setLayout(row(splitter("builder", (left, 200), (middle, 350), (self.preview, 600), grow=2)))
+        fields = column(self.settings, None)
+        fields.setContentsMargins(0, 0, 6, 0)
+        middle = scrolling(panel(fields))
+        self.setLayout(row(splitter("builder", (left, 200), (middle, 380), (self.preview, 600), grow=2)))
 
     def refresh(self) -> None:
         document, model = self.document, self.document.model

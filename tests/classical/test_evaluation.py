@@ -314,7 +314,7 @@ def test_any_model_can_be_set_against_a_tuned_bvar():
     frame, grid = simulated(periods=50) + 30, {"tightness": [0.1, 1], "cross_tightness": [0.5]}
     results = {name: estimate(frame, draws=10, **MODELS[name]) for name in ("litterman", "minnesota", "vecm")}
     tables = {name: result.table("var_against_bvar", **grid) for name, result in results.items()}
-    pd.testing.assert_frame_equal(tables["vecm"], tables["litterman"].drop(columns="bvar"))
+    pd.testing.assert_frame_equal(tables["vecm"], tables["litterman"].drop(columns=["bvar", "bvar_over_var"]))
     own = results["minnesota"].table("evaluation_summary").query("forecaster == 'this model'")
     assert_close(tables["minnesota"]["bvar"], own["percentage_rmse"])
 

@@ -138,9 +138,10 @@ def test_the_bias_correction_is_kendalls():
 def test_the_bias_correction_never_crosses_the_unit_circle():
     frame = autoregression(0.995, 60, 3)
     result = estimate(frame, kind="var", lags=1, draws=0, bias_correction=True)
-    assert result.fit.estimator.plain.coefficients[0, 0] < result.table("parameters")["estimate"][0] < 1
+    plain = estimate(frame, kind="var", lags=1, draws=0).fit.reduced
+    assert plain.coefficients[0, 0] < result.table("parameters")["estimate"][0] < 1
     explosive = estimate(autoregression(1.03, 60, 3), kind="var", lags=1, draws=0, bias_correction=True)
-    assert "not corrected" in explosive.summary["notes"][0]
+    assert "not corrected" in explosive.summary["warnings"][0]
 
 
 @given(

@@ -47,7 +47,7 @@ def test_tests_match_the_references(shared, name):
     for key, title in TESTS.items():
         assert_same_test(table.loc[title], expected["tests"][key])
     for causes, tests in expected.get("causality", {}).items():
-        table = result.table("causality", causes=causes.split("+"))
+        table = result.table("causality", causes=causes.split("+"), method="wald")
         assert_same_test(table.iloc[0], tests["granger_F"])
         assert_same_test(table.iloc[-1], tests["instantaneous"])
 

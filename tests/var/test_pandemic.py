@@ -103,7 +103,11 @@ def test_regressions_and_tests_are_weighted_least_squares(monthly):
     table = result.table("regressions", variable="a")
     np.testing.assert_allclose(table[["estimate", "std_error"]].T, [peer.params, peer.bse], 1e-8)
     assert result.table("goodness_of_fit")["r_squared"][0] == pytest.approx(peer.rsquared)
-    granger = result.table("causality").query("test == 'Granger' and cause == 'b'")["statistic"].item()
+    granger = (
+        result.table("causality", method="wald")
+        .query("test == 'Granger' and cause == 'b'")["statistic"]
+        .item()
+    )
     assert granger == pytest.approx(peer.f_test(np.eye(5)[[1, 3]]).fvalue)
     root = sm.WLS(
         np.diff(history.values[1:, 0]),

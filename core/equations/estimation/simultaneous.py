@@ -18,7 +18,7 @@ from wold.core.errors import InputError
 from wold.core.language.tape import Tape
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
-from wold.core.var.sample import polynomial_terms
+from wold.core.var.regressors import polynomial_terms
 
 
 class Setup(NamedTuple):

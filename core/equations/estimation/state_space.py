@@ -22,7 +22,7 @@ from wold.core.inference.asymptotic import covariance_root
 from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
-from wold.core.var.sample import polynomial_terms
+from wold.core.var.regressors import polynomial_terms
 
 _WIDE = 10.0
 _DAMPING = 1 - 1e-7  # gives a unit root a starting variance of millions, and leaves other roots as they are

@@ -19,6 +19,7 @@ from wold.core.study.outputs.priors import PRIOR
 from wold.core.study.plan import Output, Plan, Progress
 from wold.core.study.prose.priors import litterman_prose
 from wold.core.var.conjugate import conjugate_posterior
+from wold.core.var.estimable import require_least_squares
 from wold.core.var.litterman import (
     LittermanPosterior,
     check_litterman,
@@ -29,7 +30,6 @@ from wold.core.var.observations import weighted
 from wold.core.var.pandemic import striking_onset
 from wold.core.var.priors import Flat, Litterman, Minnesota
 from wold.core.var.reduced_form import ReducedForm
-from wold.core.var.sample import require_least_squares
 
 
 class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):

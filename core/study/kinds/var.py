@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any
 
 from wold.core.data.periods import Period
@@ -13,11 +12,13 @@ from wold.core.study.kinds.var_family import MAX_DRAWS, Estimator, VarModel
 from wold.core.study.outputs.least_squares import LEAST_SQUARES_OUTPUTS
 from wold.core.study.plan import Output, Progress
 from wold.core.var.bootstrap import Bootstrap, bias_corrected, least_squares
+from wold.core.var.estimable import require_least_squares
 from wold.core.var.observations import weighted
 from wold.core.var.pandemic import striking_onset
-from wold.core.var.priors import Treatment
-from wold.core.var.sample import require_least_squares
+from wold.core.var.priors import PANDEMIC, Treatment
 from wold.core.var.stability import is_stable
+
+_NOT_CORRECTED = "The estimate has a root on or outside the unit circle, so its bias is not corrected."
 
 Replications = Annotated[
     int,
@@ -30,6 +31,8 @@ Replications = Annotated[
     ),
 ]
 
+PandemicTreatment = Annotated[Treatment, about(*PANDEMIC, section="Specification")]
+
 
 class Var(VarModel, frozen=True, kw_only=True, tag="var"):
     """Least-squares VAR"""
@@ -37,7 +40,7 @@ class Var(VarModel, frozen=True, kw_only=True, tag="var"):
     described = ("bias_correction",)
 
     draws: Replications = 1000
-    pandemic: Treatment = "estimate"
+    pandemic: PandemicTreatment = "estimate"
     bias_correction: Annotated[
         bool,
         about(
@@ -58,28 +61,23 @@ class LeastSquares:
     history: History
     onset: Period | None
     correct: bool
+    notes: Sequence[str] = ()
     outputs: Sequence[Output] = LEAST_SQUARES_OUTPUTS
 
-    @cached_property
-    def plain(self) -> Bootstrap:
-        return least_squares(weighted(self.history, self.onset, Workers()))
-
-    @property
-    def notes(self) -> Sequence[str]:
-        if self.correct and not is_stable(self.plain.coefficients, self.history.lags):
-            return ("The estimate has a root on or outside the unit circle, so its bias is not corrected.",)
-        return ()
-
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, Bootstrap]:
-        if not self.correct or self.notes:
-            return self.plain
+        plain = least_squares(weighted(self.history, self.onset, workers))
+        if not (self.correct and is_stable(plain.coefficients, self.history.lags)):
+            return plain
         yield Progress(0.0, "Measuring the bias")
-        return bias_corrected(self.plain, seed, workers)
+        return bias_corrected(plain, seed, workers)
 
     def summary(self, reduced: Bootstrap) -> Mapping[str, Any]:
-        return {"log_likelihood": self.plain.log_likelihood}
+        summary: dict[str, Any] = {"log_likelihood": reduced.log_likelihood}
+        if self.correct and reduced.bias is None:
+            summary["warnings"] = [_NOT_CORRECTED]
+        return summary
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         yield "Each equation is estimated by least squares."
-        if self.correct and not self.notes:
+        if self.correct and _NOT_CORRECTED not in summary.get("warnings", ()):
             yield "Small-sample bias is corrected by Kilian's bootstrap after bootstrap."

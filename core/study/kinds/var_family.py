@@ -29,9 +29,9 @@ from wold.core.study.outputs.specification import specification_outputs
 from wold.core.study.plan import Fit, LazyNames, Output, Plan, Progress
 from wold.core.study.prose.var import describe_var
 from wold.core.study.prose.words import Description
-from wold.core.var.origins import EvaluationSettings, judging_schedule
 from wold.core.var.reduced_form import ReducedForm
 from wold.core.var.sample import build_history
+from wold.core.var.schedule import EvaluationSettings, judging_schedule
 
 MAX_DRAWS = 5_000_000
 _READ_BY_OUTPUTS_ALONE = ("horizon", "forecast", "tables", "evaluation")
@@ -196,6 +196,7 @@ class VarPlan:
 
     def _fit(self, reduced: ReducedForm, sample: Sample, seed: int) -> LinearFit:
         history = self.history
+        own = self.estimator.summary(reduced)
         summary = {
             "draws": len(sample.draws) - sample.has_point,
             "effective_draws": round(sample.effective, 1),
@@ -203,8 +204,10 @@ class VarPlan:
             **sample.summary,
             "observations": history.periods,
             "estimation_sample": [str(history.first), str(history.last)],
-            **self.estimator.summary(reduced),
+            **own,
         }
+        if "warnings" in own:
+            summary["warnings"] = [*own["warnings"], *sample.summary.get("warnings", ())]
         model = sample.model(history, self.scheme.shocks, reduced)
         return LinearFit(
             model,

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any
 
 from wold.core.data.periods import Period
@@ -11,16 +10,16 @@ from wold.core.equations.residuals import counted
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
-from wold.core.study.kinds.var import Replications
+from wold.core.study.kinds.var import PandemicTreatment, Replications
 from wold.core.study.kinds.var_family import Estimator, VarModel
 from wold.core.study.outputs.cointegration import VECM_OUTPUTS
 from wold.core.study.plan import Output, Progress
 from wold.core.var.error_correction import ErrorCorrection, Layout, error_correction
-from wold.core.var.johansen import CASES, Case, case_of, rank_tests
+from wold.core.var.estimable import require_least_squares
+from wold.core.var.johansen import CASES, Case, case_of
 from wold.core.var.observations import weighted
 from wold.core.var.pandemic import striking_onset
-from wold.core.var.priors import Treatment
-from wold.core.var.sample import require_least_squares
+from wold.core.var.rank_bootstrap import chosen_rank
 
 
 class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
@@ -29,7 +28,7 @@ class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
     noun, described = "vector error-correction model", ("rank", "restricted")
 
     draws: Replications = 1000
-    pandemic: Treatment = "estimate"
+    pandemic: PandemicTreatment = "estimate"
     rank: Annotated[
         int | None,
         about(
@@ -70,29 +69,33 @@ class ReducedRank:
     rank: int | None
     outputs: Sequence[Output] = VECM_OUTPUTS
 
-    @cached_property
-    def form(self) -> ErrorCorrection:
-        layout = Layout(weighted(self.history, self.onset, Workers()), self.case)
-        if (rank := self.rank) is None:
-            rank = rank_tests(layout.eigenvalues(), self.history.periods, self.case)[0].rank
-        return error_correction(layout, rank)
-
     @property
     def notes(self) -> Sequence[str]:
-        notes = [f"The deterministic case is {CASES[self.case]}."]
-        if self.rank is None:
-            meanings = {0: ": a VAR in differences", len(self.history.variables): ": a VAR in levels"}
-            notes.append(
-                f"The trace test at 5% gives a rank of {self.form.rank}{meanings.get(self.form.rank, '')}."
-            )
-        return notes
+        return (f"The deterministic case is {CASES[self.case]}.",)
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ErrorCorrection]:
-        yield from ()
-        return self.form
+        layout = Layout(weighted(self.history, self.onset, workers), self.case)
+        if self.rank is not None:
+            return error_correction(layout, self.rank)
+        yield Progress(0.0, "Testing the rank")
+        return error_correction(layout, chosen_rank(layout, workers))
 
     def summary(self, reduced: ErrorCorrection) -> Mapping[str, Any]:
-        return {"log_likelihood": reduced.log_likelihood, "rank": reduced.rank, "case": self.case}
+        summary: dict[str, Any] = {
+            "log_likelihood": reduced.log_likelihood,
+            "rank": reduced.rank,
+            "case": self.case,
+        }
+        if self.rank is None:
+            meanings = {
+                0: ", a VAR in differences",
+                len(self.history.variables): ", as if all were stationary",
+            }
+            summary["warnings"] = [
+                f"The bootstrapped trace test at 5% gives a rank of {reduced.rank}{meanings.get(reduced.rank, '')}. "
+                "It can miss a relation that adjusts slowly: set the rank if theory gives one."
+            ]
+        return summary
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         rank = counted(summary["rank"], "cointegrating relation")

@@ -13,8 +13,10 @@ from wold.core.study.outputs.diagnostics import statistic_columns, statistics_fr
 from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import Output
 from wold.core.var.causality import granger, instantaneous, sims
+from wold.core.var.estimable import require_least_squares
 from wold.core.var.least_squares import regress
-from wold.core.var.sample import require_least_squares
+from wold.core.var.minnesota import own_lag_means
+from wold.core.var.pandemic import calm_rows
 from wold.core.var.settings import MAX_LAGS, MAX_VARIABLES
 
 
@@ -34,7 +36,7 @@ class CausalityOptions(Settings, frozen=True, kw_only=True):
         about(
             "Method",
             "Toda and Yamamoto add a lag that is not tested, which keeps the test valid with unit roots.",
-            blank="Wald, except in a VECM",
+            blank="Toda-Yamamoto for levels",
         ),
     ] = None
 
@@ -64,7 +66,8 @@ def _names(fit: LinearFit) -> tuple[str, ...]:
 
 def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> Table:
     history, names, lags = fit.model.history, _names(fit), fit.model.lags
-    augmented = options.method == "toda_yamamoto" or (options.method is None and "rank" in fit.summary)
+    in_levels = "rank" in fit.summary or own_lag_means(history, None, calm_rows(history)).any()
+    augmented = options.method == "toda_yamamoto" or (options.method is None and in_levels)
     if augmented:
         history = replace(history, lags=lags + 1, first=history.first + 1)
     require_least_squares(history, for_test=True)
@@ -90,12 +93,11 @@ def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> T
                 )
                 contemporary.append({"test": "Instantaneous", **pair, **test})
     note = "Granger: F test that the cause's lags add nothing. Instantaneous: χ² test of uncorrelated errors. At 5%. "
-    note += (
-        "One more lag is fitted than is tested (Toda and Yamamoto)."
-        if augmented
-        else "For levels with unit roots, choose Toda and Yamamoto's method."
-    )
-    return Table("Causality tests", statistics_frame(predictive + contemporary), note)
+    if augmented:
+        note += "One more lag is fitted than is tested (Toda and Yamamoto), which allows for unit roots."
+    elif in_levels:
+        note += "With unit roots Wald's test rejects too often; Toda and Yamamoto's does not."
+    return Table("Causality tests", statistics_frame(predictive + contemporary), note.strip())
 
 
 def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) -> Table:

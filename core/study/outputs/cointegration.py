@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wold.core.errors import InputError, listing
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
 from wold.core.results.shapes import Curves, Table
@@ -15,9 +16,11 @@ from wold.core.study.fit import LinearFit, chosen
 from wold.core.study.outputs.least_squares import coefficient_frame, observations
 from wold.core.study.outputs.past import VariableOptions
 from wold.core.study.plan import NoOptions, Output
-from wold.core.var.error_correction import ErrorCorrection, layout_for
-from wold.core.var.johansen import CASES, Case, case_of, rank_tests
-from wold.core.var.sample import require_least_squares
+from wold.core.var.error_correction import ErrorCorrection, Layout, layout_for
+from wold.core.var.estimable import require_least_squares
+from wold.core.var.inference import LEVEL
+from wold.core.var.johansen import CASES, Case, RankTests, case_of, rank_tests
+from wold.core.var.rank_bootstrap import REPLICATIONS, chosen_rank, trace_p_value
 
 
 class JohansenOptions(Settings, frozen=True, kw_only=True):
@@ -31,17 +34,10 @@ class JohansenOptions(Settings, frozen=True, kw_only=True):
     ] = None
 
 
-def _tests(fit: LinearFit, case: Case) -> tuple[pd.DataFrame, int, int]:
-    """The table, and the ranks that the trace and the maximum-eigenvalue tests choose."""
+def _tests(fit: LinearFit, case: Case) -> tuple[Layout, RankTests, RankTests]:
     layout = layout_for(observations(fit), case)
     require_least_squares(layout.history, for_test=True)
-    eigenvalues = layout.eigenvalues()
-    trace, maximum = rank_tests(eigenvalues, layout.history.periods, case)
-    frame = pd.DataFrame({"rank": range(len(eigenvalues)), "eigenvalue": eigenvalues})
-    for name, tests in (("trace", trace), ("max_eigen", maximum)):
-        frame[name], frame[f"{name}_critical"] = tests.statistics, tests.critical_values
-        frame[f"{name}_p"] = tests.p_values
-    return frame, trace.rank, maximum.rank
+    return layout, *rank_tests(layout.eigenvalues(), layout.history.periods, case)
 
 
 def _caution(fit: LinearFit) -> str:
@@ -49,25 +45,45 @@ def _caution(fit: LinearFit) -> str:
     if changes := [name for name in names if (form := fit.dataset[name].transformation) and form.lag]:
         caution = f" The tests are meant for levels, not differences such as {listing(changes, most=4)}."
     if any(regressor.series for regressor in fit.model.history.regressors):
-        caution += " The tests take no account of exogenous series that trend or shift."
+        caution += " The asymptotic tests take no account of exogenous series that trend or shift."
     return caution
 
 
 def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Table:
     own = fit.summary.get("case") or case_of(fit.settings.constant, fit.settings.trend, False)
     case: Case = options.case or own
-    frame, by_trace, by_maximum = _tests(fit, case)
-    frame["case"] = CASES[case]
+    layout, trace, maximum = _tests(fit, case)
+    ranks = range(len(fit.model.variables))
+    bootstrapped = [trace_p_value(layout, rank, workers) for rank in ranks]
+    columns = {
+        "rank": ranks,
+        "eigenvalue": layout.eigenvalues(),
+        **_columns("trace", trace),
+        "trace_bootstrap_p": bootstrapped,
+        **_columns("max_eigen", maximum),
+        "case": CASES[case],
+    }
+    by_bootstrap = next((rank for rank in ranks if bootstrapped[rank] > LEVEL), len(ranks))
     note = (
-        f"With {CASES[case]}, the rank is {by_trace} by the trace test and {by_maximum} by the maximum eigenvalue. "
-        "Each row tests that the rank is no more than its own; critical values are at 5%, for this case."
+        f"With {CASES[case]}, the rank is {by_bootstrap} by the bootstrapped trace test ({REPLICATIONS} "
+        f"replications). The asymptotic tests, which find too many relations in short samples, give {trace.rank} "
+        f"(trace) and {maximum.rank} (maximum eigenvalue). Each row tests that the rank is no more than its own, at 5%."
     )
-    return Table("Johansen's cointegration tests", frame, note + _caution(fit))
+    return Table("Johansen's cointegration tests", pd.DataFrame(columns), note + _caution(fit))
+
+
+def _columns(name: str, tests: RankTests) -> dict[str, Array]:
+    return {name: tests.statistics, f"{name}_critical": tests.critical_values, f"{name}_p": tests.p_values}
 
 
 def _all_cases(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    rows = [(case, words, *_tests(fit, case)[1:]) for case, words in CASES.items()]
-    frame = pd.DataFrame(rows, columns=["case", "terms", "rank_by_trace", "rank_by_max_eigen"])
+    rows = []
+    for case, words in CASES.items():
+        layout, trace, maximum = _tests(fit, case)
+        rows.append((case, words, chosen_rank(layout, workers), trace.rank, maximum.rank))
+    frame = pd.DataFrame(
+        rows, columns=["case", "terms", "rank_by_bootstrap", "rank_by_trace", "rank_by_max_eigen"]
+    )
     return Table(
         "Cointegrating rank in the five cases", frame, "The first rank not rejected at 5%." + _caution(fit)
     )

@@ -13,9 +13,10 @@ from wold.core.results.shapes import Curves, Table
 from wold.core.settings import Settings, about
 from wold.core.study.evaluation import Evaluation, evaluate
 from wold.core.study.fit import LinearFit
-from wold.core.study.outputs.search import SEARCH_OUTPUTS, describe, litterman_prior
+from wold.core.study.outputs.search import SEARCH_OUTPUTS
 from wold.core.study.plan import Output
-from wold.core.var.origins import EvaluationSettings
+from wold.core.study.search import litterman_prior
+from wold.core.var.schedule import EvaluationSettings
 from wold.core.var.scores import average, diebold_mariano, root_mean_square
 
 # Each score's title, and the level worth marking on its chart.
@@ -98,15 +99,11 @@ def _note(fit: LinearFit, run: Evaluation) -> str:
     window = (
         f"at most the latest {settings.window} observations" if settings.window else "all data up to then"
     )
-    note = f"Forecasts from {describe(run.schedule)}, estimated on {window}."
-    if run.schedule.left_out:
-        note += " Forecasts from or for {} to {} are left out.".format(*run.schedule.left_out)
+    note = f"Forecasts from {run.schedule}, estimated on {window}."
     if fit.settings.exogenous:
+        held = settings.exogenous == "held"
         note += (
-            " Exogenous series "
-            + {"held": "stay at their last values.", "actual": "take their actual later values."}[
-                settings.exogenous
-            ]
+            f" Exogenous series {'stay at their last values' if held else 'take their actual later values'}."
         )
     return note
 

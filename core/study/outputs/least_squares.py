@@ -15,7 +15,7 @@ from wold.core.study.plan import NoOptions, Output
 from wold.core.var.inference import f_tail, t_tails
 from wold.core.var.least_squares import regress, unexplained
 from wold.core.var.observations import Observations, weighted_like
-from wold.core.var.sample import regressor_names
+from wold.core.var.regressors import regressor_names
 
 
 def observations(fit: LinearFit) -> Observations:
