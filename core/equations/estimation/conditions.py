@@ -44,7 +44,7 @@ def conditions(regressions: Regressions) -> list[Conditions]:
 
 def require_identified(regressions: Regressions) -> None:
     """An equation that shares a coefficient may be identified through another, so the data are left to tell."""
-    shares = (regressions.uses & (regressions.uses.sum(axis=0) > 1)).any(axis=1)
+    shares = regressions.shares_coefficients
     for row, each, shared in zip(regressions.rows, conditions(regressions), shares, strict=True):
         if each.rank < each.coefficients and not shared:
             reason = (

@@ -15,8 +15,11 @@ _COVARIANCES = 40  # dates whose covariances are told apart; a filter has settle
 _NO_EFFECT = 1e-6
 
 
-def sensitivity(form: Form, free: Array, workers: Workers) -> Array | None:
-    """J, with J'J the information: how the one-step means and covariances move with each parameter, standardised."""
+def sensitivity(form: Form, free: Array, scales: Array, workers: Workers) -> Array | None:
+    """How the standardised one-step means and covariances move with each parameter, in `scales`.
+
+    Its cross-product is the information matrix.
+    """
     if (centre := form.surprises(free)) is None:
         return None
     dates, count = len(centre[0]), min(len(centre[1]), _COVARIANCES)
@@ -30,7 +33,7 @@ def sensitivity(form: Form, free: Array, workers: Workers) -> Array | None:
         spreads = repeats * (white[:count] @ found[1][:count] @ white[:count].mT)
         return np.concatenate([(white @ np.nan_to_num(found[0])[..., None]).ravel(), spreads.ravel()])
 
-    found = jacobian(features, free)
+    found = jacobian(features, free, scales=scales) * scales
     return found if np.isfinite(found).all() else None
 
 
@@ -50,8 +53,15 @@ def unidentified(
     for spread in 0.1 * 0.7 ** np.arange(20):
         centre = evened if checked else start
         point = centre - spread * random.uniform(0.3, 1, len(start)) * np.where(centre, centre, -1)
-        if (matrix := sensitivity(form, point, workers)) is not None:
-            found = dependent_columns((matrix * sizes(point))[:, moving], _NO_EFFECT)
+        scales = np.where(sds, point, sizes(point))
+        matrix = sensitivity(form, point, scales, workers)
+        if matrix is not None and (idle := np.linalg.norm(matrix, axis=0) <= _NO_EFFECT).any() and sds.any():
+            # A mean that starts near one has no effect on data in billions, until it moves in their units.
+            scales[idle] = np.maximum(scales[idle], point[sds].max())
+            wider = sensitivity(form, point, scales, workers)
+            matrix = matrix if wider is None else wider
+        if matrix is not None:
+            found = dependent_columns(matrix[:, moving], _NO_EFFECT)
             groups, checked = [[moving[i] for i in group] for group in found], checked + 1
             if checked == 2 or not groups:
                 break

@@ -41,6 +41,7 @@ class Regressions:
         self.shocks = loadings.argmax(axis=1)
         self.coefficients = np.flatnonzero(structure.uses.any(axis=0))
         self.uses = structure.uses[self.rows][:, self.coefficients]
+        self.shares_coefficients = (self.uses & (self.uses.sum(axis=0) > 1)).any(axis=1)
         self._check(data, loadings)
         self.values = np.nan_to_num(data.values)
         given = self.values[:, n:] / np.maximum(np.linalg.norm(self.values[:, n:], axis=0), 1e-300)
@@ -139,6 +140,12 @@ class Regressions:
         """OLS or 2SLS, with each equation's variance divided by its degrees of freedom."""
         weight = np.eye(len(self.rows))
         free, inverse = self._minimise(free, weight, instrumented)
+        sds = np.sqrt(np.diag(self.shock_covariance(free)))
+        if sds.max() > 1e4 * sds.min() > 0:
+            # An equation in large units would drown the others in its rounding errors.
+            evened = np.where(self.shares_coefficients, 1.0, sds.max() / sds)
+            free, inverse = self._minimise(free, np.diag(evened), instrumented)
+            inverse = inverse * np.repeat(evened, inverse.shape[1] // len(evened))
         scale = np.sqrt(self.dates / (self.dates - self.uses.sum(axis=1)))
         covariance = self.shock_covariance(free) * np.outer(scale, scale)
         parts = inverse.reshape(len(inverse), len(self.rows), inverse.shape[1] // len(self.rows))
@@ -163,7 +170,7 @@ class Regressions:
     def limited_information(self, free: Array) -> Regression:
         """The k-class estimator at the least ratio of a residual's sum of squares to its unexplained part."""
         free, r = self.least_squares(free, True).free, self.instruments
-        if (self.uses.sum(axis=0) > 1).any() or not np.allclose(self.slopes(free), self.slopes(free + 1)):
+        if self.shares_coefficients.any() or not np.allclose(self.slopes(free), self.slopes(free + 1)):
             raise InputError(
                 "LIML needs each equation to be linear in coefficients of its own. Use fiml.", "method"
             )

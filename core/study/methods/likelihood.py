@@ -105,10 +105,10 @@ class FullInformation(MaximumLikelihood):
     how = "It is estimated by full-information maximum likelihood, with the shocks' covariance unrestricted."
 
     def _covariance(self, found: Maximum, workers: Workers) -> tuple[Array | None, str]:
-        slopes = sensitivity(self.problem.form, found.point, workers)
+        slopes = sensitivity(self.problem.form, found.point, found.scales, workers)
         if slopes is None or found.covariance is None or held_by(self.problem, found):
             return super()._covariance(found, workers)
-        inverse = np.linalg.pinv(slopes * found.scales) * found.scales[:, None]
+        inverse = np.linalg.pinv(slopes) * found.scales[:, None]
         return inverse @ inverse.T, "Standard errors are from the information matrix."
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from wold.core.equations.estimation.problem import Problem
 from wold.core.inference.differences import jacobian
+from wold.core.inference.region import sizes
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Bands, Overlay, Shape, Table
@@ -74,7 +75,9 @@ def parameter_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> 
             0, "The estimate is the posterior median, and std_error the posterior standard deviation."
         )
     elif estimate.covariance is not None:
-        slopes = jacobian(lambda point: evaluate(point[None])[0], estimate.point)
+        spreads = np.sqrt(np.diag(estimate.covariance))
+        scales = np.where(spreads > 0, np.maximum(spreads, 1e-3 * np.abs(estimate.point)), sizes(estimate.point))
+        slopes = jacobian(lambda point: evaluate(point[None])[0], estimate.point, scales=scales)
         frame["std_error"] = errors = _standard_errors(slopes, estimate.covariance, estimate.unreliable)
         unbounded = np.full(len(names) - len(estimate.point), np.inf)
         lower, upper = (
