@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wold.core.equations.schur import UNIT_ROOT
 from wold.core.equations.solver import Solution
 from wold.core.numerics.arrays import Array, qr_triangle
 
 LAGS = 5
-_UNIT_ROOT = 1 - 1e-6
 _FREQUENCIES = 512
 
 
@@ -32,7 +32,7 @@ def moments(solution: Solution) -> Moments:
     impact, states = solution.impact @ solution.factor, solution.states
     # With the unit roots first in the Schur form, the remaining coordinates are a stationary system of their own.
     form, basis, units = linalg.schur(
-        solution.transition[states], sort=lambda real, imaginary: np.hypot(real, imaginary) > _UNIT_ROOT
+        solution.transition[states], sort=lambda real, imaginary: np.hypot(real, imaginary) > UNIT_ROOT
     )
     loads, pushes = solution.transition @ basis, basis.T @ impact[states]
     wandering = _wandering(loads, units)

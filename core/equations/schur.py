@@ -11,6 +11,9 @@ from wold.core.numerics.arrays import Array, Indices
 STABLE = 1 + 1e-6
 """Roots up to this modulus count as stable, so that a unit root does."""
 
+UNIT_ROOT = 1 - 1e-6
+"""A stable root beyond this modulus is a unit root."""
+
 Verdict = Literal["unique", "explosive", "indeterminate", "rank", "singular"]
 
 

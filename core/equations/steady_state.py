@@ -133,7 +133,8 @@ def _failure(system: System, residuals: Array, errors: Array) -> InputError:
     if system.linear:
         advice = (
             "The equations contradict each other at rest, as when a unit root has a drift. "
-            "Write such a variable in differences, or move the drift to observation_trends."
+            "Write such a variable in differences, move the drift to observation_trends, or make the drift a "
+            "variable with the equation g = g(-1), which the Kalman filter then estimates."
         )
     elif system.model.steady_block:
         advice = "Check the steady_state_model block against these equations."

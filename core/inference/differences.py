@@ -63,7 +63,9 @@ def _bend(function: Batched, point: Array, basis: Array) -> Array:
     return bend / np.outer(steps, steps)
 
 
-def jacobian(function: Callable[[Array], Array], point: Array, step: float = 3e-5, scales: Array | None = None) -> Array:
+def jacobian(
+    function: Callable[[Array], Array], point: Array, step: float = 3e-5, scales: Array | None = None
+) -> Array:
     """[value, variable] of a vector function that is NaN where it is not defined. The step is in `scales`."""
     centre, columns, steps = function(point), [], step * (sizes(point) if scales is None else scales)
     for move, length in zip(np.diag(steps), steps, strict=True):

@@ -69,13 +69,16 @@ def unidentified(
 
 
 def describe(groups: list[list[int]], names: tuple[str, ...]) -> str:
-    alone = [names[group[0]] for group in groups if len(group) == 1]
-    parts = [f"{listing(alone)} {'has' if len(alone) == 1 else 'have'} no effect on the likelihood"] * bool(
-        alone
+    alone, joined = [names[group[0]] for group in groups if len(group) == 1], list[set[int]]()
+    for group in (set(group) for group in groups if len(group) > 1):
+        joined = [
+            *(other for other in joined if not other & group),
+            group.union(*(o for o in joined if o & group)),
+        ]
+    parts = (
+        [f"{listing(alone)} {'has' if len(alone) == 1 else 'have'} no effect on the likelihood"]
+        if alone
+        else []
     )
-    parts += [
-        f"{listing(names[i] for i in group)} affect it only in combination"
-        for group in groups
-        if len(group) > 1
-    ]
+    parts += [f"{listing(names[i] for i in sorted(group))} affect it only in combination" for group in joined]
     return "; ".join(parts).replace("affect it", "affect the likelihood", not alone)

@@ -65,8 +65,7 @@ class Regressions:
                 )
         if idle := [structure.free[i] for i in self.coefficients[~self.uses.any(axis=0)]]:
             raise InputError(f"Only an identity has {listing(idle)}, so this method cannot estimate it.")
-        if (most := self.uses.sum(axis=1).max()) >= self.dates:
-            raise InputError(f"{self.dates} observations are too few for {most} coefficients.", "sample")
+        structure.require_more_dates(self.dates)
 
     def weights(self, free: Array) -> Array:
         """[equation, column]: each equation's shock as a combination of the data."""

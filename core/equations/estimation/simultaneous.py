@@ -146,7 +146,8 @@ class Simultaneous:
         if not np.isfinite(total[0]):
             raise InputError(
                 "At these values the observed series have a singular covariance, so the data have no likelihood. "
-                "Every shock needs a positive standard deviation, and the correlations must hold together."
+                "Every shock needs a positive standard deviation, the correlations must hold together, and the "
+                "sample must be long enough for the equations not to fit exactly."
             )
         return []
 

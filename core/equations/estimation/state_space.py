@@ -1,127 +1,33 @@
-"""The likelihood of a solved model, by the Kalman filter."""
-
-from typing import NamedTuple
+"""A solved model tied to data: its likelihood, states and shocks, by the Kalman filter."""
 
 import numpy as np
 
 from wold.core.data.periods import Period
 from wold.core.data.series import Series
 from wold.core.dynamics.history import History
-from wold.core.equations.doubling import SOLVED, UNSURE, first_order
 from wold.core.equations.estimation import kalman
+from wold.core.equations.estimation.filtering import (
+    Setup,
+    add_log_likelihood,
+    log_likelihood,
+    matrices,
+    run_forward,
+)
 from wold.core.equations.estimation.form import Past
 from wold.core.equations.estimation.observations import too_many_observed, variable_axis
 from wold.core.equations.estimation.options import dates_used, file_option
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.equations.estimation.start import still_spans, unit_root_basis
 from wold.core.equations.model_file import stderr_name
 from wold.core.equations.parameters import current_values
 from wold.core.equations.solver import Solution, Solver
-from wold.core.equations.system import Program
 from wold.core.errors import InputError, listing
 from wold.core.inference.asymptotic import covariance_root
-from wold.core.language.tape import Tape, run_tape
-from wold.core.numerics.arrays import Array, Indices
-from wold.core.numerics.jit import kernel
+from wold.core.language.tape import run_tape
+from wold.core.numerics.arrays import Array
 from wold.core.var.regressors import polynomial_terms
 
-_WIDE = 10.0
-_DAMPING = 1 - 1e-7  # gives a unit root a starting variance of millions, and leaves other roots as they are
 _DIFFUSE = 1e4  # a forecast variance this many times its later size has yet to leave that start behind
-
-
-class Setup(NamedTuple):
-    """All that the filter needs besides a solution."""
-
-    data: Array  # [date, observed]
-    rows: Indices  # the observed variables, then the states
-    errors: Indices  # each observed variable's place among the measurement errors, or −1
-    means: Array  # if not empty, they stand in for the observed variables' steady state
-    slopes: Tape  # free parameters → the observed variables' trends
-    origin: float  # the trend's value at the first date
-    presample: int
-    damping: float
-    wide: bool
-    complete: bool
-    in_logs: bool  # the data are the logs of the observed variables
-
-
-@kernel
-def _matrices(
-    setup: Setup, free: Array, steady: Array, transition: Array, impact: Array, factor: Array, sds: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    """G, E, the joint noise, the starting state's covariance, and the data as deviations."""
-    (dates, p), size, ns, m = setup.data.shape, len(setup.rows), max(transition.shape[1], 1), len(factor)
-    # A model with no states is given one that stays at zero.
-    loading, loaded = np.zeros((p + ns, ns)), np.zeros((p + ns, m))
-    for i in range(size):
-        unit = 1 / steady[setup.rows[i]] if setup.in_logs and i < p else 1.0
-        for j in range(transition.shape[1]):
-            loading[i, j] = unit * transition[setup.rows[i], j]
-        for j in range(m):
-            for k in range(j, m):
-                loaded[i, j] += unit * impact[setup.rows[i], k] * factor[k, j]
-    noise, deviations = loaded @ loaded.T, np.empty((dates, p))
-    slopes = run_tape(setup.slopes, free.reshape(-1, 1))
-    for j in range(p):
-        noise[j, j] += sds[setup.errors[j]] ** 2 if setup.errors[j] >= 0 else 0.0
-        level = np.log(steady[setup.rows[j]]) if setup.in_logs else steady[setup.rows[j]]
-        level = setup.means[j] if len(setup.means) else level
-        for t in range(dates):
-            deviations[t, j] = setup.data[t, j] - level - slopes[j, 0] * (setup.origin + t)
-    own, added = np.empty((ns, ns)), np.empty((ns, ns))
-    for i in range(ns):
-        for j in range(ns):
-            own[i, j] = 0.0 if setup.wide else setup.damping * loading[p + i, j]
-            added[i, j] = _WIDE * (i == j) if setup.wide else noise[p + i, p + j]
-    return loading, loaded, noise, kalman.stationary_covariance(own, added), deviations
-
-
-@kernel
-def _log_likelihood(
-    setup: Setup, free: Array, steady: Array, transition: Array, impact: Array, factor: Array, sds: Array
-) -> float:
-    loading, _, noise, spread, data = _matrices(setup, free, steady, transition, impact, factor, sds)
-    for row in setup.rows[: len(setup.errors) if setup.in_logs else 0]:
-        if not steady[row] > 0:
-            return -np.inf
-    first, total = kalman.joint_covariance(loading, spread, noise), np.nan
-    if setup.wide:
-        for i in range(len(setup.rows)):
-            for j in range(len(setup.rows)):
-                first[i, j] = _WIDE * (setup.rows[i] == setup.rows[j])
-            if i < len(setup.errors) and setup.errors[i] >= 0:
-                first[i, i] += sds[setup.errors[i]] ** 2
-    elif setup.complete and setup.damping == 1:
-        total = kalman.filter_by_chandrasekhar(loading, noise, first, data, setup.presample)
-    if np.isnan(total):
-        unwanted = kalman.new_record(0, 0, 0)
-        total = kalman.filter_by_riccati(loading, noise, first, data, setup.presample, unwanted)
-    return total if total < np.inf else -np.inf
-
-
-@kernel
-def _add_log_likelihood(program: Program, setup: Setup, points: Array, totals: Array, unsure: Indices) -> int:
-    """Returns how many points, listed in `unsure`, are left for the careful solver."""
-    count = 0
-    for row in range(len(points)):
-        if totals[row] > -np.inf:
-            status, steady, transition, impact, factor, sds, _ = first_order(program, points[row])
-            if status == SOLVED:
-                totals[row] += _log_likelihood(setup, points[row], steady, transition, impact, factor, sds)
-            elif status == UNSURE:
-                unsure[count], count = row, count + 1
-            else:
-                totals[row] = -np.inf
-    return count
-
-
-@kernel
-def _run_forward(transition: Array, states: Indices, paths: Array) -> None:
-    """Turn inputs into values, in place, from the first row."""
-    for t in range(1, len(paths)):
-        for i in range(len(transition)):
-            for j in range(len(states)):
-                paths[t, i] += transition[i, j] * paths[t - 1, states[j]]
 
 
 class StateSpace:
@@ -168,7 +74,7 @@ class StateSpace:
             graph.tape(slopes, inputs, len(inputs)),
             self._origin,
             self.presample,
-            1.0,
+            np.empty((0, 0)),
             wide,
             not np.isnan(data).any(),
             in_logs,
@@ -190,13 +96,20 @@ class StateSpace:
 
     def begin(self, free: Array) -> list[str]:
         solution = self.solver.solve(free)
-        largest = np.abs(np.linalg.eigvals(solution.transition[solution.states])).max(initial=0)
-        notes = [] if self.setup.wide or largest < 1 - 1e-6 else self._allow_unit_roots(free, solution)
+        basis = unit_root_basis(solution.transition[solution.states], 0 if self.setup.wide else None)
+        self.setup = self.setup._replace(basis=basis)
+        notes = self._pass_diffuse_dates(free, solution) if basis.size else []
         self._require_likelihood(free, solution)
         return notes
 
-    def _allow_unit_roots(self, free: Array, solution: Solution) -> list[str]:
-        self.setup = self.setup._replace(damping=_DAMPING)
+    def _setup_for(self, solution: Solution) -> Setup:
+        if still_spans(basis := self.setup.basis, solution.transition, solution.states):
+            return self.setup
+        return self.setup._replace(
+            basis=unit_root_basis(solution.transition[solution.states], basis.shape[1])
+        )
+
+    def _pass_diffuse_dates(self, free: Array, solution: Solution) -> list[str]:
         variances = self._filter(free, solution)[0].variances
         seen = np.where(np.isfinite(variances), variances, 0)
         diffuse = np.flatnonzero((seen > _DIFFUSE * variances.min(axis=0)).any(axis=1))
@@ -204,17 +117,23 @@ class StateSpace:
             return []
         self.presample = max(self.presample, int(diffuse[-1]) + 1)
         self.setup = self.setup._replace(presample=self.presample)
+        if self.presample >= len(variances):
+            raise InputError(
+                "The sample is too short: its dates only serve to start the unit roots off.", "sample"
+            )
         start = self.history.first + self.presample
         return [f"A unit root gives the filter a diffuse start, so the likelihood begins in {start}."]
 
     def add_log_likelihood(self, points: Array, totals: Array) -> None:
         unsure = np.empty(len(points), np.int64)
-        for row in unsure[: _add_log_likelihood(self.solver.program, self.setup, points, totals, unsure)]:
-            solution = self.solver.attempt(points[row])
-            totals[row] += _log_likelihood(self.setup, points[row], *solution[:5]) if solution else -np.inf
+        for row in unsure[: add_log_likelihood(self.solver.program, self.setup, points, totals, unsure)]:
+            if solution := self.solver.attempt(points[row]):
+                totals[row] += log_likelihood(self._setup_for(solution), points[row], *solution[:5])
+            else:
+                totals[row] = -np.inf
 
     def _require_likelihood(self, free: Array, solution: Solution) -> None:
-        if np.isfinite(_log_likelihood(self.setup, free, *solution[:5])):
+        if np.isfinite(log_likelihood(self.setup, free, *solution[:5])):
             return
         if self.setup.in_logs and (solution.steady[list(self.explained)] <= 0).any():
             raise InputError("With loglinear, every observed variable needs a positive steady state.")
@@ -263,7 +182,7 @@ class StateSpace:
 
     def _filter(self, free: Array, solution: Solution) -> tuple[kalman.Record, Array]:
         """Also the starting covariance."""
-        loading, _, noise, spread, data = _matrices(self.setup, free, *solution[:5])
+        loading, _, noise, spread, data = matrices(self._setup_for(solution), free, *solution[:5])
         return self._record(loading, noise, spread, data), spread
 
     @staticmethod
@@ -290,14 +209,15 @@ class StateSpace:
         """A draw is a simulated history, moved by what the data say beyond it (Durbin and Koopman, 2002)."""
         solution, (dates, p) = self.solver.attempt(free), self.setup.data.shape
         assert solution is not None
-        solution, setup = self._as_observed(solution), self.setup._replace(in_logs=False)
-        loading, loaded, noise, spread, data = _matrices(setup, free, *solution[:5])
+        solution = self._as_observed(solution)
+        setup = self._setup_for(solution)._replace(in_logs=False)
+        loading, loaded, noise, spread, data = matrices(setup, free, *solution[:5])
         states, impact = solution.states, solution.impact @ solution.factor
 
         def deviations(shocks: Array, start: Array) -> Array:
             paths = np.vstack([np.zeros(len(impact)), shocks @ impact.T])
             paths[0, states] = start[: len(states)]
-            _run_forward(solution.transition, states, paths)
+            run_forward(solution.transition, states, paths)
             return paths
 
         record = self._record(loading, noise, spread, data)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from wold.core.equations.model_file import Equation
 from wold.core.equations.residuals import Dated
 from wold.core.equations.system import System
+from wold.core.errors import InputError
 from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
@@ -125,6 +126,11 @@ class Structure:
     def stochastic(self) -> list[int]:
         """The equations that have a shock; the rest are identities."""
         return np.flatnonzero(self.present[:, self.known :].any(axis=1)).tolist()
+
+    def require_more_dates(self, dates: int) -> None:
+        """Than any equation has coefficients, or it would fit exactly."""
+        if (most := self.uses[self.stochastic].sum(axis=1).max()) >= dates:
+            raise InputError(f"{dates} observations are too few for {most} coefficients.", "sample")
 
     def name(self, row: int) -> str:
         equation = self.equations[row]

@@ -8,6 +8,7 @@ import numpy as np
 
 from wold.core.equations.estimation.information import describe, sensitivity, unidentified
 from wold.core.equations.estimation.problem import Problem
+from wold.core.equations.estimation.simultaneous import Simultaneous
 from wold.core.equations.estimation.unknowns import Demands
 from wold.core.errors import InputError, listing
 from wold.core.inference.asymptotic import normal_draws
@@ -37,6 +38,8 @@ class MaximumLikelihood:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.notes: Sequence[str] = []
+        if isinstance(problem.form, Simultaneous):
+            problem.form.structure.require_more_dates(problem.dates)
         if self.demands.estimates and not problem.names:
             self.notes = [
                 "No parameter is marked as estimated, so this is the likelihood at the given values."

@@ -76,7 +76,9 @@ def parameter_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> 
         )
     elif estimate.covariance is not None:
         spreads = np.sqrt(np.diag(estimate.covariance))
-        scales = np.where(spreads > 0, np.maximum(spreads, 1e-3 * np.abs(estimate.point)), sizes(estimate.point))
+        scales = np.where(
+            spreads > 0, np.maximum(spreads, 1e-3 * np.abs(estimate.point)), sizes(estimate.point)
+        )
         slopes = jacobian(lambda point: evaluate(point[None])[0], estimate.point, scales=scales)
         frame["std_error"] = errors = _standard_errors(slopes, estimate.covariance, estimate.unreliable)
         unbounded = np.full(len(names) - len(estimate.point), np.inf)
