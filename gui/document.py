@@ -11,6 +11,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from wold.core.data.study_data import Catalogue, StudyData, load_what_works
 from wold.core.errors import InputError
 from wold.core.settings import fields, replace
+from wold.core.study.additions import added_names, may_mention
 from wold.core.study.files import check_file_names
 from wold.core.study.project import Opened, is_project
 from wold.core.study.running import Task, prepare
@@ -38,7 +39,7 @@ class File:
     state: State | None = None
     names: Mapping[str, str] = field(
         default_factory=dict
-    )  # after recovery, what it calls the results in hand
+    )  # after recovery, its names for the results in hand
 
 
 class Document(QObject):
@@ -59,6 +60,8 @@ class Document(QObject):
         self._drafts: dict[str, Model] = {}
         self._checked: list[tuple[Model, Catalogue, int, Task | InputError]] = []
         self._loader = Background(self)
+        self._additions: dict[int, tuple[Catalogue, set[str] | None]] = {}  # since earlier data, by their id
+        self._mentions: dict[tuple[int, int], tuple[Task, bool]] = {}
 
     @property
     def study(self) -> Study:
@@ -143,6 +146,17 @@ class Document(QObject):
         """Record what `prepare` gave, for an editor that has already run it off the window's thread."""
         kept = 8 + 2 * len(self.study.models)
         self._checked = [(model, self.dataset, self.study.seed, outcome), *self._checked[:kept]]
+
+    def has_same_data(self, task: Task, earlier: Catalogue) -> bool:
+        """Whether the data now are, for this model, those that it was prepared on."""
+        if earlier is self.dataset:
+            return True
+        if id(earlier) not in self._additions:
+            self._additions[id(earlier)] = earlier, added_names(earlier, self.dataset)
+        if (key := (id(task), id(earlier))) not in self._mentions:
+            added = self._additions[id(earlier)][1]
+            self._mentions[key] = task, added is None or may_mention(task.model, self.folder, added)
+        return not self._mentions[key][1]
 
     def has_outdated_models(self) -> bool:
         return any(isinstance(task, Task) and task.outdated(self.folder) for *_, task in self._checked)
@@ -237,6 +251,8 @@ class Document(QObject):
         self.history.redo()
 
     def restore(self, state: State) -> None:
+        if state.dataset is not self.dataset:
+            self._additions, self._mentions = {}, {}
         self.state = state
         self._drafts = {name: model for name, model in self._drafts.items() if name in state.study.models}
         if self.has_draft and self.error is None:  # new data have made the draft sound

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
@@ -11,12 +12,44 @@ from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Shape
 from wold.core.study.result import Result, find_output
-from wold.gui.jobs import Background, Report
+from wold.gui.jobs import Background
 from wold.gui.plots.shape_view import ShapeView
 from wold.gui.runs import Runs
 from wold.gui.widgets import Message, column
 
 Options = Mapping[str, Any]
+_PATIENCE_MS = 200  # for which the answer to an earlier question may stay in sight
+
+
+@dataclass(frozen=True)
+class _Request:
+    output: str
+    options: Mapping[str, Options]  # by model name, the current model first
+    results: Mapping[str, Result]  # of those that have one
+
+    @property
+    def question(self) -> object:
+        return self.output, list(self.options.items())
+
+    @property
+    def plans(self) -> list[int]:
+        return [id(result.plan) for result in self.results.values()]
+
+    def answer(self, workers: Workers) -> tuple[dict[str, Shape], list[str]]:
+        """The shapes, and why any compared model has none."""
+        shapes: dict[str, Shape] = {}
+        problems = []
+        for name, result in self.results.items():
+            try:
+                shapes[name] = result.shape(self.output, self.options[name], workers)
+            except InputError as error:
+                if not shapes:
+                    raise
+                problems.append(f"{name} is not shown: {error.message}")
+        return shapes, problems
+
+
+_NOTHING = _Request("", {}, {})
 
 
 class Feed(QObject):
@@ -34,12 +67,11 @@ class Feed(QObject):
         self.others: Mapping[str, Options] = {}
         self.shapes: Mapping[str, Shape] = {}  # as last delivered
         self.problems: list[str] = []  # why a compared model is not shown
-        self._asked: tuple[Any, ...] = ()
-        self._results: dict[str, Result] = {}
-        self._shown: dict[str, Result] = {}
+        self._asked = self._delivered = _NOTHING
         self._background = Background(self)
-        self._rest = QTimer(self, singleShot=True)
+        self._rest, self._patience = QTimer(self, singleShot=True), QTimer(self, singleShot=True)
         self._rest.timeout.connect(self.refresh)
+        self._patience.timeout.connect(self._admit_delay)
         runs.changed.connect(self.refresh)
         for signal in (self.failed, self.emptied):
             signal.connect(self._forget)
@@ -55,7 +87,7 @@ class Feed(QObject):
         runs = self.runs
         return any(
             runs.is_stale(name) or not (run := runs.get(name)) or result.plan is not run.task.plan
-            for name, result in self._shown.items()
+            for name, result in self._delivered.results.items()
         )
 
     def ask(self, name: str, options: Options, others: Mapping[str, Options] | None = None) -> None:
@@ -76,45 +108,54 @@ class Feed(QObject):
         runs, current = self.runs, self.runs.document.current
         if not self._widget.isVisible():
             return
-        wanted = {current: self.options} | {
-            name: given for name, given in self.others.items() if name != current
-        }
-        results = {name: result for name in wanted if (result := runs.result(name))}
-        running = any((run := runs.get(name)) and run.state == "running" and run.fresh for name in results)
-        if current not in results or (running and not self._is_live(results[current])):
+        options = {current: self.options} | {n: given for n, given in self.others.items() if n != current}
+        request = _Request(self.name, options, {n: result for n in options if (result := runs.result(n))})
+        forming = any((run := runs.get(n)) and run.state == "running" and run.fresh for n in request.results)
+        if current not in request.results or (forming and not self._is_live(request.results[current])):
             self._background.stop()
-            self._asked, self._results = (), {}
-            self.emptied.emit("Estimating…" if runs.busy else "Run the model to see its results.")
+            self._asked = _NOTHING
+            self.emptied.emit(self._why_empty())
             return
-        asked = (self.name, wanted, {name: id(result.plan) for name, result in results.items()})
+        earlier = self._asked
         # A newer partial result waits for the last to be drawn, or none might ever be.
-        if asked == self._asked and (
-            results == self._results or (running and (self.busy or self._rest.isActive()))
-        ):
-            return
-        self._asked, self._results = asked, results
-        name, started = self.name, time.monotonic()
+        waits = forming and (self.busy or self._rest.isActive())
+        alike = (request.question, request.plans) == (earlier.question, earlier.plans)
+        if not (alike and (waits or request.results == earlier.results)):
+            self._start(request)
 
-        def compute(workers: Workers, report: Report) -> tuple[dict[str, Shape], list[str]]:
-            shapes, problems = {current: results[current].shape(name, wanted[current], workers)}, []
-            for other in list(results)[1:]:
-                try:
-                    shapes[other] = results[other].shape(name, wanted[other], workers)
-                except InputError as error:
-                    problems.append(f"{other} is not shown: {error.message}")
-            return shapes, problems
+    def _start(self, request: _Request) -> None:
+        started = time.monotonic()
 
         def done(outcome: tuple[dict[str, Shape], list[str]]) -> None:
-            self._shown, (self.shapes, self.problems) = results, outcome
-            self.arrived.emit(outcome[0])
+            self._delivered, (self.shapes, self.problems) = request, outcome
+            self.arrived.emit(self.shapes)
             self._rest.start(
                 int(2000 * (time.monotonic() - started))
             )  # leaves most of the time to the sampler
 
-        self._background.start(compute, done, self.failed.emit)
+        self._asked = request
+        self._background.start(lambda workers, report: request.answer(workers), done, self.failed.emit)
+        if not self._patience.isActive():
+            self._patience.start(_PATIENCE_MS)
+
+    def _admit_delay(self) -> None:
+        """Another model's result, or another output, must not pass for the one that was asked for."""
+        if self.busy and self._asked.question != self._delivered.question:
+            self.emptied.emit("Computing…")
+
+    def _why_empty(self) -> str:
+        document = self.runs.document
+        run = self.runs.get(document.current)
+        if document.task(document.current) is None:
+            return "Results appear here once the model is complete and sound."
+        if self.runs.busy:
+            return "Estimating…"
+        if run and run.state == "failed" and self.runs.is_current(document.current):
+            return "The run failed."
+        return "Press Run to see the results."
 
     def _forget(self) -> None:
-        self._shown, self.shapes = {}, {}
+        self._delivered, self.shapes, self.problems = _NOTHING, {}, []
 
     def _is_live(self, result: Result) -> bool:
         try:
@@ -131,30 +172,21 @@ class OutputView(QWidget):
         self.view, self.notice = ShapeView(), Message("caution")
         self.setLayout(column(self.notice, (self.view, 1)))
         self.feed = Feed(runs, self, name)
-        self.feed.arrived.connect(self._show)
-        self.feed.failed.connect(self._fail)
+        self.feed.arrived.connect(self.view.show_shapes)
+        self.feed.failed.connect(lambda error: self.view.say(error.message))
         self.feed.emptied.connect(self.view.say)
-        runs.changed.connect(self._mark)
-
-    def _show(self, shapes: Mapping[str, Shape]) -> None:
-        self.view.show_shapes(shapes)
-        self._mark()
-
-    def _fail(self, error: InputError) -> None:
-        self.view.say(error.message)
-        self._mark()
+        for signal in (self.feed.arrived, self.feed.failed, self.feed.emptied, runs.changed):
+            signal.connect(self._mark)
 
     def _mark(self) -> None:
-        feed = self.feed
-        run, notices = (
-            feed.runs.get(feed.runs.document.current),
-            list(feed.problems) if feed.shapes else [],
-        )
+        feed, runs, stale = self.feed, self.feed.runs, self.feed.stale
+        notices = list(feed.problems)
         # While a new result is on its way, fading the old one is enough, and nothing jumps.
-        if feed.stale and not (feed.runs.busy or feed.busy):
+        if stale and not (runs.busy or feed.busy):
             notices.append("Stale: this result is from an earlier specification.")
-        elif run and run.state == "stopped" and run.fresh and not feed.runs.busy:
-            notices.append(f"Incomplete. {run.status}")
+        for name in () if stale else feed.shapes:
+            if (run := runs.get(name)) and run.state == "stopped":
+                notices.append(f"Incomplete{f' for {name}' * (len(feed.shapes) > 1)}. {run.status}")
         self.notice.say(" ".join(notices))
-        self.view.charts.set_faded(feed.stale)
-        self.view.table.setEnabled(not feed.stale)
+        self.view.charts.set_faded(stale)
+        self.view.table.setEnabled(not stale)

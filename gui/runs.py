@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from wold.core.data.series import Dataset
+from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers, available_threads
 from wold.core.study.result import Result, Stored
@@ -23,7 +23,7 @@ class Run:
     """One estimation. Until it has a result of its own, `result` is an earlier one and `fresh` is false."""
 
     task: Task
-    dataset: Dataset
+    dataset: Catalogue
     state: str = "running"  # then "done", "stopped" or "failed"
     result: Result | None = None
     fresh: bool = False
@@ -150,9 +150,9 @@ class Runs(QObject):
         self.changed.emit()
 
     def _is_of(self, run: Run, name: str) -> bool:
-        study, task = self.document.study, run.task
-        same_data = run.dataset is self.document.dataset
-        return same_data and task.model == study.models.get(name) and task.seed == study.seed
+        document, task = self.document, run.task
+        same_model = task.seed == document.study.seed and task.model == document.study.models.get(name)
+        return same_model and document.has_same_data(task, run.dataset)
 
     def _answers(self, run: Run, name: str) -> bool:
         return run.state == "done" and self._is_of(run, name) and not run.task.outdated(self.document.folder)
@@ -266,10 +266,6 @@ def _estimate(task: Task, workers: Workers, report: Report) -> tuple[str, Result
 
 
 def _duration(seconds: float) -> str:
-    return (
-        f"{seconds:.2f} s"
-        if seconds < 1
-        else f"{seconds:.1f} s"
-        if seconds < 100
-        else f"{seconds / 60:,.0f} min"
-    )
+    if seconds >= 100:
+        return f"{seconds / 60:,.0f} min"
+    return f"{seconds:.{2 if seconds < 1 else 1}f} s"

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop
@@ -86,12 +87,17 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[st
 
 def _to_store(runs: Mapping[str, Run], workers: Workers) -> Iterator[tuple[str, Stored]]:
     """A table that cannot be computed, for want of memory or by a fault in Wold, must not prevent the save."""
-    for name, run in runs.items():
-        assert run.result is not None
+    results = {name: run.result for name, run in runs.items() if run.result}
+    for result in results.values():  # each model's main table first, in case the time runs out
+        with suppress(Exception):  # met again below
+            workers.check()
+            if result.has_fit:
+                result.shape(result.names[0], {}, workers)
+    for name, result in results.items():
         try:
-            yield name, run.result.to_store(workers)
+            yield name, result.to_store(workers)
         except Exception as error:
             unexpected(error)
             stopped = Workers()
             stopped.stop.set()
-            yield name, run.result.to_store(stopped)
+            yield name, result.to_store(stopped)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QTabWidget, QToolButton, QWidget
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QCheckBox, QTableView, QTabWidget, QToolButton, QWidget
 
 from wold.core.errors import InputError
 from wold.core.study.project import is_project
@@ -10,10 +11,12 @@ from wold.gui.autosave import Autosave
 from wold.gui.builder.tab import ModelTab
 from wold.gui.data.tab import DataTab
 from wold.gui.document import Document
+from wold.gui.export.actions import offer
 from wold.gui.jobs import Background
 from wold.gui.menus import Menus
 from wold.gui.outputs import Feed
 from wold.gui.restrictions.tab import RestrictionsTab
+from wold.gui.results.comparison import ComparisonView
 from wold.gui.results.tab import ResultsTab
 from wold.gui.runs import Runs
 from wold.gui.scenarios.tab import ScenariosTab
@@ -98,7 +101,17 @@ class Workspace(QWidget):
     def stop(self) -> None:
         for feed in self.findChildren(Feed):
             feed.stop()
+        for comparison in self.findChildren(ComparisonView):
+            comparison.stop()
         self.runs.stop()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Any grid without a menu of its own can be copied and exported."""
+        widget = self.childAt(event.pos())
+        while widget is not None and not isinstance(widget, QTableView):
+            widget = widget.parentWidget()
+        if widget is not None:
+            offer(widget, event.globalPos())
 
     def _tab(self) -> Tab:
         """The tab in front; each is built when it is first shown."""

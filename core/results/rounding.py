@@ -89,7 +89,7 @@ def _rounded(value: float, places: int) -> str:
     if not value:
         text = f"{0:.{places}f}"
     elif abs(value) >= 1e12 or abs(value) < 1e-4:
-        text = re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.1e}")
+        text = re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.2e}")
     elif abs(value) < 10.0 ** (1 - places) and value % 1:
         text = f"{value:.{max(places, 1 - math.floor(math.log10(abs(value))))}f}"
     else:

@@ -22,8 +22,12 @@ _ABSOLUTE_IN_A_MACRO = re.compile(rb'(?m)^[ \t]*@#.*"(?:[/\\]|[A-Za-z]:[/\\])')
 
 
 def model_files(model: Model, folder: Path) -> list[Path]:
-    parts = (part for part in (model, _rival(model)) if isinstance(part, ModelSettings))
-    return [path for part in parts for path in part.files(folder)]
+    return [path for part in _written_parts(model) for path in part.files(folder)]
+
+
+def model_texts(model: Model, folder: Path) -> list[str]:
+    """Its equations and its rival's, with their macros carried out."""
+    return [_expanded(part, folder) for part in _written_parts(model)]
 
 
 def files_digest(model: Model, folder: Path) -> str:
@@ -85,6 +89,10 @@ def bundled(model: M, folder: Path, place: str) -> tuple[M, dict[str, bytes]]:
     base = Path(place, *["in"] * max(name.parts.count("..") for name in names.values()))
     places = {path: Path(os.path.normpath(base / name)).as_posix() for path, name in names.items()}
     return replace(model, file=places[main]), {places[path]: content for path, content in contents.items()}
+
+
+def _written_parts(model: Model) -> list[ModelSettings]:
+    return [part for part in (model, _rival(model)) if isinstance(part, ModelSettings)]
 
 
 def _rival(model: object) -> ModelSettings | None:

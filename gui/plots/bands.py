@@ -14,7 +14,7 @@ from wold.gui.plots.chart import Chart, Key, Panel
 from wold.gui.plots.layers import Area, Layer, Line, Rule, Shade
 from wold.gui.plots.ticks import number, numbers, percentages, ticker_for
 
-_OUTER, _INNER = 0.15, 0.24
+OUTER, INNER = 0.15, 0.24  # the opacity of the 90% and the 68% band
 _ROWS_IN_SIGHT = 6
 
 
@@ -56,14 +56,15 @@ def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
     if len(layers) > 1:
         keys += [Key(name, ink) for ink, name in enumerate(layers, first_ink)]
         others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
-        return (
-            keys + [Key("68%", first_ink, _INNER)] * uncertain + [Key("68%", "muted", dashed=True)] * others
-        )
+        of_others = Key("68% of the others" if uncertain else "68%", "muted", dashed=True)
+        return keys + [Key("68%", first_ink, INNER)] * uncertain + [of_others] * others
     is_median = np.array_equal(main.values[..., 0], main.values[..., 4], equal_nan=True)
     keys.append(Key("Median" if is_median else "Estimate", first_ink))
-    return (
-        [*keys, Key("68%", first_ink, _OUTER + _INNER), Key("90%", first_ink, _OUTER)] if uncertain else keys
-    )
+    return keys + band_keys(first_ink) * uncertain
+
+
+def band_keys(ink: int) -> list[Key]:
+    return [Key("68%", ink, OUTER + INNER), Key("90%", ink, OUTER)]
 
 
 def bands_panel(layers: Mapping[str, Bands], names: Sequence[str], title: str, first_ink: int = 0) -> Panel:
@@ -82,9 +83,9 @@ def bands_panel(layers: Mapping[str, Bands], names: Sequence[str], title: str, f
         bands, at = found[name]
         x, values = _joined_to_history(bands, at)
         if len(layers) == 1:
-            areas.append(Area(x, values[:, 2], values[:, 6], ink, _OUTER))
+            areas.append(Area(x, values[:, 2], values[:, 6], ink, OUTER))
         if bands is main:
-            areas.append(Area(x, values[:, 3], values[:, 5], ink, _INNER))
+            areas.append(Area(x, values[:, 3], values[:, 5], ink, INNER))
         else:  # tints on top of each other turn to mud
             lines += [Line(x, values[:, edge], ink, 1.0, dashed=True) for edge in (3, 5)]
         lines.append(Line(x, values[:, 0], ink))

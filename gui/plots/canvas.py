@@ -36,8 +36,6 @@ class Canvas(Drawing, pg.GraphicsObject):
     ) -> None:
         try:
             self.draw(painter, option.exposedRect)
-        except (
-            Exception
-        ) as error:  # one that escaped from here would crash PySide, and the user's work with it
+        except Exception as error:  # one that escaped would crash PySide, and the user's work with it
             self.chart = Chart("This chart could not be drawn.", 0, self.chart.make_panel)
             sys.excepthook(type(error), error, error.__traceback__)

@@ -1,7 +1,7 @@
 """A chart as plain data: a grid of panels, each made only when it is first seen."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -68,6 +68,21 @@ class Chart:
         if index not in self._panels:
             self._panels[index] = self.make_panel(index)
         return self._panels[index]
+
+    def only(self, index: int) -> "Chart":
+        """One of its panels as a chart of its own."""
+        title = (
+            f"{self.title}: {self.headers[index % len(self.headers)]}"
+            if len(self.headers) > 1
+            else self.title
+        )
+        return replace(
+            self,
+            title=title,
+            count=1,
+            make_panel=lambda _: replace(self.panel(index), reminder=""),
+            headers=(),
+        )
 
 
 def _span(values: Array, margin: float) -> tuple[float, float]:

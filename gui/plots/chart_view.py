@@ -2,14 +2,24 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFocusEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QApplication, QFrame, QRubberBand, QScrollArea
 
 from wold.gui.plots.canvas import Canvas
 from wold.gui.plots.chart import Chart
 from wold.gui.widgets import label
 
-_ARROWS = {
+_ALL = (0.0, 1.0)
+_ZOOMS: dict[int, float] = {Qt.Key.Key_Plus: -0.25, Qt.Key.Key_Equal: -0.25, Qt.Key.Key_Minus: 0.5}
+_ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
     Qt.Key.Key_Up: (-1, 0),
@@ -19,6 +29,9 @@ _ARROWS = {
 
 class ChartView(QScrollArea):
     """Dragging zooms every panel to a stretch of the x axis, and a double click zooms out again.
+
+    Otherwise a double click shows one panel alone, or all of them again. The keys do the same: + and − zoom, the
+    arrows choose a panel or move along the axis, and Enter enlarges.
 
     With `picking`, clicks and drags are signalled instead, and the arrow keys move among the panels.
     """
@@ -32,6 +45,7 @@ class ChartView(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.picking = picking
         self.canvas = Canvas()
+        self._whole, self._alone = self.canvas.chart, -1  # the panel that is shown alone, if any is
         self._scene = pg.GraphicsView(background=None)
         self._scene.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scene.addItem(self.canvas)
@@ -54,9 +68,12 @@ class ChartView(QScrollArea):
         return self.canvas.chart
 
     def show_chart(self, chart: Chart) -> None:
-        if (chart.title, chart.count) != (self.chart.title, self.chart.count):
-            self.canvas.zoom = (0.0, 1.0)
-        self.canvas.chart = chart
+        if (chart.title, chart.count) != (self._whole.title, self._whole.count):
+            self.canvas.zoom, self._alone = _ALL, -1
+            if not self.picking:
+                self.canvas.focus = None
+        self._whole, self.canvas.chart = chart, chart.only(self._alone) if self._alone >= 0 else chart
+        self.setAccessibleDescription(chart.title)
         self._hide_readout()
         self._arrange()
 
@@ -79,18 +96,36 @@ class ChartView(QScrollArea):
         super().resizeEvent(event)
         self._arrange()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not (self.picking and self.chart.count):
-            super().keyPressEvent(event)
-        elif event.key() in _ARROWS and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            down, right = _ARROWS[Qt.Key(event.key())]
-            at = 0 if self.canvas.focus is None else self.canvas.focus + down * self.canvas.columns + right
-            self.canvas.focus = min(max(at, 0), self.chart.count - 1)
-            centre = self.canvas.cell(self.canvas.focus).center()
-            self.ensureVisible(int(centre.x()), int(centre.y()), 100, 80)
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if not self.picking:
+            self.canvas.focus = None
             self.canvas.update()
-        elif self.canvas.focus is not None and self.canvas.focus < self.chart.count:
-            self.typed.emit(self.canvas.focus, event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        from wold.gui.export.actions import copy
+
+        key, focus, (first, last) = event.key(), self.canvas.focus, self.canvas.zoom
+        arrow = None if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else _ARROWS.get(key)
+        if not self.chart.count:
+            super().keyPressEvent(event)
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            copy(self)
+        elif arrow and arrow[1] and self.canvas.zoom != _ALL:
+            step = min(max(arrow[1] * (last - first) / 4, -first), 1 - last)
+            self._zoom_to(first + step, last + step)
+        elif arrow:
+            self._move_focus(*arrow)
+        elif self.picking:
+            if focus is not None and focus < self.chart.count:
+                self.typed.emit(focus, event)
+        elif key in _ZOOMS:
+            spare = (last - first) * _ZOOMS[key]
+            self._zoom_to(max(first - spare, 0.0), min(last + spare, 1.0))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._enlarge(focus)
+        else:
+            super().keyPressEvent(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if watched is not getattr(self, "surface", None):
@@ -134,7 +169,9 @@ class ChartView(QScrollArea):
         elif kind == QEvent.Type.MouseButtonRelease:
             self._release(at)
         elif kind == QEvent.Type.MouseButtonDblClick and not self.picking:
-            self._zoom_to(0.0, 1.0)
+            if self.canvas.zoom == _ALL:
+                self._enlarge(self.canvas.index_at(at))
+            self._zoom_to(*_ALL)
         elif (index := self.canvas.index_at(at)) is not None:
             self._press = (index, at)
             self.setFocus()
@@ -160,12 +197,25 @@ class ChartView(QScrollArea):
         elif dragged:
             start, end = self.canvas.zoom
             shares = [start + (end - start) * (x - low) / (high - low) for x in (first, last)]
-            if shares[1] - shares[0] > 1e-4:
-                self._zoom_to(*shares)
+            self._zoom_to(*shares)
 
     def _zoom_to(self, first: float, last: float) -> None:
-        self.canvas.zoom = (first, last)
+        if last - first > 1e-4:
+            self.canvas.zoom = (first, last)
+            self.canvas.update()
+
+    def _move_focus(self, down: int, right: int) -> None:
+        at = 0 if self.canvas.focus is None else self.canvas.focus + down * self.canvas.columns + right
+        self.canvas.focus = min(max(at, 0), self.chart.count - 1)
+        centre = self.canvas.cell(self.canvas.focus).center()
+        self.ensureVisible(int(centre.x()), int(centre.y()), 100, 80)
         self.canvas.update()
+
+    def _enlarge(self, index: int | None) -> None:
+        """Show that panel alone, or all again if one is alone already."""
+        self._alone = index if index is not None and self.chart.count > 1 else -1
+        self.canvas.focus = None
+        self.show_chart(self._whole)
 
     def _show_readout(self, at: QPointF) -> None:
         index = self.canvas.index_at(at)

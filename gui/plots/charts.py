@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from wold.core.data.periods import Period
 from wold.core.results.axes import Axis
@@ -23,11 +25,11 @@ from wold.core.results.shapes import (
 from wold.core.study.export.tables import charted
 from wold.gui.plots.bands import bands_chart, key_text, nearest
 from wold.gui.plots.chart import Chart, Key, Panel
+from wold.gui.plots.densities import densities_chart, pairs_chart, tested_chart
 from wold.gui.plots.layers import Area, Bars, Ink, Layer, Line, Points, Rule, Tiles
-from wold.gui.plots.tested import tested_chart
 from wold.gui.plots.ticks import labelled, number, ticker_for
 
-_LIKELIEST = "Maximum likelihood"
+S = TypeVar("S")
 
 
 def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
@@ -39,7 +41,7 @@ def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
 def _chart(shapes: Mapping[str, Shape]) -> Chart | None:
     match main := next(iter(shapes.values())):
         case Bands():
-            return bands_chart({name: shape for name, shape in shapes.items() if isinstance(shape, Bands)})
+            return bands_chart(_of_kind(shapes, Bands))
         case Overlay():
             return bands_chart(
                 {
@@ -49,88 +51,28 @@ def _chart(shapes: Mapping[str, Shape]) -> Chart | None:
                 main.first_colour,
             )
         case Density():
-            return _densities({name: shape for name, shape in shapes.items() if isinstance(shape, Density)})
+            return densities_chart(_of_kind(shapes, Density))
         case PairDensity():
-            return _pair_densities(main)
+            return pairs_chart(main)
         case Contributions():
             return _contributions(main)
         case Tested():
             return tested_chart(main)
         case Curves():
-            return _curves(_with_first_lines(main, list(shapes.items())[1:]))
+            return _curves(_with_first_lines(main, list(_of_kind(shapes, Curves).items())[1:]))
         case Surface():
             return _surface(main)
         case Roots():
-            return _roots({name: shape for name, shape in shapes.items() if isinstance(shape, Roots)})
+            return _roots(_of_kind(shapes, Roots))
     return None
+
+
+def _of_kind(shapes: Mapping[str, Shape], kind: type[S]) -> dict[str, S]:
+    return {name: shape for name, shape in shapes.items() if isinstance(shape, kind)}
 
 
 def _units(axis: Axis, index: int) -> str:
     return axis.units[index] if axis.units else ""
-
-
-def _densities(shapes: Mapping[str, Density]) -> Chart:
-    main = next(iter(shapes.values()))
-
-    def make_panel(index: int) -> Panel:
-        layers: list[Layer] = [Rule(y=0)]
-        lines = []
-        for ink, (name, shape) in enumerate(shapes.items()):
-            if main.panels.names[index] not in shape.panels.names:
-                continue
-            at = shape.panels.index(main.panels.names[index])
-            grid, height = shape.grid[at], shape.density[at]
-            estimate, _, q05, q16, _, q84, q95 = shape.statistics[at]
-            for low, high, opacity in ((q05, q95, 0.15), (q16, q84, 0.24))[: 2 * (shape is main)]:
-                inside = (grid >= low) & (grid <= high)
-                layers.append(Area(grid[inside], np.zeros(inside.sum()), height[inside], ink, opacity))
-            layers += [Line(grid[::2], height[::2], ink), Rule(x=estimate, ink=ink, dashed=True)]
-            lines += [f"{name if len(shapes) > 1 else 'Estimate'}: {number(estimate)}"]
-            lines += [f"  68%: {number(q16)} to {number(q84)}", f"  90%: {number(q05)} to {number(q95)}"]
-        if main.prior is not None and np.isfinite(main.prior[index]).all():
-            layers.append(Line(main.grid[index], main.prior[index], "muted", 1.4, dashed=True))
-        if main.likeliest is not None and np.isfinite(likeliest := main.likeliest[index]):
-            # A mark far from the posterior is left off the chart, so that the density keeps its room.
-            if abs(likeliest - main.grid[index].mean()) < np.ptp(main.grid[index]):
-                top = main.density[index].max()
-                layers.append(Line(np.full(2, likeliest), np.array([0, top]), "ink", 1.4))
-            lines.append(f"{_LIKELIEST}: {number(likeliest)}")
-        return Panel(main.panels.labels[index], layers, readout=lambda x, y: "\n".join([number(x), *lines]))
-
-    keys = [Key(name, ink) for ink, name in enumerate(shapes)]
-    if len(shapes) == 1:
-        keys = [Key("Estimate", 0, dashed=True), Key("68%", 0, 0.39), Key("90%", 0, 0.15)]
-    if main.prior is not None:
-        keys.append(Key("Prior", "muted", dashed=True))
-    if main.likeliest is not None:
-        keys.append(Key(_LIKELIEST, "ink"))
-    return Chart(main.title, len(main.panels), make_panel, legend=keys, note=main.note)
-
-
-def _pair_densities(shape: PairDensity) -> Chart:
-    def make_panel(index: int) -> Panel:
-        x, y, density = shape.x[index], shape.y[index], shape.density[index]
-        ranked = np.sort(density, axis=None)[::-1]
-        layers: list[Layer] = []
-        for share, opacity in ((0.9, 0.15), (0.68, 0.24)):
-            inside = density >= ranked[np.searchsorted(ranked.cumsum(), share * ranked.sum())]
-            # Each run of cells up a column is one bar.
-            columns, ends = np.nonzero(np.diff(inside, axis=1, prepend=False, append=False))
-            edges = y[0] + (ends - 0.5) * (y[1] - y[0])
-            layers.append(Bars(x[columns[::2]], edges[::2], edges[1::2], x[1] - x[0], 0, opacity))
-        if shape.likeliest is not None:
-            layers.append(Points(shape.likeliest[index, :1], shape.likeliest[index, 1:], "ink", 4))
-        first, second = shape.pairs[index]
-        return Panel(
-            f"{second} against {first}",
-            layers,
-            readout=lambda x, y: f"{first}: {number(x)}\n{second}: {number(y)}",
-        )
-
-    keys = [Key("68%", 0, 0.39), Key("90%", 0, 0.15)]
-    if shape.likeliest is not None:
-        keys.append(Key(_LIKELIEST, "ink", 1.0))
-    return Chart(shape.title, len(shape.pairs), make_panel, legend=keys, note=shape.note)
 
 
 def _contributions(shape: Contributions) -> Chart:
@@ -142,7 +84,8 @@ def _contributions(shape: Contributions) -> Chart:
     width = float(np.median(np.diff(x))) * (0.8 if len(x) < 80 else 1.0) if len(x) > 1 else 1.0
 
     def make_panel(index: int) -> Panel:
-        parts, total = shape.values[index, base:], shape.total[index] - shape.values[index, :base].sum(axis=0)
+        parts = np.nan_to_num(shape.values[index, base:], posinf=0, neginf=0)
+        total = shape.total[index] - shape.values[index, :base].sum(axis=0)
         ends = np.where(parts > 0, np.maximum(parts, 0).cumsum(axis=0), np.minimum(parts, 0).cumsum(axis=0))
         layers: list[Layer] = [
             Bars(x, end - part, end, width, ink) for part, end, ink in zip(parts, ends, inks, strict=True)
@@ -174,21 +117,16 @@ def _contributions(shape: Contributions) -> Chart:
     )
 
 
-def _with_first_lines(main: Curves, others: Sequence[tuple[str, Shape]]) -> Curves:
+def _with_first_lines(main: Curves, others: Sequence[tuple[str, Curves]]) -> Curves:
     """Add each other model's own line, which is its first, wherever its panels and x match."""
     for name, other in others:
-        if isinstance(other, Curves):
-            added = np.full((len(main.panels), 1, len(main.x)), np.nan)
-            for panel, at in np.ndindex(added[:, 0].shape):
-                if main.panels.keys[panel] in other.panels.keys and main.x.keys[at] in other.x.keys:
-                    added[panel, 0, at] = other.values[
-                        other.panels.keys.index(main.panels.keys[panel]),
-                        0,
-                        other.x.keys.index(main.x.keys[at]),
-                    ]
-            errors = None if main.errors is None else np.hstack([main.errors, np.nan * added])
-            lines = Axis(main.lines.name, (*main.lines.labels, name))
-            main = replace(main, lines=lines, values=np.hstack([main.values, added]), errors=errors)
+        own = pd.DataFrame(other.values[:, 0], list(other.panels.names), list(other.x.names))
+        added = own.reindex(index=list(main.panels.names), columns=list(main.x.names)).to_numpy(float)[
+            :, None
+        ]
+        errors = None if main.errors is None else np.hstack([main.errors, np.nan * added])
+        lines = Axis(main.lines.name, (*main.lines.labels, name))
+        main = replace(main, lines=lines, values=np.hstack([main.values, added]), errors=errors)
     return main
 
 

@@ -1,12 +1,14 @@
 """Lay a chart out and paint it with any QPainter, on any thread."""
 
 import math
+from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from wold.gui.plots.chart import Chart, Key, Panel
-from wold.gui.plots.layers import Frame, Ink, pen
+from wold.gui.plots.layers import Frame, Ink, pen, rule
+from wold.gui.plots.ticks import Ticks
 from wold.gui.theme import theme
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -29,7 +31,7 @@ class Drawing:
         self._bold.setWeight(QFont.Weight.DemiBold)
         self._line = QFontMetricsF(self._font).height() + 2
         self._size = QSize(1, 1)
-        self._grid = QRectF()
+        self._grid, self._text_width = QRectF(), 0.0
         self._legend: list[tuple[QPointF, Key]] = []
 
     def arrange(self, room: QSize) -> QSize:
@@ -153,8 +155,7 @@ class Drawing:
                 self.cell(column).left() + 4, grid.top() - line - 4, self.cell(column).width() - 8, line
             )
             self._text(painter, box, header, self._bold, "accent", _CENTRE)
-            painter.setPen(pen("rule"))
-            painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+            rule(painter, QLineF(box.bottomLeft(), box.bottomRight()), "rule", self.on_screen)
         self._text(
             painter,
             QRectF(_MARGIN, grid.bottom(), self._text_width, line),
@@ -173,37 +174,44 @@ class Drawing:
         if not self.on_screen:  # paper has no readout to make up for a clipped title
             heading = QRectF(cell.left() + 4, cell.top(), cell.width() - 8, line)
         self._paint_heading(painter, panel, heading)
-        painter.setFont(self._small)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        for value, text in panel.y_ticks(*frame.y_range, self._y_count(box)):
-            y = float(frame.y(value))
-            painter.setPen(pen("grid"))
-            painter.drawLine(QLineF(box.left(), y, box.right(), y))
-            painter.setPen(pen("muted"))
-            painter.drawText(
-                QRectF(cell.left(), y - line / 2, box.left() - cell.left() - 5, line), _RIGHT, text
-            )
-        for value, text in panel.x_ticks(
-            *frame.x_range, max(int(box.width() / (2.7 * line)), 3 * (not self.on_screen))
-        ):
-            x = float(frame.x(value))
-            painter.setPen(pen("rule"))
-            painter.drawLine(QLineF(x, box.bottom(), x, box.bottom() + 3))
-            painter.setPen(pen("muted"))
-            painter.drawText(QRectF(x - 3 * line, box.bottom() + 2, 6 * line, line), _CENTRE, text)
-        painter.setPen(pen("rule"))
-        painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+        self._paint_axes(painter, panel, frame, cell.left())
         if index == self.focus:
             painter.setPen(pen("accent", dashed=True))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(cell.adjusted(1, 1, -2, -2))
         painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(box.adjusted(-1, -1, 1, 1), Qt.ClipOperation.IntersectClip)
         painter.setOpacity(0.35 if self.faded else 1.0)
         for layer in panel.layers:
             layer.paint(painter, frame)
         painter.restore()
+
+    def _paint_axes(self, painter: QPainter, panel: Panel, frame: Frame, left: float) -> None:
+        box, line = frame.box, self._line
+        painter.setFont(self._small)
+        for value, text in panel.y_ticks(*frame.y_range, self._y_count(box)):
+            y = float(frame.y(value))
+            rule(painter, QLineF(box.left(), y, box.right(), y), "grid", self.on_screen)
+            painter.setPen(pen("muted"))
+            painter.drawText(QRectF(left, y - line / 2, box.left() - left - 5, line), _RIGHT, text)
+        for value, text in self._x_ticks(panel, frame):
+            x = float(frame.x(value))
+            rule(painter, QLineF(x, box.bottom(), x, box.bottom() + 3), "rule", self.on_screen)
+            painter.setPen(pen("muted"))
+            painter.drawText(QRectF(x - 6 * line, box.bottom() + 2, 12 * line, line), _CENTRE, text)
+        rule(painter, QLineF(box.bottomLeft(), box.bottomRight()), "rule", self.on_screen)
+
+    def _x_ticks(self, panel: Panel, frame: Frame) -> Ticks:
+        """As many as have room for their labels."""
+        width = QFontMetricsF(self._small).horizontalAdvance
+        for most in range(min(max(int(frame.box.width() / (2.0 * self._line)), 3), 12), 0, -1):
+            ticks = panel.x_ticks(*frame.x_range, most)
+            if all(
+                frame.x(right) - frame.x(left) > (width(before) + width(after)) / 2 + 0.6 * self._line
+                for (left, before), (right, after) in pairwise(ticks)
+            ):
+                break
+        return ticks
 
     def _paint_heading(self, painter: QPainter, panel: Panel, box: QRectF) -> None:
         if panel.badge:

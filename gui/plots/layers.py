@@ -1,5 +1,6 @@
 """What a panel is made of. Layers hold data and name their colours, so that a change of theme only repaints."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from wold.gui.theme import theme
 
 Ink = str | int
 """A colour of the theme by name, or the number of a series."""
+_LONG = 200  # points
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,16 @@ def pen(ink: Ink, width: float = 1.0, dashed: bool = False) -> QPen:
     return QPen(theme().colour(ink), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
 
 
+def rule(painter: QPainter, line: QLineF, ink: Ink, on_screen: bool, dashed: bool = False) -> None:
+    """A level or upright line; on screen, a whole number of device pixels thick, so that it is sharp at any scale."""
+    thin = pen(ink, int(painter.device().devicePixelRatioF()) if on_screen else 1.0, dashed)
+    thin.setCosmetic(on_screen)
+    painter.setPen(thin)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, not on_screen)
+    painter.drawLine(line)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
 def _polygon(x: Array, y: Array) -> QPolygonF:
     polygon = pg.functions.create_qpolygonf(len(x))
     pg.functions.ndarray_from_qpolygonf(polygon)[:] = np.column_stack([x, y])
@@ -77,15 +89,25 @@ class Line:
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
         x, y = frame.x(self.x), frame.y(self.y)
-        # Qt strokes long lines quickly only up to one device pixel wide.
-        width = 0 if len(x) > frame.box.width() else min(self.width, 1.0) if len(x) > 200 else self.width
-        painter.setPen(pen(self.ink, width if frame.on_screen else width or 0.7, self.dashed))
+        width, shifts = self.width if len(x) <= _LONG else min(self.width, 1.2), [QPointF()]
+        if len(x) > _LONG and frame.on_screen:
+            # Qt strokes a long line quickly only if it is one device pixel wide, so a few are laid side by side.
+            ratio = painter.device().devicePixelRatioF()
+            across = np.linspace(-1, 1, math.ceil(width * ratio)) * (width - 1 / ratio) / 2
+            if len(x) < 3 * frame.box.width():  # a denser line thickens itself
+                shifts = [QPointF(step, side * step) for step in across for side in (-1, 1)]
+            width = 0
+        elif len(x) > frame.box.width():
+            width = 0.7
+        painter.setPen(pen(self.ink, width, self.dashed))
         painter.setBrush(theme().colour(self.ink))
         for part in _stretches(y):
             if part.stop - part.start == 1:
                 painter.drawEllipse(QPointF(x[part.start], y[part.start]), 1.5, 1.5)
-            else:
-                painter.drawPolyline(_polygon(x[part], y[part]))
+                continue
+            polygon = _polygon(x[part], y[part])
+            for shift in shifts:
+                painter.drawPolyline(polygon.translated(shift))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +125,7 @@ class Area:
         x, low, high = frame.x(self.x), frame.y(self.low), frame.y(self.high)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme().colour(self.ink, self.opacity))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) <= 200 or not frame.on_screen)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(x) <= _LONG or not frame.on_screen)
         for part in _stretches(low + high):
             across = x[part] if part.stop - part.start > 1 else x[part] + np.array([-5, 5])
             edges = [np.broadcast_to(edge[part], across.shape) for edge in (low, high)]
@@ -166,10 +188,8 @@ class Rule:
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
         box, x, y = frame.box, float(frame.x(self.x)), float(frame.y(self.y))
-        painter.setPen(pen(self.ink, 1.0, self.dashed))
-        painter.drawLine(
-            QLineF(box.left(), y, box.right(), y) if np.isnan(x) else QLineF(x, box.top(), x, box.bottom())
-        )
+        line = QLineF(box.left(), y, box.right(), y) if np.isnan(x) else QLineF(x, box.top(), x, box.bottom())
+        rule(painter, line, self.ink, frame.on_screen, self.dashed)
 
 
 @dataclass(frozen=True)
@@ -205,13 +225,12 @@ class Tiles:
     def paint(self, painter: QPainter, frame: Frame) -> None:
         known = np.sort(self.values[np.isfinite(self.values)])
         for y, x in np.argwhere(np.isfinite(self.values)).tolist():
+            cell = self._cell(frame, y, x)
             strength = 1 - np.searchsorted(known, self.values[y, x]) / len(known)
-            painter.fillRect(self._cell(frame, y, x), theme().colour(0, 0.06 + 0.8 * float(strength)))
-            if self._cell(frame, y, x).width() > 36:
+            painter.fillRect(cell, theme().colour(0, 0.06 + 0.8 * float(strength)))
+            if cell.width() > painter.fontMetrics().horizontalAdvance("−0.000"):
                 painter.setPen(pen("paper" if strength > 0.65 else "ink"))
-                painter.drawText(
-                    self._cell(frame, y, x), Qt.AlignmentFlag.AlignCenter, f"{self.values[y, x]:.3g}"
-                )
+                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, f"{self.values[y, x]:.3g}")
         if self.best is not None:
             painter.setPen(pen(1, 2.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)

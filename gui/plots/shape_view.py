@@ -23,7 +23,8 @@ class ShapeView(QStackedWidget):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(24)
         self._title = Message("heading")
-        self._table_page = panel(column(self._title, (self.table, 1), self._note))
+        self._table_page = panel(column(self._title, (self.table, 1), self._note, margin=10))
+        self.setProperty("role", "paper")
         for page in (self.message, self.charts, self._table_page):
             self.addWidget(page)
 

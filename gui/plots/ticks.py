@@ -64,29 +64,16 @@ def ticker_for(axis: Axis) -> Ticker:
     first = axis.keys[0]
     if axis.titles and axis.keys == tuple(range(len(axis))):  # named things in a row
         return labelled(axis.titles)
-    if isinstance(first, Period) and first.frequency.per_year == 1:
-        return _years(axis)
-    return (
-        dates(first.frequency)
-        if isinstance(first, Period)
-        else whole_numbers
-        if isinstance(first, int)
-        else numbers
-    )
+    if isinstance(first, Period):
+        return _years(first) if first.frequency.per_year == 1 else dates(first.frequency)
+    return whole_numbers if isinstance(first, int) else numbers
 
 
-def _years(axis: Axis) -> Ticker:
+def _years(first: Period) -> Ticker:
     """Years by their own names, which may be fiscal ones such as 2023/24."""
-    first = axis.keys[0]
-    if axis.titles and axis.keys == tuple(range(len(axis))):  # named things in a row
-        return labelled(axis.titles)
-    assert isinstance(first, Period)
 
     def ticks(low: float, high: float, most: int) -> Ticks:
-        years = (
-            first + round(at - first.position)
-            for at, _ in whole_numbers(low, high, 4 * most // max(4, len(str(first))))
-        )
+        years = (first + round(at - first.position) for at, _ in whole_numbers(low, high, most))
         return [(year.position, str(year)) for year in years if low <= year.position <= high]
 
     return ticks

@@ -8,8 +8,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from wold.core.settings import fields
 from wold.core.study.plan import Output
+from wold.gui.forms.editors import compact_combo
 from wold.gui.runs import Runs
 from wold.gui.widgets import Flow, clear, label, menu_text, panel, row, set_items
+
+_MOST_OFFERED = 5  # as tick boxes; any more wait in a list
 
 
 class Compare(QWidget):
@@ -22,8 +25,12 @@ class Compare(QWidget):
         self.document = runs.document
         self.boxes: dict[str, QCheckBox] = {}
         self.stand_ins: dict[str, QComboBox] = {}
-        self._flow = Flow()
-        self.setLayout(self._flow)
+        self._ticked: set[str] = set()
+        self._flow, self._title, self.more = Flow(), label("Overlay"), compact_combo()
+        self.more.setAccessibleName("Overlay another model")
+        self.more.setPlaceholderText("Others")
+        self.more.textActivated.connect(lambda name: self._tick(name, True))
+        self.setLayout(row(self._title, self.more, (self._flow, 1)))
 
     def options_of_others(self, output: Output, options: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
         document = self.document
@@ -33,36 +40,44 @@ class Compare(QWidget):
         if "shock" in options:
             options = {**options, "shock": shown[0]}
         others = {}
-        for name, box in self.boxes.items():
-            task = document.task(name) if box.isChecked() else None
+        for name, stand_in in self.stand_ins.items():
+            task = document.task(name) if name in self._ticked else None
             shocks = task.plan.choices.get("shock", ()) if task and "shock" in fields(output.options) else ()
             shocks = self._as_shown(name, shocks)
             unmatched = bool(shocks) and set(shown).isdisjoint(shocks)
-            self.stand_ins[name].setVisible(unmatched)
-            set_items(self.stand_ins[name], shocks)
+            stand_in.setVisible(unmatched)
+            set_items(stand_in, shocks)
             if task:
-                others[name] = (
-                    {**options, "shock": self.stand_ins[name].currentText()} if unmatched else options
-                )
+                others[name] = {**options, "shock": stand_in.currentText()} if unmatched else options
         return others
 
     def _as_shown(self, model: str, shocks: Sequence[str]) -> list[str]:
         renamed = getattr(self.document.study.models.get(model), "shown_as", {})
         return [renamed.get(shock, shock) for shock in shocks]
 
-    def _list(self, names: list[str]) -> None:
+    def _tick(self, name: str, ticked: bool) -> None:
+        self._ticked = self._ticked | {name} if ticked else self._ticked - {name}
+        self.changed.emit()
+
+    def _list(self, others: list[str]) -> None:
+        self._ticked &= set(others)
+        names = others if len(others) <= _MOST_OFFERED else [name for name in others if name in self._ticked]
+        set_items(self.more, [name for name in others if name not in names])
+        self.more.setCurrentIndex(-1)
+        self.more.setVisible(self.more.count() > 0)
+        self._title.setVisible(bool(others))
         if names == list(self.boxes):
             return
-        ticked = {name for name, box in self.boxes.items() if box.isChecked()}
+        chosen = {name: stand_in.currentText() for name, stand_in in self.stand_ins.items()}
         clear(self._flow)
-        self.boxes = {name: QCheckBox(menu_text(name)) for name in names}
-        self.stand_ins = {name: QComboBox() for name in names}
-        if names:
-            self._flow.addWidget(label("Overlay"))
+        self.boxes, self.stand_ins = {}, {}
         for name in names:
-            self.boxes[name].setChecked(name in ticked)
-            self.boxes[name].clicked.connect(self.changed)
-            self.stand_ins[name].setToolTip("The shock of this model to compare")
-            self.stand_ins[name].setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-            self.stand_ins[name].activated.connect(self.changed)
-            self._flow.addWidget(panel(row(self.boxes[name], self.stand_ins[name])))
+            box = self.boxes[name] = QCheckBox(menu_text(name))
+            box.setChecked(name in self._ticked)
+            box.clicked.connect(lambda ticked, name=name: self._tick(name, ticked))
+            stand_in = self.stand_ins[name] = QComboBox()
+            stand_in.addItem(chosen.get(name, ""))
+            stand_in.setToolTip("The shock of this model to compare")
+            stand_in.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            stand_in.activated.connect(self.changed)
+            self._flow.addWidget(panel(row(box, stand_in)))

@@ -15,13 +15,20 @@ class ComparisonView(ShapeView):
         self._asked: tuple[object, ...] = ()
         document.files_reread.connect(self._forget)
 
+    def stop(self) -> None:
+        if self.background.busy:
+            self.background.stop()
+            self._forget()
+            self.say("Stopped.")
+
     def _forget(self) -> None:
         self._asked = ()
 
     def refresh(self, forecasts: bool) -> None:
         study, dataset, folder = self.document.study, self.document.dataset, self.document.folder
-        if self._asked[:2] != (study, forecasts) or self._asked[2] is not dataset:
-            self._asked = (study, forecasts, dataset)
+        question = (list(study.models.items()), study.seed, forecasts)
+        if self._asked[:1] != (question,) or self._asked[1] is not dataset:
+            self._asked = (question, dataset)
             self.say("Comparing…")
             self.background.start(
                 lambda workers, report: (

@@ -1,12 +1,15 @@
-"""Use the window at random, without waiting for it: no error, no hang, and no late result shown as current."""
+"""Use the window at random, without waiting for it: no error, no hang, and no late result shown as current.
+
+WOLD_RANDOM_STEPS, WOLD_RANDOM_SEED and WOLD_RANDOM_EXAMPLES (names, or "all") make the runs longer or different.
+"""
 
 import os
 import random
 import time
 
-import numpy as np
+import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -19,54 +22,39 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QSlider,
     QTabBar,
+    QTextEdit,
 )
 
-from wold.core import InputError
+from wold.core.data.study_data import load_what_works
 from wold.core.numerics.parallel import Workers
+from wold.core.study.examples import examples
+from wold.core.study.running import prepare
 from wold.gui.outputs import Feed
 from wold.gui.plots.chart_view import ChartView
 
-STEPS = int(os.environ.get("WOLD_RANDOM_STEPS", "120"))
+STEPS = int(os.environ.get("WOLD_RANDOM_STEPS", "70"))
 SEED = int(os.environ.get("WOLD_RANDOM_SEED", "0"))
-TEXTS = [
-    "",
-    "0",
-    "1",
-    "2",
-    "7",
-    "-1",
-    "0.5",
-    "1e-9",
-    "x",
-    "1990Q1",
-    "2001M03",
-    "rate",
-    "<b>&",
-    "log(",
-    "off",
-    "1, 2",
-]
-KINDS = (
-    QAbstractButton,
-    QAbstractItemView,
-    QComboBox,
-    QLineEdit,
-    QPlainTextEdit,
-    QSlider,
-    QTabBar,
-    ChartView,
-)
+ONE_OF_EACH_KIND = "supply-and-demand forecast-round long-run money-demand new-keynesian euler-equation"
+EXAMPLES = os.environ.get("WOLD_RANDOM_EXAMPLES", ONE_OF_EACH_KIND).split()
+TEXTS = "|0|1|2|7|-1|0.5|1e-9|x|1990Q1|2001M03|rate|<b>&|log(|off|1, 2".split("|")  # noqa: SIM905
+KEYS = ["Up", "Down", "Left", "Right", "Shift+Right", "Space", "Return", "Del", "F2", "+", "-", "0", "Tab"]
+TYPED = (QLineEdit, QPlainTextEdit, QTextEdit)
+KINDS = (*TYPED, QAbstractButton, QAbstractItemView, QComboBox, QSlider, QTabBar, ChartView)
 
 
 def poke(widget, generator):
     def somewhere(area):
         return QPoint(generator.randrange(max(area.width(), 1)), generator.randrange(max(area.height(), 1)))
 
-    if isinstance(widget, QComboBox):
+    if isinstance(widget, ChartView | QAbstractItemView | QSlider) and generator.random() < 0.3:
+        widget.setFocus()
+        for key in generator.choices(KEYS, k=3):
+            QTest.keySequence(QApplication.focusWidget() or widget, key)
+    elif isinstance(widget, QComboBox):
         if widget.count():
             widget.setCurrentIndex(at := generator.randrange(widget.count()))
             widget.activated.emit(at)
-    elif isinstance(widget, QLineEdit | QPlainTextEdit):
+    elif isinstance(widget, TYPED):
         widget.setFocus()
         if isinstance(widget, QLineEdit):
             widget.selectAll()
@@ -92,55 +80,105 @@ def poke(widget, generator):
             QTest.keyClicks(widget, generator.choice("0124"))
 
 
-def assert_shown_results_are_current(app):
-    app.workspace.stop()
-    app.settle()
-    for feed in app.workspace.findChildren(Feed):
-        task, run = app.document.task(app.document.current), app.workspace.runs.get(app.document.current)
-        if (
-            feed.shapes
-            and not feed.stale
-            and feed.parent().isVisible()
-            and run.state == "done"
-            and feed.name == "responses"
-        ):
-            try:
-                expected = task.run(Workers()).shape(feed.name, feed.options)
-            except InputError:
-                continue
-            assert np.array_equal(feed.shapes[app.document.current].values, expected.values, equal_nan=True)
+class RandomUser:
+    def __init__(self, app, example, folder):
+        self.app, self.example, self.folder = app, example, folder
+        self.generator, self.saved, self.checked = random.Random(f"{example} {SEED}"), {}, 0
 
-
-@pytest.mark.parametrize("example", ["supply-and-demand", "forecast-round", "long-run", "new-keynesian"])
-def test_random_use(app, example, monkeypatch):
-    generator, menus = random.Random(f"{example} {SEED}"), app.window.menus
-    app.choose_file("")
-    monkeypatch.setattr(QDialog, "exec", lambda dialog: 0)
-    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: (generator.choice(TEXTS), True))
-    for step in range(STEPS):
+    def step(self):
+        app, generator, menus = self.app, self.generator, self.app.window.menus
         if app.workspace is None:
-            app.example(example)
+            app.example(self.example)
         for stray in QApplication.topLevelWidgets():
             if stray is not app.window and stray.isVisible():
                 stray.close()
-        luck, tabs = generator.random(), app.workspace.tabs
-        if luck < 0.16:
-            generator.choice([menus.undo, menus.undo, menus.redo, menus.start, menus.stop]).trigger()
-        elif luck < 0.24:
-            tabs.setCurrentIndex(
-                generator.choice([at for at in range(tabs.count()) if tabs.isTabVisible(at)])
-            )
-        elif luck < 0.245:
-            app.window.close_study()
-        else:
-            area = app.workspace if luck < 0.32 else tabs.currentWidget()
-            widgets = [
-                w for kind in KINDS for w in area.findChildren(kind) if w.isVisible() and w.isEnabled()
-            ]
-            if widgets:
-                poke(generator.choice(widgets), generator)
-        until = time.monotonic() + generator.choice([0, 0, 0.01, 0.05])
+        weights = {
+            lambda: self.poke_in(app.workspace.tabs.currentWidget()): 60,
+            lambda: self.poke_in(app.workspace): 8,
+            lambda: app.workspace.model_list.step(1): 4,
+            self.go_to_a_tab: 9,
+            menus.undo.trigger: 7,
+            menus.redo.trigger: 2,
+            menus.start.trigger: 3,
+            menus.stop.trigger: 2,
+            self.save: 2,
+            self.reopen: 2,
+            app.window.close_study: 0.5,
+        }
+        generator.choices(list(weights), weights.values())[0]()
+        self.pause(generator.choice([0, 0, 0.01, 0.05]))
+
+    def pause(self, seconds, unless=lambda: False):
+        until = time.monotonic() + seconds
         QApplication.processEvents()
-        app.wait(lambda until=until: time.monotonic() > until)
-        if step % 30 == 29 and app.workspace:
-            assert_shown_results_are_current(app)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        self.app.wait(lambda: time.monotonic() > until or unless())
+
+    def poke_in(self, area):
+        if widgets := [
+            w for kind in KINDS for w in area.findChildren(kind) if w.isVisible() and w.isEnabled()
+        ]:
+            poke(self.generator.choice(widgets), self.generator)
+
+    def go_to_a_tab(self):
+        tabs = self.app.workspace.tabs
+        if offered := [at for at in range(tabs.count()) if tabs.isTabVisible(at)]:
+            tabs.setCurrentIndex(self.generator.choice(offered))
+
+    def save(self):
+        path = self.folder / f"{len(self.saved)}{self.generator.choice(['.wold', '.wold', '.toml'])}"
+        self.app.choose_file(path)
+        self.app.window.save(ask=True)
+        self.app.choose_file("")
+        if self.app.document.file.path == path:
+            self.saved[path] = self.app.document.study
+
+    def reopen(self):
+        if self.saved:
+            path, window = self.generator.choice(list(self.saved)), self.app.window
+            window.open(path)
+            self.app.wait(lambda: not window.opener.busy)
+            opened, saved = self.app.document.study, self.saved[path]
+            assert (self.app.document.file.path, window.message.text()) == (path, "")
+            assert (opened.title, opened.series, list(opened.models)) == (
+                saved.title,
+                saved.series,
+                list(saved.models),
+            )
+
+    def check_what_is_shown(self):
+        """Whatever passes for current is what the study gives when it is read and run from the start."""
+        app, document, runs = self.app, self.app.document, self.app.workspace.runs
+        self.pause(0.02)
+        self.pause(2, unless=lambda: not app.workspace.busy)
+        app.workspace.stop()
+        app.settle()
+        study, fresh = document.study, {}
+        for feed in app.workspace.findChildren(Feed):
+            if not feed.shapes or feed.stale or not feed.parent().isVisible():
+                continue
+            assert next(iter(feed.shapes)) == document.current
+            for name in (name for name in feed.shapes if runs.get(name).state == "done"):
+                if name not in fresh:
+                    dataset = load_what_works(study, document.folder)
+                    fresh[name] = prepare(study.models[name], dataset, study.seed, document.folder).run(
+                        Workers()
+                    )
+                expected = fresh[name].shape(
+                    feed.name, feed.options if name == document.current else feed.others[name]
+                )
+                pd.testing.assert_frame_equal(feed.shapes[name].frame(), expected.frame(), check_exact=True)
+                self.checked += 1
+
+
+@pytest.mark.parametrize("example", examples() if EXAMPLES == ["all"] else EXAMPLES)
+def test_random_use(app, example, tmp_path, monkeypatch):
+    user = RandomUser(app, example, tmp_path)
+    app.choose_file("")
+    monkeypatch.setattr(QDialog, "exec", lambda dialog: 0)
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: (user.generator.choice(TEXTS), True))
+    for step in range(STEPS):
+        user.step()
+        if step % 14 == 0 and app.workspace:
+            user.check_what_is_shown()
+    print(f"{user.checked} results checked")

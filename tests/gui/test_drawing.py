@@ -1,0 +1,71 @@
+"""Charts and tables of awkward numbers are drawn, and say what the numbers are."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QImage, QPainter
+
+from wold.core.data.periods import Frequency, Period
+from wold.core.results.axes import Axis
+from wold.core.results.rounding import rounded_columns
+from wold.core.results.shapes import Bands, Contributions, Curves
+from wold.gui.plots.charts import chart_of
+from wold.gui.plots.drawing import Drawing
+
+SCALES = st.sampled_from([0.0, 1e-300, 1e-8, 1.0, 1e12, 1e300])
+
+
+def drawn(qapp, shape, ratio=1.0):
+    drawing, image = Drawing(qapp.font(), qapp.font()), QImage(600, 400, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(ratio)
+    drawing.chart = chart_of({"": shape})
+    size = drawing.arrange(QSize(int(600 / ratio), int(400 / ratio)))
+    with QPainter(image) as painter:
+        drawing.draw(painter, QRectF(0, 0, size.width(), size.height()))
+    return drawing, np.frombuffer(image.constBits(), np.uint8).reshape(400, 600, 4).copy()
+
+
+@given(
+    SCALES,
+    st.sampled_from([0.0, 1.0, 1e15]),
+    st.sampled_from([1, 2, 30, 400]),
+    st.sampled_from([1.0, np.nan, np.inf]),
+    st.sampled_from([None, Frequency.ANNUAL, Frequency.QUARTERLY, Frequency.MONTHLY]),
+)
+def test_any_numbers_are_drawn_within_their_axes(qapp, scale, level, count, odd, frequency):
+    x = Axis(
+        "x", tuple(Period(frequency, 1990 * frequency.per_year).run(count) if frequency else range(count))
+    )
+    values = level + scale * np.random.default_rng(count).normal(size=(1, 7, count))
+    values[..., count // 2] += odd - 1
+    panels, parts = Axis("variable", ("a",)), Axis("part", tuple("bcdefgh"))
+    for shape in (
+        Bands("", (panels,), x, values.swapaxes(1, 2)),
+        Curves("", panels, parts, x, values),
+        Contributions("", panels, parts, x, values, values[:, 0]),
+    ):
+        drawing, _ = drawn(qapp, shape)
+        (low, high), shown = drawing.frame(0).y_range, values[0, 0][np.abs(values[0, 0]) < 1e300]
+        assert low < high and ((low <= shown) & (shown <= high)).all()
+        assert drawing.chart.panel(0).readout(x.positions[0], 0)
+
+
+@pytest.mark.parametrize("ratio", [1.0, 1.5, 2.0])
+def test_a_long_line_keeps_its_weight_on_a_dense_screen(qapp, ratio):
+    values = np.full((1, 300, 7), np.nan)
+    values[..., 0] = 1
+    shape = Bands("", (Axis("variable", ("a",)),), Axis("x", tuple(range(300))), values, zero_line=False)
+    drawing, pixels = drawn(qapp, shape, ratio)
+    middle = round(float(drawing.frame(0).y(1)) * ratio)
+    redness = pixels[middle - 5 : middle + 6, 300, 2] / 255  # the line has none
+    assert (1 - redness).sum() / ratio == pytest.approx(1.4, abs=0.45)
+
+
+@given(st.lists(st.floats(0.01, 100), min_size=1, max_size=5), st.sampled_from([1e-8, 1.0, 1e12]))
+def test_a_table_keeps_two_digits_at_any_scale(values, scale):
+    (column,) = rounded_columns(pd.DataFrame({"estimate": scale * np.array(values)}))
+    read = [float(column.text(row).replace("−", "-").replace(",", "")) / scale for row in range(len(values))]
+    assert read == pytest.approx(values, rel=0.051)
