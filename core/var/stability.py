@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from wold.core.numerics.arrays import Array
 
-_SQUARINGS = 24
+_SQUARINGS = 40  # enough to settle a root within 1e-10 of 1, in any units
 
 
 def companion(coefficients: Array, lags: int) -> Array:

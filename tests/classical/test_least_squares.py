@@ -8,7 +8,7 @@ from tests.classical.references import VARS, assert_close, reference_var
 from tests.shared import reference
 from tests.studies import estimate, simulated
 from wold.core.errors import InputError
-from wold.core.var import replications
+from wold.core.var import bootstrap, replications
 from wold.core.var.least_squares import regress
 from wold.core.var.stability import is_stable, roots
 
@@ -191,3 +191,17 @@ def test_corrected_bands_cover_a_persistent_response_better():
             band = result.table("responses").iloc[4]
             hits.append(band["q05"] < 0.85**4 < band["q95"])
     assert np.mean(covered[False]) < 0.8 < np.mean(covered[True]) < 0.96
+
+
+def test_the_quick_bias_correction_is_the_plain_bisection():
+    random = np.random.default_rng(0)
+    draws = np.eye(3, 6) * 0.8 + 0.17 * random.normal(size=(300, 3, 6))
+    bias = -0.1 * np.eye(3, 6) + 0.05 * random.normal(size=(3, 6))
+    shares = []
+    for draw, corrected in zip(draws, bootstrap._corrected(draws, bias, 2), strict=True):
+        share = float(is_stable(draw, 2) and is_stable(draw - bias, 2))
+        for step in 0.5 ** np.arange(1, 8) if is_stable(draw, 2) and not share else ():
+            share += step * is_stable(draw - (share + step) * bias, 2)
+        shares.append(share)
+        np.testing.assert_allclose(corrected, draw - share * bias, atol=1e-12)
+    assert len(set(shares)) > 30

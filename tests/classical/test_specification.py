@@ -185,3 +185,9 @@ def test_short_samples_give_a_table_or_a_reason(kind, n, lags, periods, terms):
             assert any(word in error.message for word in ("observations", "two variables"))
         else:
             assert not np.isinf(table.select_dtypes(float)).any(axis=None)
+
+
+@pytest.mark.parametrize(("in_levels", "method"), [(True, "toda_yamamoto"), (False, "wald")])
+def test_causality_allows_for_unit_roots_by_default_where_there_may_be_some(in_levels, method):
+    result = estimate(simulated().cumsum() if in_levels else simulated().diff(), kind="var", draws=0)
+    pd.testing.assert_frame_equal(result.table("causality"), result.table("causality", method=method))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from tests.classical.references import assert_close, data
 from tests.shared import reference
@@ -136,3 +137,22 @@ def test_statsmodels_has_the_same_errors_of_two_relations_in_other_cells():
     peer = vecm.VECM(frame.to_numpy(), k_ar_diff=1, coint_rank=2, deterministic="co").fit()
     ours = estimate(frame, kind="vecm", rank=2, draws=0).fit.reduced.relation_errors
     assert_close(ours[2:].ravel(), peer.stderr_beta[2:].ravel(order="F"), 1e-6)
+
+
+def test_the_bootstrapped_trace_test_holds_its_size_where_the_asymptotic_one_does_not():
+    random, rows = np.random.default_rng(0), []
+    for _ in range(60):
+        changes = lfilter([1], [1, -0.5], 0.2 + random.normal(size=(60, 4)), axis=0)
+        frame = pd.DataFrame(
+            changes.cumsum(axis=0), pd.period_range("1980Q1", periods=60, freq="Q"), list("abcd")
+        )
+        rows.append(estimate(frame, kind="vecm", lags=3, draws=0).table("johansen").iloc[0])
+    tests = pd.DataFrame(rows)
+    assert (tests["trace_p"] < 0.05).mean() > 0.25
+    assert (tests["trace_bootstrap_p"] < 0.05).mean() < 0.12
+    assert 0.35 < tests["trace_bootstrap_p"].mean() < 0.6
+
+
+def test_in_a_long_sample_the_bootstrap_agrees_with_the_limit():
+    tests = estimate(cointegrated(1000), kind="vecm", draws=0).table("johansen")
+    assert tests["trace_bootstrap_p"].tolist() == pytest.approx(tests["trace_p"].tolist(), abs=0.07)

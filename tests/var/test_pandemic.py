@@ -153,3 +153,20 @@ def test_a_sample_that_runs_centuries_past_it_scales_only_fifteen_years():
     frame = wandering(3, 6000, "2199-12").diff().dropna()
     prior = estimate(frame, lags=1, draws=1).fit.estimator.hierarchy.prior
     assert prior.scaled.stop - prior.scaled.start == 180
+
+
+@pytest.mark.parametrize(
+    ("origins", "more", "scored"),
+    [
+        (["2019M12", "2021M02"], {}, 4),  # for January and February 2020, and February and March 2021
+        (["2019M12", "2021M02"], {"score_2020": True}, 15),
+        (["2019M12", "2021M02"], {"leave_out": ["2020M04", ""]}, 13),
+        (["2020M02", "2020M04"], {}, 3),
+    ],
+)
+def test_an_evaluation_leaves_it_out_unless_asked(monthly, origins, more, scored):
+    result = estimate(
+        monthly[["a", "b"]], kind="var", draws=0, evaluation={"origins": origins, "horizon": 1, **more}
+    )
+    assert (result.table("evaluation")["forecasts"] == scored).all()
+    assert ("left out" in result.shape("evaluation", {}).note) == (scored in (4, 13))

@@ -16,10 +16,9 @@ from wold.core.study.outputs.cointegration import VECM_OUTPUTS
 from wold.core.study.plan import Output, Progress
 from wold.core.var.error_correction import ErrorCorrection, Layout, error_correction
 from wold.core.var.estimable import require_least_squares
-from wold.core.var.johansen import CASES, Case, case_of
+from wold.core.var.johansen import CASES, Case, case_of, rank_tests
 from wold.core.var.observations import weighted
 from wold.core.var.pandemic import striking_onset
-from wold.core.var.rank_bootstrap import chosen_rank
 
 
 class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
@@ -74,11 +73,12 @@ class ReducedRank:
         return (f"The deterministic case is {CASES[self.case]}.",)
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ErrorCorrection]:
+        yield Progress(0.0, "Estimating the relations")
         layout = Layout(weighted(self.history, self.onset, workers), self.case)
-        if self.rank is not None:
-            return error_correction(layout, self.rank)
-        yield Progress(0.0, "Testing the rank")
-        return error_correction(layout, chosen_rank(layout, workers))
+        if (rank := self.rank) is None:
+            # Not the bootstrap, which has less power: a rank too low is worse, as it imposes false unit roots.
+            rank = rank_tests(layout.eigenvalues(), self.history.periods, self.case)[0].rank
+        return error_correction(layout, rank)
 
     def summary(self, reduced: ErrorCorrection) -> Mapping[str, Any]:
         summary: dict[str, Any] = {
@@ -92,8 +92,8 @@ class ReducedRank:
                 len(self.history.variables): ", as if all were stationary",
             }
             summary["warnings"] = [
-                f"The bootstrapped trace test at 5% gives a rank of {reduced.rank}{meanings.get(reduced.rank, '')}. "
-                "It can miss a relation that adjusts slowly: set the rank if theory gives one."
+                f"The trace test at 5% gives a rank of {reduced.rank}{meanings.get(reduced.rank, '')}. "
+                "In short samples it often errs: see Cointegration tests, then set the rank."
             ]
         return summary
 

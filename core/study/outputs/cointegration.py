@@ -20,7 +20,7 @@ from wold.core.var.error_correction import ErrorCorrection, Layout, layout_for
 from wold.core.var.estimable import require_least_squares
 from wold.core.var.inference import LEVEL
 from wold.core.var.johansen import CASES, Case, RankTests, case_of, rank_tests
-from wold.core.var.rank_bootstrap import REPLICATIONS, chosen_rank, trace_p_value
+from wold.core.var.rank_bootstrap import trace_p_value
 
 
 class JohansenOptions(Settings, frozen=True, kw_only=True):
@@ -65,9 +65,9 @@ def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Tab
     }
     by_bootstrap = next((rank for rank in ranks if bootstrapped[rank] > LEVEL), len(ranks))
     note = (
-        f"With {CASES[case]}, the rank is {by_bootstrap} by the bootstrapped trace test ({REPLICATIONS} "
-        f"replications). The asymptotic tests, which find too many relations in short samples, give {trace.rank} "
-        f"(trace) and {maximum.rank} (maximum eigenvalue). Each row tests that the rank is no more than its own, at 5%."
+        f"With {CASES[case]}, the rank is {trace.rank} by the trace test and {maximum.rank} by the maximum "
+        f"eigenvalue. In short samples both reject too often; the bootstrapped trace test, which does not, gives "
+        f"{by_bootstrap}. Each row tests that the rank is no more than its own, at 5%."
     )
     return Table("Johansen's cointegration tests", pd.DataFrame(columns), note + _caution(fit))
 
@@ -79,11 +79,9 @@ def _columns(name: str, tests: RankTests) -> dict[str, Array]:
 def _all_cases(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     rows = []
     for case, words in CASES.items():
-        layout, trace, maximum = _tests(fit, case)
-        rows.append((case, words, chosen_rank(layout, workers), trace.rank, maximum.rank))
-    frame = pd.DataFrame(
-        rows, columns=["case", "terms", "rank_by_bootstrap", "rank_by_trace", "rank_by_max_eigen"]
-    )
+        _, trace, maximum = _tests(fit, case)
+        rows.append((case, words, trace.rank, maximum.rank))
+    frame = pd.DataFrame(rows, columns=["case", "terms", "rank_by_trace", "rank_by_max_eigen"])
     return Table(
         "Cointegrating rank in the five cases", frame, "The first rank not rejected at 5%." + _caution(fit)
     )

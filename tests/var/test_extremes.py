@@ -1,0 +1,105 @@
+"""Every estimator and test, on data in extreme units, with explosive roots, and in very short samples."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from tests.studies import estimate
+from tests.var.plain import wandering
+from wold.core.errors import InputError
+
+MODELS = {
+    "minnesota": {},
+    "flat": {"prior": "flat"},
+    "litterman": {"prior": "litterman"},
+    "var": {"kind": "var", "bias_correction": True},
+    "vecm": {"kind": "vecm", "rank": 2, "restricted": True},
+}
+FREE_OF_UNITS = {
+    "hyperparameters": ["mode"],
+    "regressions": ["p_value"],
+    "relations": ["p_value"],
+    "goodness_of_fit": ["r_squared", "f"],
+    "unit_roots": ["adf", "pp", "kpss"],
+    "johansen": ["trace", "trace_bootstrap_p"],
+    "roots": ["modulus"],
+    "residual_tests": ["statistic"],
+    "causality": ["statistic"],
+    "exogeneity": ["statistic"],
+    "evaluation": ["relative_rmse", "percentage_rmse", "coverage_68"],
+    "var_against_bvar": ["tuned_over_var"],
+}
+
+
+def result_of(frame, name):
+    evaluation = {"origins": [str(frame.index[-2]), ""], "horizon": 1, "draws": 20}
+    return estimate(frame, draws=40, evaluation=evaluation, **MODELS[name])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_units_change_only_the_units_of_results(name):
+    frame = wandering(3, 80, "2022Q4", scale=np.r_[np.ones(68), 5, 20, 10, np.ones(9)])
+    plain = result_of(frame, name)
+    for units in ({"a": 1e-8, "b": 1, "c": 1e12}, {"a": 1e12, "b": 1e12, "c": 1e-8}):
+        scaled = result_of(frame * pd.Series(units), name)
+        for table in ("responses", "forecast"):
+            found, columns = scaled.table(table), ["estimate", "q05", "q84"]
+            found = found[columns].div(found["variable"].map(units), axis=0)
+            np.testing.assert_allclose(found, plain.table(table)[columns], 1e-5, 1e-6)
+        for table in FREE_OF_UNITS.keys() & plain.names:
+            one, other = (result.table(table)[FREE_OF_UNITS[table]] for result in (scaled, plain))
+            np.testing.assert_allclose(one, other, 1e-5, 1e-6, err_msg=table)
+        assert scaled.table("lag_order")["chosen_by"].equals(plain.table("lag_order")["chosen_by"])
+
+
+def with_root(root):
+    frame = wandering(3, 100)
+    return frame.assign(a=lfilter([1], [1, -root], np.random.default_rng(1).normal(size=100)))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_explosive_roots_are_estimated_until_the_shocks_drown_in_rounding(name):
+    result = result_of(with_root(1.2), name)  # a grows to 1e8 times its shocks
+    assert result.table("roots")["modulus"][0] == pytest.approx(1.2, abs=1e-3)
+    impact = result.table("responses").iloc[0]
+    assert 0.6 < impact["q05"] < impact["estimate"] < impact["q95"] < 1.2
+    with pytest.raises(InputError, match=r"a(\(-2\))? (follows exactly|is a multiple)"):
+        result_of(with_root(1.5), name)
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(("periods", "end"), [(7, "2019Q4"), (9, "2020Q3"), (13, "2020Q4"), (15, "2023Q1")])
+def test_very_short_samples_give_numbers_or_a_reason(name, periods, end):
+    frame = wandering(3, periods, end)
+    frame.loc["2020Q2":"2020Q2"] -= 30
+    if periods < 12 and name in ("flat", "var", "vecm"):
+        with pytest.raises(InputError, match=r"lags: With 2 lags there are \d observations"):
+            result_of(frame, name)
+        return
+    result = result_of(frame, name)
+    assert np.isfinite(result.table("forecast")[["estimate", "q05", "q95"]]).all(axis=None)
+    for table in FREE_OF_UNITS.keys() & result.names:
+        try:
+            assert result.table(table).select_dtypes("number").notna().any(axis=None)
+        except InputError as error:
+            assert "observations" in error.message
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ({"variables": [f"v{i}" for i in range(201)]}, "the limit is 200"),
+        ({"lags": 121}, "<= 120"),
+        ({"lags": 70}, "the limit is 4,000"),
+        ({"lags": 30, "prior": "litterman"}, "too many for Litterman's prior"),
+        ({"lags": 30, "prior": {"hyperparameters": "sample"}}, "would not fit in memory"),
+        ({"evaluation": {"origins": ["1710M01", "2130M01"]}}, "the limit is 5,000"),
+    ],
+)
+def test_models_past_the_limits_are_refused(model, message):
+    periods = 5200 if "evaluation" in model else 200
+    values = np.random.default_rng(0).normal(size=(periods, 60))
+    frame = pd.DataFrame(values, pd.period_range("1700-01", periods=periods, freq="M")).add_prefix("v")
+    with pytest.raises(InputError, match=message):
+        estimate(frame, draws=1, **model)
