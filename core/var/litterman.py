@@ -10,7 +10,7 @@ from wold.core.dynamics.model import ShockScale
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array, qr_triangle
 from wold.core.var.conjugate import draw_roots
-from wold.core.var.minnesota import own_lag_means, residual_scales
+from wold.core.var.minnesota import dummy_observations, own_lag_means, residual_scales
 from wold.core.var.observations import Observations
 from wold.core.var.pandemic import calm_rows
 from wold.core.var.priors import Litterman
@@ -59,7 +59,7 @@ class LittermanRegression:
     """All that does not depend on λ and θ, so that a search over them pays for the data once."""
 
     observations: Observations
-    triangle: Array  # R of [x y]
+    triangle: Array  # R of [x y] and any dummy observations
     means: Array  # of each variable's own first lag
     scales: Array  # the residual variances s²
     decay: float
@@ -86,7 +86,7 @@ class LittermanRegression:
             rows = self._equation(i, tightness, cross_tightness)
             mean[i], roots[i] = np.linalg.solve(rows[:, :-1], rows[:, -1]), np.linalg.inv(rows[:, :-1])
             # The trace of the hat matrix: how many coefficients the data, rather than the prior, determine.
-            fitted += np.square(self.triangle[:, :k] @ roots[i]).sum() / n
+            fitted += np.square(x @ roots[i]).sum() / n
         residuals = np.vstack([y - x @ mean.T, np.diag(np.sqrt(self.scales))])
         scale_root = np.ascontiguousarray(qr_triangle(residuals).T)
         return LittermanPosterior(self, mean[None], roots, scale_root, periods - fitted + n + 2)
@@ -125,4 +125,8 @@ def litterman_regression(observations: Observations, prior: Litterman) -> Litter
     else:
         scales = residual_scales(history, None, calm_rows(history))
     means = own_lag_means(history, prior.mean, calm_rows(history))
+    if means.any():
+        dummies = dummy_observations(history, means).items()
+        weighed = (rows / size for name, rows in dummies if (size := getattr(prior, name)) != "off")
+        triangle = qr_triangle(np.vstack([triangle, *weighed]))
     return LittermanRegression(observations, triangle, means, scales, prior.decay)

@@ -92,8 +92,6 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
         [lag_variance.ravel(), np.where(is_constant, prior.constant_variance, outside_variance)]
     )
 
-    anchor = slice(0, lags) if prior.anchor == "presample" else slice(lags, 2 * lags)
-    level = history.values[anchor].mean(axis=0)
     factor = scale_factor(prior, n)
     hyperparameters = [
         _hyperparameter(prior, "tightness"),
@@ -102,13 +100,10 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
         ),
     ]
     dummies, divisors = [np.empty((0, k + n))], []
-    for name, y, d in (
-        ("sum_of_coefficients", np.diag(level)[means != 0], np.zeros(outside.shape[1])),
-        ("single_unit_root", level[None], outside[:lags].mean(axis=0)),
-    ):
-        if getattr(prior, name) != "off" and len(y):
-            dummies.append(np.hstack([np.tile(y, lags), np.tile(d, (len(y), 1)), y]))
-            divisors += [len(hyperparameters)] * len(y)
+    for name, rows in dummy_observations(history, means, prior.anchor).items():
+        if getattr(prior, name) != "off" and len(rows):
+            dummies.append(rows)
+            divisors += [len(hyperparameters)] * len(rows)
             hyperparameters.append(_hyperparameter(prior, name))
     return MinnesotaPrior(
         history,
@@ -121,6 +116,20 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
         np.array(divisors, np.int64),
         pandemic,
     )
+
+
+def dummy_observations(history: History, means: Array, anchor: str = "presample") -> dict[str, Array]:
+    """Rows [x y], by the name of the hyperparameter that divides them."""
+    lags, outside = history.lags, history.x[:, len(means) * history.lags :]
+    level = history.values[slice(0, lags) if anchor == "presample" else slice(lags, 2 * lags)].mean(axis=0)
+
+    def rows(y: Array, d: Array) -> Array:
+        return np.hstack([np.tile(y, lags), np.tile(d, (len(y), 1)), y])
+
+    return {
+        "sum_of_coefficients": rows(np.diag(level)[means != 0], np.zeros(outside.shape[1])),
+        "single_unit_root": rows(level[None], outside[:lags].mean(axis=0)),
+    }
 
 
 def own_lag_means(history: History, given: ByVariable, rows: Indices) -> Array:

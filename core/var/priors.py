@@ -187,6 +187,26 @@ class Litterman(Settings, frozen=True, kw_only=True, tag_field="kind", tag="litt
             le=1e6,
         ),
     ] = 0.5
+    sum_of_coefficients: Annotated[
+        float | Literal["off"],
+        about(
+            "Sum of coefficients μ",
+            "Pulls towards a unit root in each variable whose own-lag mean is not 0. Smaller is tighter.",
+            advanced=True,
+            ge=1e-6,
+            le=1e6,
+        ),
+    ] = 1.0
+    single_unit_root: Annotated[
+        float | Literal["off"],
+        about(
+            "Single unit root δ",
+            "Pulls towards a common trend, unless every own-lag mean is 0. Smaller is tighter.",
+            advanced=True,
+            ge=1e-6,
+            le=1e6,
+        ),
+    ] = 1.0
     pandemic: Annotated[Treatment, about(*PANDEMIC)] = "estimate"
     decay: Decay = 2.0
     mean: OwnLagMeans = None

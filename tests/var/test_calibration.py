@@ -152,7 +152,8 @@ def litterman_ranks(monkeypatch, samples):
     random, ranks, sizes = np.random.default_rng(2), [], np.sqrt(SCALES)
     monkeypatch.setattr(litterman, "has_least_squares_scales", lambda history: False)
     monkeypatch.setattr(litterman, "residual_scales", lambda *_: SCALES)
-    prior = {"kind": "litterman", "tightness": 0.25, "cross_tightness": 0.4, "mean": MEAN, "pandemic": "off"}
+    prior = {"kind": "litterman", "tightness": 0.25, "cross_tightness": 0.4, "mean": MEAN}
+    prior |= dict.fromkeys(("sum_of_coefficients", "single_unit_root", "pandemic"), "off")
     for seed in range(samples):
         root = np.linalg.cholesky(stats.invwishart.rvs(5, np.diag(SCALES), random_state=random))
         relative = np.where(np.eye(3), 0.25, 0.25 * 0.4) * np.linalg.norm(root, axis=1)[:, None] / sizes

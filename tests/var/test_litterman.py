@@ -47,11 +47,18 @@ def test_agrees_with_the_reference(shared, name, tightness, cross):
         )
 
 
-@given(st.integers(1, 4), st.integers(1, 3), st.floats(0.01, 5), st.floats(0.01, 1), st.floats(0, 1))
-def test_solves_the_normal_equations(n, lags, tightness, cross, mean):
-    fit = estimate(simulated(n), lags=lags, prior=litterman(tightness, cross, mean=mean), draws=1).fit
-    x, y = fit.model.history.x, fit.model.history.y
+@given(
+    st.integers(1, 4), st.integers(1, 3), st.floats(0.01, 5), st.floats(0.01, 1), st.floats(0, 1),
+    st.sampled_from(["off", 0.3, 2.0]), st.sampled_from(["off", 0.5]),
+)  # fmt: skip
+def test_solves_the_normal_equations(n, lags, tightness, cross, mean, mu, delta):
+    prior = litterman(tightness, cross, mean=mean, sum_of_coefficients=mu, single_unit_root=delta)
+    fit = estimate(simulated(n), lags=lags, prior=prior, draws=1).fit
+    x, y, level = fit.model.history.x, fit.model.history.y, fit.model.history.values[:lags].mean(axis=0)
     s = np.std(y - x @ np.linalg.lstsq(x, y)[0], axis=0)
+    for row, constant, size in [*((row, 0, mu) for row in np.diag(level)), (level, 1, delta)]:
+        if mean and size != "off":
+            x, y = np.vstack([x, np.r_[np.tile(row, lags), constant] / size]), np.vstack([y, row / size])
     for i in range(n):
         deviations = [
             tightness / lag * (1 if j == i else cross * s[i] / s[j])
@@ -67,7 +74,7 @@ def test_solves_the_normal_equations(n, lags, tightness, cross, mean):
 
 
 def test_draws_have_the_posteriors_moments_and_a_full_covariance():
-    fit = estimate(simulated(), prior=litterman(1e4, 1), draws=1).fit
+    fit = estimate(simulated(), prior=litterman(1e4, 1, mean=0), draws=1).fit
     history, posterior = fit.model.history, fit.reduced
     draws = posterior.draw(np.random.default_rng(0), 40_000)
     residuals = history.y - history.x @ np.linalg.lstsq(history.x, history.y)[0]
@@ -106,3 +113,18 @@ def test_fans_cover_when_least_squares_would_only_just_fit():
         low, high = ndtr((edges - 0.9 * np.outer(values[-2], decay)) / np.sqrt(np.cumsum(decay**2)))
         inside.append(high - low)
     assert np.mean(inside, axis=(0, 1)) == pytest.approx(0.68, abs=0.07)
+
+
+def test_the_dummy_observations_improve_forecasts_of_us_levels():
+    frame = 100 * np.log(pd.read_csv(ROOT / "resources" / "data" / "us_quarterly_fred.csv", index_col=0))
+    frame, evaluation = (
+        frame[["GDPC1", "GDPDEF", "PCECC96", "GPDIC1", "HOANBS", "M2SL"]],
+        {"horizon": 8, "draws": 10},
+    )
+    default, without = (
+        estimate(frame[:"2007Q4"], lags=4, prior=prior, draws=1, evaluation=evaluation).table(
+            "evaluation_summary"
+        )
+        for prior in (litterman(), litterman(sum_of_coefficients="off", single_unit_root="off"))
+    )
+    assert np.log(default["rmse"] / without["rmse"])[default["forecaster"] == "this model"].mean() < -0.1

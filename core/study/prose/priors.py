@@ -42,6 +42,11 @@ def litterman_prose(prior: Litterman) -> Iterator[str]:
         f"that fall with the lag to the power {prior.decay:g}."
     )
     yield _means(prior)
+    dummies = (
+        (_HYPERPARAMETERS[key], getattr(prior, key)) for key in ("sum_of_coefficients", "single_unit_root")
+    )
+    if prior.mean != 0 and (stated := [f"{words} = {size:g}" for words, size in dummies if size != "off"]):
+        yield f"Unless all those means are 0, there are dummy observations with {everything(stated)}."
 
 
 def _means(prior: Minnesota | Litterman) -> str:
