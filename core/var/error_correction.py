@@ -56,6 +56,10 @@ class Layout:
     def columns(self) -> Array:
         return self.observations.rows @ self.matrix
 
+    @cached_property
+    def triangle(self) -> Array:
+        return qr_triangle(self.columns)
+
     @property
     def level_names(self) -> list[str]:
         names, variables = regressor_names(self.history), self.history.variables.names
@@ -68,7 +72,7 @@ class Layout:
 
     def eigenvalues(self) -> Array:
         """The squared canonical correlations of `Δy` and `z`, given `w`."""
-        return self.canonical(qr_triangle(self.columns))[1] ** 2
+        return self.canonical(self.triangle)[1] ** 2
 
     def canonical(self, triangle: Array) -> tuple[Array, Array]:
         """From R of `[w z Δy]`: the canonical directions of `z`, in R's coordinates, and their correlations."""
@@ -76,9 +80,9 @@ class Layout:
         directions, correlations, _ = np.linalg.svd(changes[: len(self.levels)], full_matrices=False)
         return directions, correlations
 
-    def estimate(self, columns: Array, rank: int) -> tuple[Array, Array]:
-        """From `[w z Δy]`: the coefficients in levels, and the factor of the residuals' cross-products."""
-        k, short, triangle = self.history.x.shape[1], len(self.others), qr_triangle(columns)
+    def estimate(self, triangle: Array, rank: int) -> tuple[Array, Array]:
+        """From R of `[w z Δy]`: the coefficients in levels, and the factor of the residuals' cross-products."""
+        k, short = self.history.x.shape[1], len(self.others)
         directions, fitted = self.canonical(triangle)[0][:, :rank], triangle[:, k:].copy()
         fitted[short:k], fitted[k:] = directions @ (directions.T @ fitted[short:k]), 0
         changes = (self.matrix[:k, :k] @ np.linalg.solve(triangle[:k, :k], fitted[:k])).T
@@ -101,7 +105,7 @@ class _RankReplicator(Replicator):
     rank: int
 
     def by_qr(self, rows: Array) -> tuple[Array, Array]:
-        return self.layout.estimate(rows @ self.layout.matrix, self.rank)
+        return self.layout.estimate(qr_triangle(rows @ self.layout.matrix), self.rank)
 
     def in_lanes(self, residuals: Array, picks: Indices) -> tuple[Array, Array, NDArray[np.bool_]]:
         """Least squares, less the part of `Π = A H' − I` beyond the rank that is smallest in standard errors."""
@@ -138,7 +142,7 @@ class ErrorCorrection(Bootstrap):
     def relations(self) -> Array:
         """β as [z, rank], normalised so that its first rows are the identity."""
         short, k = len(self.layout.others), self.history.x.shape[1]
-        triangle = qr_triangle(self.layout.columns)
+        triangle = self.layout.triangle
         beta = np.linalg.solve(triangle[short:k, short:k], self.layout.canonical(triangle)[0][:, : self.rank])
         return np.vstack([np.eye(self.rank), np.linalg.solve(beta[: self.rank].T, beta[self.rank :].T).T])
 
@@ -164,6 +168,6 @@ class ErrorCorrection(Bootstrap):
 
 
 def error_correction(layout: Layout, rank: int) -> ErrorCorrection:
-    data, coefficients = layout.observations, layout.estimate(layout.columns, rank)[0]
+    data, coefficients = layout.observations, layout.estimate(layout.triangle, rank)[0]
     residuals = data.y - data.x @ coefficients.T
     return ErrorCorrection(data, coefficients, residuals, len(residuals), layout=layout, rank=rank)

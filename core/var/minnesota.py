@@ -99,7 +99,7 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
             "scale_factor", "Scale factor κ", Gamma(n / 2, n) if isinstance(factor, str) else factor
         ),
     ]
-    dummies, divisors = [np.empty((0, k + n))], []
+    dummies, divisors = list[Array]([np.empty((0, k + n))]), []
     for name, rows in dummy_observations(history, means, prior.anchor).items():
         if getattr(prior, name) != "off" and len(rows):
             dummies.append(rows)

@@ -28,7 +28,7 @@ class VarBuilder(QWidget):
         fields = column(self.settings, None)
         fields.setContentsMargins(0, 0, 6, 0)
         middle = scrolling(panel(fields))
-        self.setLayout(row(splitter("builder", (left, 200), (middle, 380), (self.preview, 600), grow=2)))
+        self.setLayout(row(splitter("builder", (left, 165), (middle, 375), (self.preview, 600), grow=2)))
 
     def refresh(self) -> None:
         document, model = self.document, self.document.model

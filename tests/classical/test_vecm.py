@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from scipy.signal import lfilter
 
 from tests.classical.references import assert_close, data
@@ -156,3 +157,51 @@ def test_the_bootstrapped_trace_test_holds_its_size_where_the_asymptotic_one_doe
 def test_in_a_long_sample_the_bootstrap_agrees_with_the_limit():
     tests = estimate(cointegrated(1000), kind="vecm", draws=0).table("johansen")
     assert tests["trace_bootstrap_p"].tolist() == pytest.approx(tests["trace_p"].tolist(), abs=0.07)
+
+
+def test_restrictions_on_the_relations_are_likelihood_ratios():
+    """Against numerical maximisation over β, with α and Γ from least squares or, with a zero in α, two steps."""
+    frame = cointegrated(120)
+    result = estimate(frame, kind="vecm", rank=1, draws=0, restricted=True)
+    y = frame.to_numpy()
+    levels, changes = np.c_[y[1:-1], np.ones(118)], np.diff(y, axis=0)
+
+    def left(x, y):
+        residuals = y - x @ np.linalg.lstsq(x, y)[0]
+        return np.linalg.slogdet(residuals.T @ residuals)[1]
+
+    def best(basis, fixed):
+        def size(free):
+            given, others = changes[1:, fixed], np.delete(changes[1:], fixed, axis=1)
+            conditional = left(np.c_[levels @ basis @ np.r_[1, free], changes[:-1], given], others)
+            return 118 * (conditional + left(changes[:-1], given))
+
+        start = -np.linalg.lstsq(levels @ basis[:, 1:], levels @ basis[:, 0])[0]
+        return minimize(size, start, tol=1e-10).fun
+
+    free = best(np.eye(4), [])
+    table = result.table("relation_tests", hypothesis=["a = -2*b", "c = 0"]).set_index(["test", "of"])
+    expected = {
+        ("Hypothesis", "a = -2*b, c = 0"): (best(np.array([[1, -0.5, 0, 0], [0, 0, 0, 1]]).T, []), 2),
+        ("Exclusion", "c"): (best(np.eye(4)[:, [0, 1, 3]], []), 1),
+        ("Weak exogeneity", "a"): (best(np.eye(4), [0]), 1),
+    }
+    for row, (value, df) in expected.items():
+        assert table.loc[row, ["statistic", "df"]].tolist() == pytest.approx([value - free, df], abs=1e-4)
+    assert table["verdict"]["Weak exogeneity"].tolist() == ["need not adjust", "adjusts", "need not adjust"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a = 1", "no number on its own"),
+        ("a*b = 0", "linear"),
+        ("abs(a) = b", "linear"),
+        ("a = a", "linear"),
+        ("a > b", "Write an equation"),
+        ("a = d", "no term 'd'"),
+    ],
+)
+def test_a_hypothesis_that_cannot_be_tested_is_explained(text, message):
+    with pytest.raises(InputError, match=f"hypothesis, item 1.*{message}"):
+        estimate(cointegrated(), kind="vecm", rank=1, draws=0).table("relation_tests", hypothesis=[text])

@@ -44,6 +44,9 @@ def test_the_study_from_specification_to_the_comparison(app):
 def test_the_deterministic_case_and_the_rank_follow_the_form(app):
     app.example("money-demand")
     assert shown(app, "Cointegrating relations")["term"].iloc[-1] == "constant"
+    shown(app, "Tests on the relations")
+    app.type(app.tab("Results").form.editors["hypothesis"].line, "LRY = -LRM, IDE = -IBO")
+    assert shown(app, "Tests on the relations")["statistic"][0] == pytest.approx(0.929, abs=1e-3)
     app.click(settings(app).editors["trend"].box)
     app.type(settings(app).editors["rank"].line, "2")
     assert shown(app, "Cointegrating relations")["term"].tolist() == ["LRM", "LRY", "IBO", "IDE", "trend"] * 2

@@ -20,6 +20,7 @@ FREE_OF_UNITS = {
     "hyperparameters": ["mode"],
     "regressions": ["p_value"],
     "relations": ["p_value"],
+    "relation_tests": ["statistic"],
     "goodness_of_fit": ["r_squared", "f"],
     "unit_roots": ["adf", "pp", "kpss"],
     "johansen": ["trace", "trace_bootstrap_p"],

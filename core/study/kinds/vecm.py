@@ -12,7 +12,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
 from wold.core.study.kinds.var import PandemicTreatment, Replications
 from wold.core.study.kinds.var_family import Estimator, VarModel
-from wold.core.study.outputs.cointegration import VECM_OUTPUTS
+from wold.core.study.outputs.error_correction import VECM_OUTPUTS
 from wold.core.study.plan import Output, Progress
 from wold.core.var.error_correction import ErrorCorrection, Layout, error_correction
 from wold.core.var.estimable import require_least_squares

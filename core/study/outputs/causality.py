@@ -35,8 +35,9 @@ class CausalityOptions(Settings, frozen=True, kw_only=True):
         Literal["wald", "toda_yamamoto"] | None,
         about(
             "Method",
-            "Toda and Yamamoto add a lag that is not tested, which keeps the test valid with unit roots.",
-            blank="Toda-Yamamoto for levels",
+            "Toda and Yamamoto add a lag that is not tested, which keeps the test valid with unit roots. "
+            "If automatic: theirs when any variable behaves like a level.",
+            blank="automatic",
         ),
     ] = None
 

@@ -1,22 +1,18 @@
-"""Johansen's tests, for any VAR, and the tables of a VECM."""
+"""Johansen's tests of the rank, which any VAR offers."""
 
-from dataclasses import replace
 from typing import Annotated
 
-import numpy as np
 import pandas as pd
 
-from wold.core.errors import InputError, listing
+from wold.core.errors import listing
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.results.axes import Axis
-from wold.core.results.shapes import Curves, Table
+from wold.core.results.shapes import Table
 from wold.core.settings import Settings, about
-from wold.core.study.fit import LinearFit, chosen
-from wold.core.study.outputs.least_squares import coefficient_frame, observations
-from wold.core.study.outputs.past import VariableOptions
+from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import NoOptions, Output
-from wold.core.var.error_correction import ErrorCorrection, Layout, layout_for
+from wold.core.var.error_correction import Layout, layout_for
 from wold.core.var.estimable import require_least_squares
 from wold.core.var.inference import LEVEL
 from wold.core.var.johansen import CASES, Case, RankTests, case_of, rank_tests
@@ -87,60 +83,9 @@ def _all_cases(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     )
 
 
-def _relation_names(form: ErrorCorrection) -> list[str]:
-    return [f"relation {number}" for number in range(1, form.rank + 1)]
-
-
-def _with_relations(fit: LinearFit) -> ErrorCorrection:
-    if not fit.reduced.rank:
-        raise InputError("With a rank of 0 there are no cointegrating relations.")
-    return fit.reduced
-
-
-def _relations(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    form = _with_relations(fit)
-    names, errors = form.layout.level_names, form.relation_errors.T
-    frame = coefficient_frame(_relation_names(form), names, form.relations.T, errors, np.inf)
-    note = (
-        "β, normalised on the first variables, so put first those that belong in the relations. "
-        f"The deterministic case is {CASES[form.layout.case]}."
-    )
-    return Table(
-        "Cointegrating relations", frame.rename(columns={"equation": "relation", "regressor": "term"}), note
-    )
-
-
-def _short_run(fit: LinearFit, options: VariableOptions, workers: Workers) -> Table:
-    form, rows = fit.reduced, chosen(fit.model.variables, options.variable)
-    ols, equations = form.short_run, [f"Δ{fit.model.variables.names[row]}" for row in rows]
-    errors = ols.standard_errors[rows] * np.sqrt(ols.degrees / form.history.periods)
-    names = _relation_names(form) + form.layout.other_names
-    frame = coefficient_frame(equations, names, ols.coefficients[rows], errors, np.inf)
-    note = "The coefficients on the relations are the speeds of adjustment α. Standard errors are asymptotic."
-    return Table("Error-correction equations", frame, note)
-
-
-def _disequilibria(fit: LinearFit, options: NoOptions, workers: Workers) -> Curves:
-    form = _with_relations(fit)
-    return Curves(
-        "Error-correction terms",
-        Axis("relation", tuple(_relation_names(form))),
-        Axis("line", ("β′z",)),
-        Axis("date", (form.history.first + -1).run(form.history.periods)),
-        form.disequilibria.T[:, None],
-        note="A cointegrating relation keeps returning to its mean.",
-    )
-
-
 JOHANSEN_OUTPUTS = (
     Output("johansen", "Cointegration tests", "Specification", _johansen, JohansenOptions, live=False),
     Output(
         "johansen_cases", "Rank in all five cases", "Specification", _all_cases, written=False, live=False
     ),
-)
-VECM_OUTPUTS = (
-    replace(JOHANSEN_OUTPUTS[0], reported=True),
-    Output("relations", "Cointegrating relations", "Parameters", _relations, reported=True),
-    Output("regressions", "Error-correction equations", "Parameters", _short_run, VariableOptions),
-    Output("error_correction", "Error-correction terms", "Parameters", _disequilibria),
 )
