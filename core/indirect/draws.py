@@ -27,6 +27,7 @@ class Draws:
     count: int
     tails: float | None = None
     width: int = 0  # samples in a chunk, if the periods do not decide
+    sign: int = 1  # of the normal numbers
     _kept: dict[tuple[str, int, object], Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -34,6 +35,14 @@ class Draws:
         return blocks(
             self.count, self.width or LANES * min(max(_DATES_A_CHUNK // (self.periods * LANES), 1), 16)
         )
+
+    @cached_property
+    def opposite(self) -> "Draws":
+        return replace(self, sign=-self.sign)
+
+    def seeded(self, seed: int) -> "Draws":
+        """A plan is made before there is a seed."""
+        return replace(self, seed=seed)
 
     def other(self, purpose: object, count: int = 0) -> "Draws":
         """Independent of these, for samples of the same kind."""
@@ -67,7 +76,7 @@ class Draws:
             chunk,
             shape,
             math.prod(shape),
-            lambda random, width: random.standard_normal((*shape, width)),
+            lambda random, width: self.sign * random.standard_normal((*shape, width)),
         )
 
     def _drawn(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from wold.core.equations.residuals import counted
 from wold.core.errors import listing
 from wold.core.inference.distance import Descent, Low, binding_limits
 from wold.core.inference.region import Region
@@ -109,6 +110,27 @@ class Estimate:
         if not self.converged:
             found.append("The search stopped short of an optimum. Try other starting values, or set bounds.")
         return found
+
+    @property
+    def verdict(self) -> str:
+        """The test or the likelihood, as a sentence."""
+        found = self.statistics
+        if "j_statistic" in found:
+            freedom = f"with {counted(found['degrees_of_freedom'], 'degree')} of freedom"
+            chance = "p < 0.001" if found["p_value"] < 0.001 else f"p = {found['p_value']:.3f}"
+            calibrated = "calibrated " * ("calibration_samples" in found)
+            return f"J = {found['j_statistic']:.2f} {freedom}, {calibrated}{chance}."
+        if "log_likelihood" in found:
+            return f"Log likelihood {found['log_likelihood']:,.3f}."
+        return "Exactly identified, so there is no J test." if found.get("degrees_of_freedom") == 0 else ""
+
+    @property
+    def headline(self) -> str:
+        if self.unidentified:
+            return f"Not identified: {listing(self.unidentified, most=4)}"
+        if not self.converged:
+            return "The search stopped short of an optimum"
+        return self.warnings[0] if self.warnings else f"Converged. {self.verdict}".strip()
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -1,115 +1,161 @@
-"""Estimate a solved model by matching an auxiliary model, and measure the bias of that against maximum likelihood."""
+"""Estimate a model of any kind by matching an auxiliary model, and calibrate the estimate by repeating it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
-from wold.core.errors import InputError, listing, within
+from wold.core.errors import InputError
 from wold.core.indirect.draws import Draws
-from wold.core.indirect.estimate import Unknowns
-from wold.core.indirect.linear.likelihood import Likelihood
+from wold.core.indirect.estimate import Estimate, Estimation, Search, Unknowns
 from wold.core.indirect.linear.recovery import Recovery
-from wold.core.indirect.linear.subject import Solved, Subject
-from wold.core.indirect.matching import Matching, nearest
-from wold.core.indirect.testing import Variant, data_features, simulate
-from wold.core.inference.region import Region
+from wold.core.indirect.matching import FEW, MatchFit, Matching, Weight, match, nearest
+from wold.core.indirect.testing import Source, Variant, each_sample, simulate
+from wold.core.indirect.wald import NORMAL_95, check_calibrated, monte_carlo_p
+from wold.core.inference.distance import Landscape, rescaled, squares
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 
-ESTIMATORS = {"indirect": "Indirect inference", "ml": "Maximum likelihood"}
-_REACH = 4
+_OTHER_UNITS = np.log(30)  # between the spreads of a series in the data and in simulations
 
 
 @dataclass(frozen=True, eq=False)
 class IndirectEstimator:
-    subject: Subject
+    """`model` is None where there is no solution, and a Recovery if each trial finds its errors in the data."""
+
+    model: Callable[[Array], Source | Recovery | None]
+    series: tuple[str, ...]  # the rows of the data
     unknowns: Unknowns
     variant: Variant
-    target: Literal["parameters", "scores", "wald"]
-    simulations: int
-    tails: float | None
-    recovery: Callable[[Solved], Recovery] | None = None  # if the errors are recovered afresh at every trial
+    draws: Draws
+    weight: Weight
+    scores: bool = False
+    rough: bool = False
+    stretch: int = 1
 
-    def matching(self, data: Array, seed: int, purpose: str, workers: Workers) -> Matching:
-        """For `data` [observed, date]."""
-        observed, variant, alone = self.subject.observed, self.variant, Workers(1, workers.stop)
-        features = data_features(variant, data, observed)[:, 0]
-        if self.target == "scores":
-            with within("matching"):
-                own = data[[observed.index(name) for name in variant.auxiliary.series]]
-                variant, features = replace(variant, auxiliary=variant.auxiliary.scores_at(own)), 0 * features
+    def __post_init__(self) -> None:
+        if self.scores and not hasattr(self.variant.auxiliary.whole, "scores_at"):
+            raise InputError(
+                "This auxiliary model has no scores. Match its parameters, or choose a VAR.", "matching"
+            )
 
-        def draws(batch: int) -> Draws:
-            return Draws(seed, f"{purpose} {batch}", data.shape[1], self.simulations, self.tails)
+    def seeded(self, seed: int) -> "IndirectEstimator":
+        return replace(self, draws=self.draws.seeded(seed))
 
-        common = draws(0)
+    def matching(self, data: Array, workers: Workers) -> Matching:
+        """For `data` [series, date]."""
+        features = self.variant.of_data(data, self.series)
+        if not self.scores:
+            return self.aimed_at(features, data, workers)
+        scores = Variant(self.variant.auxiliary.scores_at(self.variant.own(data, self.series)))
+        matching = replace(self, variant=scores).aimed_at(scores.of_data(data, self.series), data, workers)
+        return replace(matching, features=tuple(f"score: {name}" for name in matching.features))
+
+    def aimed_at(self, features: Array, data: Array, workers: Workers) -> Matching:
+        """At these `features`; the `data` matter only to a Recovery."""
+        variant, alone = self.variant, Workers(1, workers.stop)
+        common = replace(self.draws.other(0), periods=self.stretch * self.draws.periods)
 
         def simulated(point: Array, batch: int) -> Array | None:
-            if (solved := self.subject.attempt(np.array(point))) is None:
-                return None
             try:
-                process = self.recovery(solved).recover(data).process if self.recovery else solved.process
+                model = self.model(np.array(point))
+                source = model.recover(data).process if isinstance(model, Recovery) else model
             except InputError:
                 return None
-            return simulate(process, draws(batch) if batch else common, [variant], alone)[0].features.T
+            draws = self.draws.other(batch, max(self.draws.count, FEW)) if batch else common
+            return simulate(source, draws, [variant], alone)[0].features.T if source else None
 
-        # Scores shrink with the shocks, so under fixed weights they would drag the shocks' sizes down.
-        weight: Literal["wald", "optimal"] = "optimal" if self.target == "parameters" else "wald"
-        return Matching(self.unknowns, variant.auxiliary.names, features, simulated, weight)
+        names = variant.auxiliary.names
+        return Matching(self.unknowns, names, features, simulated, self.weight, self.rough, self.stretch)
 
+    def nearest(self, data: Array, purpose: object, workers: Workers) -> Array:
+        """The local estimate and then its criterion, on random numbers of its own; NaN if the search fails."""
+        try:
+            low = nearest(replace(self, draws=self.draws.other(purpose)).matching(data, workers), workers)
+        except InputError:
+            return np.full(len(self.unknowns.names) + 1, np.nan)
+        return np.append(low.point, low.value) * (1 if low.converged else np.nan)
 
-@dataclass(frozen=True, eq=False)
-class BiasExperiment:
-    """Both estimators start from the truth on each sample.
+    def estimate(self, data: Array, starts: int, calibration: int, workers: Workers) -> Estimation[MatchFit]:
+        started = replace(self, unknowns=replace(self.unknowns, start=self._start(data, workers)))
+        found = yield from match(started.matching(data, workers), self.draws.seed, workers, starts)
+        if calibration:
+            return (yield from self._calibrated(found, data, calibration, workers))
+        if isinstance(self.model(found.point), Recovery):
+            caution = "Without calibration there is no J test, and the standard errors may be far too small."
+            kept = {
+                key: value for key, value in found.statistics.items() if key not in ("j_statistic", "p_value")
+            }
+            return replace(found, statistics=kept, cautions=(*found.cautions, caution))
+        return found
 
-    Findings are estimates [estimator, parameter, replication], NaN for a failure. Totals are [estimator, parameter,
-    sum]: the sums of the errors' powers 0, 1, 2 and 4, and the count of estimates at a bound.
-    """
+    def _start(self, data: Array, workers: Workers) -> Array:
+        """Moved by powers of ten if its samples are in other units than the data; their weights would mislead."""
+        draws, aim = self.draws.other("units", 4), _magnitudes(data[..., None])
 
-    truth: Solved
-    estimator: IndirectEstimator
-    likelihood: Likelihood
-    periods: int
-    seed: int
-    chunk_size: int = 1
+        def gaps(point: Array) -> Array | None:
+            if (model := self.model(point)) is None or isinstance(model, Recovery):
+                return None
+            return np.where(np.isfinite(aim), _magnitudes(model.samples(draws, 0)), 0) - np.nan_to_num(
+                aim, neginf=0
+            )
 
-    def replicate(self, chunk: int, count: int, workers: Workers) -> Array:
-        estimator, findings = self.estimator, np.full((2, len(self.truth.free), 1), np.nan)
-        data = self.truth.process.samples(
-            Draws(self.seed, f"bias {chunk}", self.periods, 1, estimator.tails), 0
+        def distance(point: Array) -> Array | None:
+            # With a unit root the level is arbitrary, so it counts for less than the spread.
+            return None if (found := gaps(point)) is None else squares((found * [[0.3], [1.0]]).ravel())
+
+        if (first := gaps(start := self.unknowns.start)) is None or not (
+            np.abs(first[1]) > _OTHER_UNITS
+        ).any():
+            return start
+        land = Landscape(distance, self.unknowns.region, workers)
+        return rescaled(land, land.begin(start, False), 0.5).point
+
+    def _calibrated(self, found: MatchFit, data: Array, count: int, workers: Workers) -> Estimation[MatchFit]:
+        """Standard errors and the J test from estimates on samples of the fitted model."""
+        model, alone = self.model(found.point), Workers(1, workers.stop)
+        truth = model.as_truth(model.recover(data)) if isinstance(model, Recovery) else model
+        assert truth is not None
+        # Fewer simulations add little to an estimate's noise; the data's criterion is found with as few.
+        enough = min(self.draws.count, max(200, 12 * len(found.mean)))
+        quick = replace(
+            self, unknowns=replace(self.unknowns, start=found.point), draws=self.draws.other("", enough)
         )
-        with suppress(InputError):
-            matching = estimator.matching(data[..., 0], self.seed, f"bias {chunk}", workers)
-            if (low := nearest(matching, workers)).converged:
-                findings[0, :, 0] = low.point
-        if (top := self.likelihood.maximum(data[..., 0], estimator.unknowns.region, workers)).converged:
-            findings[1, :, 0] = top.point
-        return findings
+        samples, rows = enumerate(each_sample(truth, self.draws.other("calibration", count))), list[Array]()
+        so_far = Estimate(found.unknowns, found.point, found.trace)
+        for row in workers.map(lambda each: quick.nearest(each[1], each[0], alone), samples):
+            rows.append(row)
+            yield Search(len(rows) / count, f"Calibrating · {len(rows):,} of {count:,}", so_far)
+        repeats = np.array([row for row in rows if not np.isnan(row[-1])])
+        check_calibrated(count - len(repeats), count, "estimate")
+        statistics = {
+            **found.statistics,
+            "calibration_samples": count,
+            "calibration_failed": count - len(repeats),
+        }
+        if "p_value" in statistics:
+            own = nearest(quick.matching(data, workers), workers).value
+            statistics |= {"j_statistic": own, "p_value": monte_carlo_p(np.sort(repeats[:, -1]), own)}
+        note = (
+            f"Standard errors and the J test come from repeating the estimate on {len(repeats)} samples of the "
+            "fitted model, so they allow for small-sample bias."
+        )
+        return replace(
+            found, covariance=_covering(repeats[:, :-1] - found.point), statistics=statistics, note=note
+        )
 
-    def nothing(self) -> Array:
-        return np.zeros((2, len(self.truth.free), 5))
 
-    def added(self, totals: Array, findings: Array) -> Array:
-        return totals + error_sums(findings, self.truth.free, self.estimator.unknowns.region)
-
-
-def error_sums(findings: Array, true: Array, region: Region) -> Array:
-    errors = findings - true[:, None]
-    room = np.minimum(findings - region.lower[:, None], region.upper[:, None] - findings)
-    terms = [np.isfinite(errors), errors, errors**2, errors**4, room < 1e-6]
-    return np.stack([np.nansum(term, axis=-1) for term in terms], axis=-1)
+def _magnitudes(samples: Array) -> Array:
+    """[2, series]: the logs of the median size and the median deviation, which a heavy tail does not move."""
+    with np.errstate(all="ignore"):
+        return np.log(
+            np.median(np.abs([samples, samples - np.median(samples, axis=1, keepdims=True)]), axis=(2, 3))
+        )
 
 
-def within_reach(unknowns: Unknowns, true: Array) -> tuple[Unknowns, list[str]]:
-    """With bounds on all, and a note; or one sample in which a parameter ran off would be all that averages showed."""
-    if not np.array_equal(true, unknowns.start):
-        raise InputError("The true values must satisfy the bounds and constraints.", "estimated")
-    region, reach = unknowns.region, _REACH * np.where(true == 0, 1.0, np.abs(true))
-    lower = np.where(np.isinf(region.lower), true - reach, region.lower)
-    upper = np.where(np.isinf(region.upper), true + reach, region.upper)
-    unbounded = np.array(unknowns.names)[np.isinf(region.upper - region.lower)]
-    note = f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."
-    return replace(unknowns, region=replace(region, lower=lower, upper=upper)), [note] * bool(unbounded.size)
+def _covering(errors: Array) -> Array:
+    """The covariance whose normal intervals hold 90% of the `errors` [sample, parameter], whatever their tails."""
+    sizes = np.quantile(np.abs(errors), 0.9, axis=0, method="weibull") / NORMAL_95
+    tamed = np.clip(errors, -3 * sizes, 3 * sizes)
+    scaled = tamed * sizes / np.maximum(np.linalg.norm(tamed, axis=0), 1e-300)
+    return scaled.T @ scaled

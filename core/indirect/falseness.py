@@ -13,7 +13,6 @@ from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 
 HELD = 0.999
-USUAL_FALSENESS = (0.0, 1.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0)
 
 T = TypeVar("T")
 

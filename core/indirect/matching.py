@@ -3,28 +3,38 @@
 The features may be moments, an auxiliary model's estimates, or its scores. Every trial uses the same random numbers.
 """
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from wold.core.equations.residuals import counted
 from wold.core.errors import InputError, listing
-from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Unknowns
-from wold.core.indirect.wald import Spread
-from wold.core.inference.distance import FINE, SIMULATION_LEEWAY, Landscape, Low, finish, minimise, squares
+from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Search, Unknowns
+from wold.core.indirect.wald import MOST_FAILED, Spread
+from wold.core.inference.distance import (
+    FINE,
+    SIMULATION_LEEWAY,
+    Landscape,
+    Low,
+    finish,
+    minimise,
+    squares,
+)
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 
 Weight = Literal["optimal", "diagonal", "identity", "wald"]
 
-MOST_FAILED = 0.1  # the share of samples without features, beyond which a point is not allowed
+FEW = 20  # samples: the least that a batch for the weights or the slopes has
 _MOST_ROUNDS = 4
-_SAMPLES_FOR_SLOPES = 20
 _TOLERANCE = 1e-5
 _ROUNDING = 1e-10  # in standard deviations of the features
+_WILD = 50  # times the usual size of a sample's slope
 _UNSETTLED = 9.0  # a fall in the criterion that would take a move of three standard errors
 
 
@@ -71,59 +81,58 @@ def check_count(features: int, parameters: tuple[str, ...], *place: str) -> None
 
 
 def match(matching: Matching, seed: int, workers: Workers, starts: int = 3) -> Estimation[MatchFit]:
-    unknowns, size = matching.unknowns, len(matching.features)
-    log, rng = Log(unknowns), stream(seed, "search")
-    point, low = unknowns.start, None
-    first = _first_batch(matching)
+    log = Log(matching.unknowns)
+    low, samples, whitener = yield from _search(matching, log, seed, workers, starts, _TOLERANCE)
+    return _examine(matching, low, samples, whitener, log.trace, workers)
+
+
+def nearest(matching: Matching, workers: Workers) -> Low:
+    """The local estimate alone, for experiments of many estimates."""
+    return finish(_search(matching, Log(matching.unknowns), 0, workers, 1, 1e-3))[0]
+
+
+def _search(
+    matching: Matching, log: Log, seed: int, workers: Workers, starts: int, tolerance: float
+) -> Generator[Search, None, tuple[Low, Array, Array]]:
+    """In rounds, each with weights from the last; gives the estimate, the samples at it, and the weights used."""
+    size, rng = len(matching.features), stream(seed, "search")
+    check_count(size, matching.unknowns.names, "auxiliary")
+    point, low = matching.unknowns.start, None
     wanted = 0 if matching.weight == "wald" else max(200, 12 * size)
-    samples = _fresh(matching, point, len(first), wanted and max(60, 4 * size), workers)
+    samples = _fresh(matching, point, wanted and max(60, 4 * size), workers)
     for round_ in range(_MOST_ROUNDS):
         whitener = _weights(matching, samples, final=round_ > 0)
         land = _landscape(matching, whitener, workers)
         start = land.begin(point, low.rough if low else matching.rough)
         start = replace(start, axes=low.axes) if low else start
+        if start.value == np.inf:
+            _fresh(matching, point, 0, workers)  # for the reason
         # Under the better weights of the second round, a poor fit earns another look around.
         wide = not round_ or (round_ == 1 and start.value > 3 * size)
-        descent = minimise(land, start, _TOLERANCE, starts if wide else 1, rng)
+        descent = minimise(land, start, tolerance, starts if wide else 1, rng)
         stage = f"Matching, round {round_ + 1}"
         low = yield from log.follow(descent, stage, 1 - 0.6**round_, 1 - 0.6 ** (round_ + 1))
         settled, point = start.value - low.value < (1 if low.rough else 0.1) and round_ > 0, low.point
         if not settled:
-            samples = _fresh(matching, point, len(first), wanted, workers)
+            samples = _fresh(matching, point, wanted, workers)
         if settled or matching.weight in ("identity", "wald"):
             break
     assert low is not None
-    return _examine(matching, low, samples, whitener, log.trace, workers)
+    return low, samples, whitener
 
 
-def nearest(matching: Matching, workers: Workers) -> Low:
-    """The local estimate alone, with the features' covariance from batch 0: for experiments of many estimates."""
-    point, rng = matching.unknowns.start, stream(0, "search")
-    samples = _first_batch(matching)
-    for _ in range(1 if matching.weight in ("identity", "wald") else 2):
-        land = _landscape(matching, _weights(matching, samples, final=True), workers)
-        low = finish(minimise(land, land.begin(point, matching.rough), 1e-3, 1, rng))
-        point, samples = low.point, _fresh(matching, low.point, 1, 0, workers)
-    return low
-
-
-def _first_batch(matching: Matching) -> Array:
-    check_count(len(matching.features), matching.unknowns.names, "auxiliary")
-    if (broken := ~np.isfinite(matching.observed)).any():
-        names = listing(np.array(matching.features)[broken], most=4)
-        raise InputError(f"The data give no value for {names}.", "auxiliary")
-    return _fresh(matching, matching.unknowns.start, 1, 0, Workers())
-
-
-def _fresh(matching: Matching, point: Array, batch_size: int, wanted: int, workers: Workers) -> Array:
-    """About `wanted` samples that the search never sees; with none wanted, batch 0."""
-    batches = range(1, 1 + math.ceil(wanted / batch_size)) if wanted else [0]
-    with np.errstate(all="ignore"):
-        found = list(workers.map(lambda batch: matching.simulate(point, batch), batches))
+def _fresh(matching: Matching, point: Array, wanted: int, workers: Workers) -> Array:
+    """At least `wanted` samples that the search never sees; with none wanted, batch 0."""
     values = listing((f"{n} = {v:.4g}" for n, v in zip(matching.unknowns.names, point, strict=True)), most=8)
-    if any(batch is None for batch in found):
-        raise InputError(f"The model cannot be simulated at {values}. Try other starting values.")
-    samples = np.concatenate([batch for batch in found if batch is not None])
+    found = list[Array]()
+    with np.errstate(all="ignore"):
+        for batch in workers.map(partial(matching.simulate, point), itertools.count(1) if wanted else [0]):
+            if batch is None:
+                raise InputError(f"The model cannot be simulated at {values}. Try other starting values.")
+            found.append(batch)
+            if sum(map(len, found)) >= wanted:
+                break
+    samples = np.concatenate(found)
     fitted = np.isfinite(samples).all(axis=1)
     if fitted.mean() < 1 - MOST_FAILED:
         raise InputError(
@@ -193,11 +202,16 @@ def _examine(
     # Whatever the weights, the test is of the part of the gap that no move of the parameters could close.
     gap, moves = spread.whitener @ (matching.observed - matched.mean(axis=0)), slopes @ rank.basis
     left = gap - moves @ np.linalg.lstsq(moves, gap)[0]
-    statistics = {"simulations": len(matched), "features": len(gap), "degrees_of_freedom": spare}
-    test, cautions = {}, []
+    statistics: dict[str, float] = {
+        "simulations": len(matched),
+        "features": len(gap),
+        "degrees_of_freedom": spare,
+    }
+    statistics["wald"] = float(spread.wald(matching.observed[:, None])[0])
+    cautions = []
     if spare:
         j = float(left @ left / inflation)
-        test = {
+        statistics |= {
             "j_statistic": j,
             "p_value": float(fdtrc(spare, n - spare, j * (n - spare) / (spare * (n - 1)))),
         }
@@ -221,7 +235,7 @@ def _examine(
         covariance,
         rank,
         low.converged,
-        {**statistics, **test},
+        statistics,
         f"Standard errors count the noise of {counted(len(matched), 'simulated sample')}.",
         tuple(cautions),
         matching=matching,
@@ -240,24 +254,25 @@ def _slopes(
     matching: Matching, low: Low, size: int, whitener: Array, workers: Workers
 ) -> tuple[Array, Array]:
     """Of the whitened binding function, and the part of their cross-product that is simulation noise."""
-    batches = range(math.ceil(_SAMPLES_FOR_SLOPES / size) if matching.stretch == 1 else 1)
+    batches = range(math.ceil(FEW / size) if matching.stretch == 1 else 1)
 
-    def features(point: Array) -> Array | None:
+    def flat(point: Array) -> Array | None:
+        """A sample without features stands at zero, which gives it a wild slope or none."""
         found = [matching.simulate(point, batch) for batch in batches]
         if any(batch is None for batch in found):
             return None
-        return np.concatenate([batch for batch in found if batch is not None]) @ whitener.T
-
-    def flat(point: Array) -> Array | None:
-        """A sample without features takes the others' mean."""
-        if (found := features(point)) is None:
-            return None
-        fitted = np.isfinite(found.sum(axis=1))
-        return np.where(fitted[:, None], found, found[fitted].sum(axis=0) / fitted.sum()).ravel()
+        white = np.concatenate([batch for batch in found if batch is not None]) @ whitener.T
+        return np.where(np.isfinite(white), white, 0).ravel()
 
     land = Landscape(flat, matching.unknowns.region, workers)
     # A step of a thousandth of a standard error stays clear of an auxiliary model's own tolerance.
     each = land.slopes(low.point, low.axes * (1 if low.rough else 10 * FINE))
     each = each.reshape(-1, len(whitener), len(low.point))
+    if not low.rough:
+        # Where one sample's auxiliary model fails, or leaps to another optimum, the difference is no slope.
+        distances = np.linalg.norm(each - np.median(each, axis=0), axis=1)
+        usual = np.median(distances, axis=0) + np.median(np.linalg.norm(each, axis=1), axis=0)
+        sound = ((distances <= _WILD * usual) | (usual == 0)).all(axis=1) & each.any(axis=(1, 2))
+        each = each[sound] if sound.mean() > 0.5 else each
     errors = (each - each.mean(axis=0)).reshape(-1, len(low.point))
     return each.mean(axis=0), errors.T @ errors / max(len(each) * (len(each) - 1), 1)

@@ -6,9 +6,9 @@ histograms, so memory does not grow with the number of replications.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +16,9 @@ import numpy as np
 from wold.core.errors import InputError
 from wold.core.indirect.draws import Draws
 from wold.core.indirect.linear.likelihood import Likelihood, refitted_ratio
-from wold.core.indirect.linear.process import Process
 from wold.core.indirect.linear.recovery import Recovery
-from wold.core.indirect.linear.settings import Test
-from wold.core.indirect.testing import Variant, simulate
+from wold.core.indirect.settings import Test
+from wold.core.indirect.testing import Source, Variant, all_samples, simulate
 from wold.core.indirect.wald import LEVEL, conventional_critical, monte_carlo_critical
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -45,9 +44,10 @@ _STEP, _ZERO, _BINS = 0.005, 1200, 3600  # on the scale of asinh; a last bin cou
 class Hypothesis:
     """Whatever is None could not be had, and the tests that need it count as failed."""
 
-    process: Process | None = None
+    source: Source | None = None
     recovery: Recovery | None = None
     likelihood: Likelihood | None = None
+    fitted: Mapping[str, float] = field(default_factory=dict)  # a rival's parameters
 
 
 class Rate(NamedTuple):
@@ -62,35 +62,30 @@ class Rate(NamedTuple):
 class PowerExperiment:
     """Findings are [hypothesis, variant, test, data or pseudo-sample, replication]; NaN is a failure."""
 
-    truth: Process
+    truth: Source
     hypotheses: Sequence[Hypothesis]
     variants: Sequence[Variant]
     tests: tuple[Test, ...]
-    periods: int
-    simulations: int
-    tails: float | None
-    lags: int  # of the VAR that the likelihood ratio is against
-    seed: int
+    draws: Draws  # for the simulations of one test
+    lags: int = 1  # of the VAR that the likelihood ratio is against
 
     @property
     def chunk_size(self) -> int:
         return 8 if {"wald_refit", "wald_refit_conventional"} & {*self.tests} else 32
 
     def replicate(self, chunk: int, count: int, workers: Workers) -> Array:
-        def draws(purpose: str, size: int) -> Draws:
-            return Draws(self.seed, f"power {chunk} {purpose}", self.periods, size, self.tails)
-
-        samples, wanted = self.truth.samples(draws("truth", count), 0), set(self.tests)
-        simulations, pseudo = draws("simulations", self.simulations), draws("pseudo", count)
-        singles = [draws(f"pseudo {i}", 1) for i in range(count)]
+        draws, wanted = self.draws.other(chunk), set(self.tests)
+        samples = all_samples(self.truth, draws.other("truth", count))
+        simulations, pseudo = draws.other("simulations"), draws.other("pseudo", count)
+        singles = [pseudo.other(i, 1) for i in range(count)]
         findings = np.full((len(self.hypotheses), len(self.variants), len(TESTS), 2, count), np.nan)
         for hypothesis, out in zip(self.hypotheses, findings, strict=True):
             slots = dict(zip(TESTS, np.moveaxis(out, 1, 0), strict=True))
-            if hypothesis.process and wanted & {"wald", "wald_conventional"}:
-                _, excess, conventional = self._wald(hypothesis.process, samples, simulations, workers)
+            if hypothesis.source and wanted & {"wald", "wald_conventional"}:
+                _, excess, conventional = self._wald(hypothesis.source, samples, simulations, workers)
                 slots["wald"][:, _DATA], slots["wald_conventional"][:, _DATA] = excess, conventional
-            if hypothesis.process and hypothesis.likelihood and "lr" in wanted:
-                for side, each in enumerate((samples, hypothesis.process.samples(pseudo, 0))):
+            if hypothesis.source and hypothesis.likelihood and "lr" in wanted:
+                for side, each in enumerate((samples, all_samples(hypothesis.source, pseudo))):
                     slots["lr"][:, side] = hypothesis.likelihood.ratios(each, self.lags, workers)
             for i in range(count if hypothesis.recovery and wanted & REFITTING else 0):
                 assert hypothesis.recovery
@@ -100,7 +95,7 @@ class PowerExperiment:
         findings = findings[:, :, [list(TESTS).index(test) for test in self.tests]]
         if chunk or "lr" not in wanted:
             return findings
-        head_start = self._head_start(draws("head start", min(self.simulations, _MOST_HEAD_START)), workers)
+        head_start = self._head_start(draws.other("head start", min(draws.count, _MOST_HEAD_START)), workers)
         return np.concatenate([findings, head_start], axis=-1)
 
     def _head_start(self, draws: Draws, workers: Workers) -> Array:
@@ -109,19 +104,19 @@ class PowerExperiment:
         for hypothesis, out in zip(
             self.hypotheses, found[:, :, self.tests.index("lr"), _PSEUDO], strict=True
         ):
-            if hypothesis.process and hypothesis.likelihood:
+            if hypothesis.source and hypothesis.likelihood:
                 for chunk, span in enumerate(draws.chunks):
-                    samples = hypothesis.process.samples(draws, chunk)
+                    samples = hypothesis.source.samples(draws, chunk)
                     out[:, span] = hypothesis.likelihood.ratios(samples, self.lags, workers)
         return found
 
-    def _wald(self, process: Process, samples: Array, draws: Draws, workers: Workers) -> Array:
+    def _wald(self, source: Source, samples: Array, draws: Draws, workers: Workers) -> Array:
         """[3, variant, sample]: the statistic, and its excess over the exact and the conventional critical value."""
         found = np.full((3, len(self.variants), samples.shape[2]), np.nan)
-        for v, simulated in enumerate(simulate(process, draws, self.variants, workers)):
-            with suppress(InputError):
+        for v, simulated in enumerate(simulate(source, draws, self.variants, workers)):
+            with suppress(InputError), np.errstate(all="ignore"):
                 reference = simulated.reference()
-                statistics = reference.spread.wald(simulated.variant.features(samples, process.observed))
+                statistics = reference.spread.wald(simulated.variant.features(samples, self.truth.observed))
                 criticals = (
                     monte_carlo_critical(reference.as_data),
                     conventional_critical(reference.conventional),
@@ -152,23 +147,14 @@ class PowerExperiment:
                 sample = recovery.as_truth(recovered).samples(single, 0)
 
     def nothing(self) -> Array:
-        return no_counts(len(self.hypotheses), len(self.variants), len(self.tests))
+        return np.zeros((len(self.hypotheses), len(self.variants), len(self.tests), 2, _BINS + 1), np.int32)
 
     def added(self, totals: Array, findings: Array) -> Array:
-        return counted_in(totals, findings)
-
-
-def no_counts(hypotheses: int, variants: int, tests: int) -> Array:
-    return np.zeros((hypotheses, variants, tests, 2, _BINS + 1), np.int32)
-
-
-def counted_in(totals: Array, findings: Array) -> Array:
-    """The histograms, with these findings too."""
-    with np.errstate(invalid="ignore"):
-        bins = np.clip(np.floor(np.arcsinh(findings) / _STEP) + _ZERO, 0, _BINS - 1)
-    bins, totals = np.where(np.isnan(findings), _BINS, bins).astype(int), totals.copy()
-    np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), findings != _ABSENT)
-    return totals
+        with np.errstate(invalid="ignore"):
+            bins = np.clip(np.floor(np.arcsinh(findings) / _STEP) + _ZERO, 0, _BINS - 1)
+        bins, totals = np.where(np.isnan(findings), _BINS, bins).astype(int), totals.copy()
+        np.add.at(totals, (*np.indices(bins.shape)[:-1], bins), findings != _ABSENT)
+        return totals
 
 
 def rejection_rate(test: Test, counts: Array) -> Rate:

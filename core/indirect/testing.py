@@ -1,7 +1,10 @@
-"""The indirect Wald test of one sample, and the calibration of its p-value."""
+"""Describe simulated samples by an auxiliary model, and test one sample against them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -9,11 +12,31 @@ from wold.core.errors import InputError
 from wold.core.indirect.auxiliary.base import Bound
 from wold.core.indirect.auxiliary.cross_products import cross_products
 from wold.core.indirect.draws import Draws
-from wold.core.indirect.linear.process import Process
 from wold.core.indirect.linear.recovery import Recovered, Recovery
-from wold.core.indirect.wald import Ends, Reference, calmest
+from wold.core.indirect.settings import Ends
+from wold.core.indirect.wald import Reference, calmest, with_features
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
+
+
+class Source(Protocol):
+    """A model of any kind at one set of parameters. This is all that the indirect methods need of it."""
+
+    @property
+    def observed(self) -> tuple[str, ...]: ...
+
+    def samples(self, draws: Draws, chunk: int, series: Sequence[str] | None = None) -> Array:
+        """[series, period, sample], of all that are observed unless told; a sample that explodes ends in NaN."""
+
+
+def each_sample(source: Source, draws: Draws) -> Iterator[Array]:
+    """[observed, period]"""
+    for chunk in range(len(draws.chunks)):
+        yield from np.moveaxis(source.samples(draws, chunk), 2, 0)
+
+
+def all_samples(source: Source, draws: Draws) -> Array:
+    return np.concatenate([source.samples(draws, chunk) for chunk in range(len(draws.chunks))], axis=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,20 +47,30 @@ class Variant:
     trim: float = 0.0
     ends: Ends = "top"
 
+    def own(self, samples: Array, series: Sequence[str]) -> Array:
+        """The series that the auxiliary model describes."""
+        wanted = self.auxiliary.series
+        return samples if tuple(series) == wanted else samples[[series.index(name) for name in wanted]]
+
     def features(self, samples: Array, series: Sequence[str]) -> Array:
-        return self.auxiliary.features(self._own(samples, series))
+        found = self.auxiliary.features(self.own(samples, series))
+        found[:, np.isnan(samples[:, -1]).any(axis=0)] = np.nan
+        return found
 
     def of_data(self, data: Array, series: Sequence[str]) -> Array:
-        """[feature, 1], of `data` [series, date]."""
-        return self.features(np.ascontiguousarray(data[..., None]), series)
+        """The features of `data` [series, date]; raises InputError if it has none."""
+        if not np.isfinite(found := self.auxiliary.of_data(self.own(data, series))).all():
+            raise InputError(
+                "The auxiliary model cannot be fitted to the data. Look for a series or term that is constant or "
+                "repeats others, a log of a negative number, or a logit whose outcome is not 0 or 1 or is "
+                "perfectly predicted.",
+                "auxiliary",
+            )
+        return found
 
     def volatility(self, samples: Array, series: Sequence[str]) -> Array:
         columns = np.array([(series.index(name), 0) for name in self.auxiliary.series])
         return np.diagonal(cross_products(samples, columns)[1]).T
-
-    def _own(self, samples: Array, series: Sequence[str]) -> Array:
-        wanted = self.auxiliary.series
-        return samples if tuple(series) == wanted else samples[[series.index(name) for name in wanted]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,31 +79,42 @@ class Simulated:
     features: Array
     volatility: Array
 
+    def first(self, count: int) -> "Simulated":
+        return replace(self, features=self.features[:, :count], volatility=self.volatility[:, :count])
+
     def reference(self) -> Reference:
-        variant = self.variant
-        kept = calmest(self.volatility, variant.trim, variant.ends)
-        return Reference.of(self.features, variant.auxiliary.names, kept)
+        # The data could be fitted, so comparing them with the samples that can be keeps the test exact.
+        variant, names = self.variant, self.variant.auxiliary.names
+        fitted = with_features(self.features, names)
+        kept = calmest(self.volatility[:, fitted], variant.trim, variant.ends)
+        return Reference.of(self.features[:, fitted], names, kept)
 
 
-def simulate(
-    process: Process, draws: Draws, variants: Sequence[Variant], workers: Workers
-) -> list[Simulated]:
-    """One set of samples, described in each way; a chunk's samples are dropped once described."""
+def _simulating(
+    source: Source, draws: Draws, variants: Sequence[Variant], workers: Workers
+) -> Iterator[tuple[int, list[Simulated]]]:
+    """How many samples have been described so far. A chunk's samples are dropped once described."""
     series = tuple(dict.fromkeys(name for variant in variants for name in variant.auxiliary.series))
     distinct = {variant.auxiliary: variant for variant in variants}
     features = {key: np.empty((len(key.rows), draws.count)) for key in distinct}
     trimmed = {variant.auxiliary for variant in variants if variant.trim}
     volatility = {key: np.empty((len(key.series) * (key in trimmed), draws.count)) for key in distinct}
 
-    def describe(chunk: int) -> None:
-        samples, span = process.samples(draws, chunk, series), draws.chunks[chunk]
+    def describe(chunk: int) -> int:
+        samples, span = source.samples(draws, chunk, series), draws.chunks[chunk]
         for key, variant in distinct.items():
             features[key][:, span] = variant.features(samples, series)
             if key in trimmed:
                 volatility[key][:, span] = variant.volatility(samples, series)
+        return span.stop
 
-    workers.each(describe, range(len(draws.chunks)))
-    return [Simulated(each, features[each.auxiliary], volatility[each.auxiliary]) for each in variants]
+    found = [Simulated(each, features[each.auxiliary], volatility[each.auxiliary]) for each in variants]
+    return ((count, found) for count in workers.map(describe, range(len(draws.chunks))))
+
+
+def simulate(source: Source, draws: Draws, variants: Sequence[Variant], workers: Workers) -> list[Simulated]:
+    """One set of samples, described in each way."""
+    return deque(_simulating(source, draws, variants, workers), 1)[0][1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,27 +127,33 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class WaldTest:
-    """The errors come from the data by the `source`, or the source is the model as given."""
+    """Of a model as given, or with the errors that a Recovery finds in the data."""
 
-    source: Recovery | Process
+    model: Source | Recovery
     variant: Variant
     draws: Draws
 
-    def of(self, data: Array, workers: Workers) -> Outcome:
-        """`data` is [observed, date]."""
-        recovered, process = None, self.source
-        if isinstance(process, Recovery):
-            recovered = process.recover(data)
-            process = recovered.process
-        features = data_features(self.variant, data, process.observed)
-        reference = simulate(process, self.draws, [self.variant], workers)[0].reference()
-        return Outcome(features[:, 0], float(reference.spread.wald(features)[0]), reference, recovered)
+    def outcomes(self, data: Array, workers: Workers) -> Iterator[tuple[int, Callable[[], Outcome]]]:
+        """For `data` [observed, date]: the number of simulations so far, and the outcome on them."""
+        recovered, source = None, self.model
+        if isinstance(source, Recovery):
+            recovered = source.recover(data)
+            source = recovered.process
+        features = self.variant.of_data(data, source.observed)
 
-    def pseudo_statistics(self, recovered: Recovered, count: int, workers: Workers) -> Iterator[float]:
-        """The whole test on samples from the fitted model, errors recovered afresh; NaN where it fails."""
-        assert isinstance(self.source, Recovery)
-        truth, alone = self.source.as_truth(recovered), Workers(1, workers.stop)
-        draws = Draws(self.draws.seed, f"{self.draws.purpose} calibration", self.draws.periods, count)
+        def outcome(simulated: Simulated, count: int) -> Outcome:
+            reference = simulated.first(count).reference()
+            return Outcome(features, float(reference.spread.wald(features[:, None])[0]), reference, recovered)
+
+        for count, (simulated,) in _simulating(source, self.draws, [self.variant], workers):
+            yield count, partial(outcome, simulated, count)
+
+    def of(self, data: Array, workers: Workers) -> Outcome:
+        return deque(self.outcomes(data, workers), 1)[0][1]()
+
+    def pseudo_statistics(self, truth: Source, count: int, workers: Workers) -> Iterator[float]:
+        """The whole test on samples from the fitted model; NaN where it fails."""
+        alone = Workers(1, workers.stop)
 
         def statistic(sample: Array) -> float:
             try:
@@ -111,16 +161,4 @@ class WaldTest:
             except InputError:
                 return np.nan
 
-        chunks = (np.moveaxis(truth.samples(draws, chunk), 2, 0) for chunk in range(len(draws.chunks)))
-        return workers.map(statistic, (sample for chunk in chunks for sample in chunk))
-
-
-def data_features(variant: Variant, data: Array, series: Sequence[str]) -> Array:
-    features = variant.of_data(data, series)
-    if not np.isfinite(features).all():
-        raise InputError(
-            "The auxiliary model cannot be fitted to the data: a series is constant, or an exact combination of "
-            "the others.",
-            "auxiliary",
-        )
-    return features
+        return workers.map(statistic, each_sample(truth, self.draws.other("calibration", count)))

@@ -41,8 +41,7 @@ class Verdict:
     features: tuple[str, ...]
     recovery: Recovery | None
     pseudo: Array  # the calibration's statistics so far; NaN where the test failed
-    wanted: int
-    first: Period
+    first: Period | None  # of the data
     cautions: tuple[str, ...] = ()
 
     @cached_property

@@ -4,19 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wold.core.errors import InputError, listing
+from wold.core.indirect.settings import Ends
 from wold.core.numerics.arrays import Array, Indices
 
 LEVEL = 0.05
 NORMAL_95 = 1.645
+MOST_FAILED = 0.1  # the share of simulated samples that may have no features
 _SINGULAR = 1e-10  # the share of a feature's variance that the others may leave unexplained
-
-Ends = Literal["top", "both"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +64,6 @@ class Reference:
 
     @staticmethod
     def of(features: Array, names: Sequence[str], kept: Indices | slice = slice(None)) -> "Reference":
-        if not isinstance(kept, slice) and not np.isfinite(features).all():
-            raise _unusable(features, names)
         return Reference(features, kept, Spread.of(features[:, kept], names))
 
     @cached_property
@@ -82,6 +79,23 @@ class Reference:
         n = len(own)
         statistics[self.kept] = (n - 2) * n**2 * own / ((n - 1) * np.maximum((n - 1) ** 2 - n * own, 1e-9))
         return np.sort(statistics)
+
+
+def with_features(features: Array, names: Sequence[str]) -> Indices | slice:
+    """The samples of [feature, sample] that have features; raises InputError if too many have none."""
+    fitted = np.isfinite(features).all(axis=0)
+    if fitted.mean() < 1 - MOST_FAILED:
+        raise _unusable(features, names)
+    return slice(None) if fitted.all() else np.flatnonzero(fitted)
+
+
+def check_calibrated(failed: int, count: int, what: str) -> None:
+    if failed > count / 2:
+        raise InputError(
+            f"The {what} fails on {failed} of {count} samples from the fitted model, so it cannot be calibrated. "
+            'Try another auxiliary model, or another way to find any recovered errors, such as "given".',
+            "calibration",
+        )
 
 
 def calmest(volatility: Array, per_cent: float, ends: Ends) -> Indices | slice:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wold.core.inference.region import ROUNDING, Region, shortest_move, sizes
+from wold.core.inference.region import ROUNDING, Region, shortest_move
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 
@@ -34,6 +34,11 @@ class Low:
     axes: Array  # columns: moves of about one standard error
     rough: bool = False
     converged: bool = False
+
+    @property
+    def reach(self) -> Array:
+        """How far each variable may be tried, where it seems to have no effect."""
+        return np.maximum(np.maximum(np.abs(self.point), 1), np.abs(self.axes).max(axis=1))
 
 
 Descent = Generator[Low, None, Low]
@@ -100,12 +105,14 @@ class Landscape:
         return low, slopes
 
     def begin(self, point: Array, rough: bool) -> Low:
-        return Low(point, float(self.values(point[None])[0]), np.diag(0.1 * sizes(point)), rough)
+        axes = np.diag(np.where(point == 0, 1e-3, 0.1 * np.abs(point)))
+        return Low(point, float(self.values(point[None])[0]), axes, rough)
 
 
 def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np.random.Generator) -> Descent:
     """Descend from `start` and from the best of many scattered points; yields the lowest point so far."""
-    yield (best := start)
+    best = start = _sounded(land, start)
+    yield best
     if starts > 1:
         best = yield from descend(land, start, _COARSE)
         points = _scattered(start.point, land.region, min(20 * len(start.point), 80) * starts // 3, rng)
@@ -115,18 +122,47 @@ def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np
                 best = low if low.value < best.value - (0.5 if start.rough else 0.05) else best
                 yield best
     best = yield from descend(land, best, _COARSE if best.rough else tolerance)
-    # A scale often fits as well with either sign. The start's own sign then wins.
     for i in np.flatnonzero(best.point * start.point < 0):
-        mirror = land.begin(best.point * np.where(np.arange(len(start.point)) == i, -1, 1), best.rough)
-        if mirror.value < best.value + 10 * land.leeway:
-            mirror = finish(descend(land, mirror, _COARSE if best.rough else tolerance))
-            if mirror.point[i] * start.point[i] > 0 and mirror.value < best.value + land.leeway:
-                best = mirror
+        best = _mirrored(land, best, i, _COARSE if best.rough else tolerance)
     if best.rough and _is_smooth(land, best):
         best = yield from descend(land, land.begin(best.point, False), tolerance)
     elif best.rough:
         best = yield from _patterns(land, best, rng)
     return best
+
+
+def _mirrored(land: Landscape, low: Low, i: int, tolerance: float) -> Low:
+    """A scale often fits as well with either sign. The other sign, which is the start's own, then wins."""
+    own = np.arange(len(low.point)) == i
+    mirror, region = land.begin(np.where(own, -low.point, low.point), low.rough), land.region
+    if not mirror.value < low.value + 10 * land.leeway:
+        return low
+    edge = mirror.point[i] / 10  # a long step must not carry it back across zero
+    lower = np.where(own & (edge > 0), np.maximum(region.lower, edge), region.lower)
+    upper = np.where(own & (edge < 0), np.minimum(region.upper, edge), region.upper)
+    mirror = finish(
+        descend(replace(land, region=replace(region, lower=lower, upper=upper)), mirror, tolerance)
+    )
+    return mirror if mirror.point[i] != edge and mirror.value < low.value + land.leeway else low
+
+
+def _sounded(land: Landscape, low: Low) -> Low:
+    """A variable at zero does not show its units, so lengthen its axis until a move along it is felt."""
+    axes, zeros = low.axes.copy(), np.flatnonzero(low.point == 0)
+    if not len(zeros) or (centre := land.at(low.point)) is None:
+        return low
+    for i in zeros:
+        for step in 100.0 ** np.arange(16):
+            points = low.point + np.outer([step, 2 * step], np.arange(len(axes)) == i)
+            if not land.region.holds(points[1]) or (near := land.at(points[0])) is None:
+                break
+            if (felt := np.linalg.norm(near[:-1] - centre[:-1])) > 1e-2:
+                # Digits lost to a huge move are felt too, but not in proportion to it.
+                far = land.at(points[1]) if step > 1 else None
+                if far is not None and np.linalg.norm((far - 2 * near + centre)[:-1]) < felt / 2:
+                    axes[i, i] = step
+                break
+    return replace(low, axes=axes)
 
 
 def rescaled(land: Landscape, low: Low, worthwhile: float) -> Low:
@@ -178,7 +214,7 @@ class _Model:
     def __init__(self, low: Low, slopes: Array, region: Region) -> None:
         self.point, self.region = low.point, region
         lengths = np.linalg.norm(slopes[:-1], axis=0)
-        self.scales = 1 / np.maximum(lengths, 1e-6 / np.maximum(np.abs(low.point), 1))
+        self.scales = 1 / np.maximum(lengths, 1e-6 / low.reach)
         self.slope = slopes[-1] * self.scales / 2
         unit = slopes[:-1] * self.scales
         squared, self.axes = np.linalg.eigh(unit.T @ unit)
@@ -217,7 +253,7 @@ def _adapted(low: Low, slopes: Array, region: Region) -> tuple[Array, bool]:
         lengths, axes, most = np.sqrt(np.maximum(squared, 0)), low.axes @ turn, 3.0
     else:
         lengths, axes, most = np.linalg.norm(along, axis=0), low.axes, 1e3
-    reach = np.minimum(np.maximum(np.abs(low.point), 1), (region.upper - region.lower) / 4)
+    reach = np.minimum(low.reach, (region.upper - region.lower) / 4)
     room = 1 / np.abs(axes / reach[:, None]).max(axis=0)
     growth = np.minimum(1 / np.clip(lengths, 1 / most, most), room)
     return axes * growth, bool(np.abs(np.log(growth)).max() < np.log(2.5 if low.rough else 30))

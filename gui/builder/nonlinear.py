@@ -1,7 +1,7 @@
 """The equation editor for a nonlinear model, beside its simulations or its estimates."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox
@@ -15,7 +15,8 @@ from wold.core.indirect.nonlinear.settings import ONLY_UNDER, UNESTIMATED
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.settings import replace as with_settings
 from wold.core.study.kinds.nonlinear import Nonlinear
-from wold.core.study.outputs.nonlinear import at_a_glance, nonlinear_outputs
+from wold.core.study.outputs.nonlinear import at_a_glance
+from wold.core.study.plan import Output
 from wold.gui.builder.equations.builder import EquationBuilder
 from wold.gui.builder.equations.names import SHOW, SHOWN_AS, STEADY
 from wold.gui.builder.equations.parameters import DENSITY, MEAN, PRIOR, SD
@@ -32,6 +33,11 @@ y = rho*y(-1) + jump*(y(-1) < 0) + exp(h/2)*e
 
 level = -1; phi = 0.9; sigma = 0.3; rho = 0.7; jump = 0.2
 """
+
+
+@dataclass
+class NonlinearReading(Reading):
+    outputs: Sequence[Output] = ()
 
 
 class NonlinearPreview(Preview):
@@ -51,8 +57,9 @@ class NonlinearPreview(Preview):
         self.source.currentIndexChanged.connect(self._ask)
 
     def _follow(self, reading: Reading) -> None:
-        assert isinstance(reading.settings, Nonlinear)
-        self._names = {output.title: output.name for output in nonlinear_outputs(reading.settings.method)}
+        if not isinstance(reading, NonlinearReading) or not reading.outputs:
+            return
+        self._names = {output.title: output.name for output in reading.outputs}
         set_items(self.output, list(self._names))
         self.output.setCurrentIndex(max(self.output.currentIndex(), 0))
         self._ask()
@@ -66,7 +73,7 @@ class NonlinearPreview(Preview):
         settings: ModelSettings, dataset: Dataset, folder: Path, shock: str, workers: Workers
     ) -> Reading:
         assert isinstance(settings, Nonlinear)
-        reading = Reading(settings)
+        reading = NonlinearReading(settings)
         try:
             with single_threaded_blas():
                 reading.model = written = settings.written(folder, dataset)
@@ -78,7 +85,8 @@ class NonlinearPreview(Preview):
                     likely = [name for name in parameters.inputs if " " not in name]
                     reading.model = _with_ticks(written, settings, likely)
                 plan = settings.prepare(dataset, folder)
-                ticked = _with_ticks(written, settings, plan.posed.free)
+                reading.outputs = plan.outputs
+                ticked = _with_ticks(written, settings, plan.runner.free)
                 reading.model = replace(ticked, observed=plan.problem.observed)
                 reading.shape = at_a_glance(plan.fit(1), workers)
         except InputError as error:

@@ -63,7 +63,7 @@ def test_pooled_histograms_give_the_rate_that_sorting_would():
     random = np.random.default_rng(0)
     data, pseudo = 1.6 * random.chisquare(12, 4000), random.chisquare(12, 4000)
     data[:7] = pseudo[:9] = np.nan
-    experiment = PowerExperiment(None, [None], [None], ("wald_refit",), 0, 0, None, 1, 0)
+    experiment = PowerExperiment(None, [None], [None], ("wald_refit",), None)
     totals = experiment.added(experiment.nothing(), np.array([data, pseudo])[None, None, None])
     rate = rejection_rate("wald_refit", totals[0, 0, 0])
     assert rate.rate == pytest.approx(np.mean(data[7:] > np.quantile(pseudo[9:], 0.95)), abs=0.003)

@@ -39,7 +39,7 @@ def test_agrees_with_the_reference(shared, method):
         Variant(bind(VarAuxiliary(), NK3_DATA.columns)),
     )
     outcome = WaldTest(recovery, variant, ReferenceDates()).of(NK3_DATA.to_numpy().T, Workers())
-    usual = Verdict(outcome, variant.auxiliary.names, recovery, np.empty(0), 0, None).conventional
+    usual = Verdict(outcome, variant.auxiliary.names, recovery, np.empty(0), None).conventional
     found = {
         "error_ar": [each.coefficients(outcome.recovered.matrix)[0] for each in recovery.processes],
         "innovation_std": outcome.recovered.innovations.std(axis=0, ddof=1),

@@ -40,7 +40,7 @@ def test_a_parameter_that_leans_on_a_weak_combination_has_its_full_standard_erro
 
 
 def test_an_estimate_at_the_edge_of_determinacy_says_so_and_what_to_match():
-    found = result(method="indirect", simulations=200)
+    found = result(method="indirect", simulations=200, auxiliary={"kind": "var"})
     value = found.table("parameters").set_index("name")["estimate"]
     assert value["phi_pi"] + (1 - 0.99) * value["phi_y"] / value["kappa"] < 1.001
     warnings = " ".join(found.summary["warnings"])

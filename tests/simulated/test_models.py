@@ -24,7 +24,8 @@ from wold.core.errors import InputError
 from wold.core.indirect.auxiliary.base import bind
 from wold.core.indirect.auxiliary.garch import GarchAuxiliary
 from wold.core.indirect.auxiliary.regression import LogitAuxiliary, RegressionAuxiliary
-from wold.core.numerics.parallel import Stopped, Workers, stream
+from wold.core.indirect.draws import Draws
+from wold.core.numerics.parallel import Stopped, Workers
 
 MA_DATA = moving_average(np.random.default_rng(0))
 
@@ -35,7 +36,9 @@ def paths(text, frame=None, **settings):
 
 
 def numbers(simulations, steps, shocks):
-    return stream(1, "nonlinear", 0).standard_normal((simulations, steps, shocks)).T
+    draws = Draws(1, "nonlinear", steps, simulations, width=128)
+    chunks = [draws.normals(chunk, steps, shocks) for chunk in range(len(draws.chunks))]
+    return np.concatenate(chunks, axis=2).swapaxes(0, 1)
 
 
 @given(st.floats(-0.9, 0.9), st.integers(1, 140), st.integers(0, 5))
@@ -195,7 +198,11 @@ SMM = {"method": "smm", "moments": ["y", "y^2", "y*y(-1)"]}
             r"moments: .*singular: each of y and 2\*y \+ 1",
         ),
         (MA1, SMM | {"moments": ["y", "yy"]}, "moments, item 2, column 1: .* Did you mean 'y'"),
-        (MA1, SMM | {"moments": ["y", "y^2", "log(y)"]}, "The data give some features no value"),
+        (
+            MA1,
+            SMM | {"moments": ["y", "y^2", "log(y)"]},
+            "moments: The auxiliary model cannot be fitted to the data",
+        ),
         (MA1, SMM | {"simulations": 100_000}, "simulations: That is .* numbers"),
         (MA1, {"method": "sml"}, "the past of e is not in the data. Use smm or indirect"),
         (MA1, {"method": "nls"}, "The past of e depends on shocks"),

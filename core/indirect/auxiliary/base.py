@@ -6,7 +6,7 @@ Samples are arrays [series, row, sample], where a row is a date or an individual
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol, cast
 
 import numpy as np
 
@@ -67,6 +67,11 @@ class Bound:
         names = self.whole.names
         return tuple(names[row] for row in self.rows)
 
+    @property
+    def rough(self) -> bool:
+        """Whether a feature jumps as the samples move."""
+        return bool(getattr(self.whole, "rough", False))
+
     def features(self, samples: Array) -> Array:
         with np.errstate(all="ignore"):
             return self.whole.features(samples)[self.rows]
@@ -76,9 +81,7 @@ class Bound:
         return self.features(np.ascontiguousarray(data[..., None], float))[:, 0]
 
     def scores_at(self, data: Array) -> "Bound":
-        if (scores_at := getattr(self.whole, "scores_at", None)) is None:
-            raise InputError("This auxiliary model has no scores. Match its parameters, or choose a VAR.")
-        return replace(self, whole=scores_at(data))
+        return replace(self, whole=cast(Any, self.whole).scores_at(data))
 
 
 def bind(settings: AuxiliarySettings, observed: Sequence[str]) -> Bound:

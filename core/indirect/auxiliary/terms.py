@@ -122,6 +122,10 @@ class Described:
     def series(self) -> tuple[str, ...]:
         return self.columns.series
 
+    @property
+    def rough(self) -> bool:
+        return self.columns.rough
+
     def features(self, samples: Array) -> Array:
         return self.estimates(self.columns.of(samples, self.least_rows))
 

@@ -13,6 +13,7 @@ from wold.core.indirect.auxiliary.cross_products import cross_products, sweep
 from wold.core.indirect.draws import Draws
 from wold.core.indirect.linear.recovery import Recovered
 from wold.core.indirect.linear.subject import Solved
+from wold.core.inference.distance import finish
 from wold.core.inference.maximum import Maximum, search
 from wold.core.inference.newton import Batched
 from wold.core.inference.region import Region
@@ -49,12 +50,7 @@ class Likelihood:
 
     def maximum(self, data: Array, region: Region, workers: Workers) -> Maximum:
         """The nearest to the model's own values."""
-        steps = search(self.of(data, workers), region, self.free)
-        try:
-            while True:
-                next(steps)
-        except StopIteration as end:
-            return end.value
+        return finish(search(self.of(data, workers), region, self.free))
 
     def ratios(self, samples: Array, lags: int, workers: Workers) -> Array:
         """Twice the log likelihood of a VAR less that of the model as it stands, for each sample."""

@@ -101,9 +101,7 @@ class Recovery:
         given, layout, program = self.solved.process, self.layout, self.program
         if data.shape[1] < layout.first + 2 * len(data) + 5:
             raise InputError(f"{data.shape[1]} periods are too few to recover the errors from.", "errors")
-        gaps = np.ascontiguousarray(
-            data.T - given.level - np.outer(np.arange(1, data.shape[1] + 1), given.slope)
-        )
+        gaps = self._gaps(data)
         forecasts: Array = np.zeros((len(data), len(data)))
         if self.method == "liml":
             forecasts = _projection(gaps[:-1].T @ gaps[:-1], gaps[:-1].T @ gaps[1:])
@@ -135,11 +133,32 @@ class Recovery:
             matrix, errors, innovations, replace(given, loading=loading, innovations=pool, from_rest=True)
         )
 
+    def cautions(self, data: Array) -> tuple[str, ...]:
+        """No feature shows the series' levels, yet they pass into errors that are fitted without a constant."""
+        gaps = self._gaps(data)
+        far = np.array(self.solved.process.observed)[np.abs(gaps.mean(axis=0)) > gaps.std(axis=0)]
+        if self.detrend != "none" or not far.size:
+            return ()
+        return (
+            f"On average, {listing(far)} {'lies' if far.size == 1 else 'lie'} far from the steady state, which counts "
+            'against the model. To test its dynamics alone, set detrend = "constant".',
+        )
+
+    def _gaps(self, data: Array) -> Array:
+        """[date, observed], from the steady state and its trends."""
+        given = self.solved.process
+        return np.ascontiguousarray(
+            data.T - given.level - np.outer(np.arange(1, data.shape[1] + 1), given.slope)
+        )
+
     def as_truth(self, recovered: Recovered) -> Process:
         """The fitted model as a source of data: not from rest, and with no mean in a shock unless it is a drift."""
         pool = recovered.process.innovations
         assert pool is not None
-        means = np.where(self.layout.permanent, 0, pool.mean(axis=0))
+        # Noise alone makes a mean look like a drift, which would leave the pseudo-samples too easy to fit.
+        means = pool.mean(axis=0)
+        drifts = np.sign(means) * np.sqrt(np.maximum(means**2 - pool.var(axis=0, ddof=1) / len(pool), 0))
+        means -= drifts * self.layout.permanent
         return replace(recovered.process, innovations=pool - means, from_rest=False)
 
 
@@ -154,6 +173,7 @@ def _permanent(solved: Solved) -> NDArray[np.bool_]:
 
 def _projection(own: Array, cross: Array) -> Array:
     """`(own⁻¹ cross)'`; NaN if there is none."""
-    work = np.hstack([own, cross]) / np.maximum(np.abs(own).max(axis=1, keepdims=True), 1e-300)
+    sizes = np.sqrt(np.maximum(np.diag(own), 1e-300))
+    work = np.hstack([own / sizes, cross]) / sizes[:, None]
     solved = eliminate(work)
-    return np.ascontiguousarray(work[:, len(own) :].T * (1.0 if solved else np.nan))
+    return np.ascontiguousarray(work[:, len(own) :].T / sizes * (1.0 if solved else np.nan))

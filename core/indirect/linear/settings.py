@@ -3,43 +3,27 @@
 from typing import Annotated, Literal
 
 from wold.core.equations.estimation.settings import EstimationSettings
+from wold.core.indirect import settings as common
 from wold.core.indirect.auxiliary.garch import GarchAuxiliary
 from wold.core.indirect.auxiliary.regression import RegressionAuxiliary
-from wold.core.indirect.auxiliary.time_series import TimeSeriesAuxiliary, VarAuxiliary
-from wold.core.indirect.falseness import USUAL_FALSENESS
+from wold.core.indirect.auxiliary.time_series import TimeSeriesAuxiliary
 from wold.core.indirect.linear.recovery import Detrend
-from wold.core.indirect.wald import Ends
-from wold.core.settings import Settings, about
+from wold.core.indirect.settings import GENERAL, LABORATORY, POWER, RESAMPLING, Test
+from wold.core.settings import about
 
 MAX_PERIODS = 20_000
 
 AnyAuxiliary = TimeSeriesAuxiliary | RegressionAuxiliary | GarchAuxiliary
-Test = Literal["wald", "wald_refit", "lr", "lr_refit", "wald_conventional", "wald_refit_conventional"]
-
-_ALL, _TEST, _ESTIMATOR = "Indirect inference", "Wald test", "Indirect estimator"
-_SAMPLE, _LABORATORY, _POWER = "Test of the data", "Laboratory", "Power"
-
-
-class Rival(Settings, frozen=True, kw_only=True):
-    """Another model file"""
-
-    file: Annotated[
-        str, about("File", "A model with the same observed variables, relative to the study.")
-    ] = ""
-    text: Annotated[str, about("Text", "The model itself; it comes before the file.", editor="none")] = ""
 
 
 class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
-    auxiliary: Annotated[
-        AnyAuxiliary,
-        about("Auxiliary model", "What describes the data and each simulated sample.", section=_ALL),
-    ] = VarAuxiliary()
+    auxiliary: Annotated[AnyAuxiliary | None, common.about_auxiliary("A VAR that suits the method")] = None
     simulations: Annotated[
         int | None,
         about(
             "Simulations",
             "Samples simulated for each test, or at each step of an estimate.",
-            section=_ALL,
+            section=GENERAL,
             blank="1,000; for bias, 100",
             ge=10,
             le=200_000,
@@ -52,7 +36,7 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
             "exact and liml: recover the errors from the data, refit their processes and resample them, with "
             "expectations from the model or from a VAR. given: every parameter as it stands, which is far more "
             "powerful if the error processes are part of the hypothesis.",
-            section=_ALL,
+            section=GENERAL,
             blank="exact in tests, given in estimates",
         ),
     ] = None
@@ -62,7 +46,7 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
             "Detrend the errors",
             "What to remove from each recovered stationary error. Unless set: a linear trend under liml, a "
             "constant if the model has a unit root, and otherwise nothing.",
-            section=_ALL,
+            section=GENERAL,
             advanced=True,
             blank="automatic",
         ),
@@ -72,72 +56,31 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
         about(
             "Fat tails",
             "Degrees of freedom of Student's t for the model's own shocks, with their variances kept.",
-            section=_ALL,
+            section=GENERAL,
             advanced=True,
             blank="Gaussian",
             gt=2,
         ),
     ] = None
-    trim: Annotated[
-        float,
-        about("Trim (per cent)", "Leave out the most volatile simulations.", section=_TEST, ge=0, le=25),
-    ] = 0.0
-    trim_ends: Annotated[
-        Ends, about("Trim at", "With both, as many of the calmest go too.", section=_TEST, advanced=True)
-    ] = "top"
+    trim: common.Trim = 0.0
+    trim_ends: common.TrimEnds = "top"
     leave_out: Annotated[
         tuple[str, ...],
         about(
             "Dates not resampled",
             "Crisis dates, or ranges of them, whose innovations are never drawn.",
-            section=_SAMPLE,
+            section=RESAMPLING,
             editor="lines",
             blank="2008Q4..2009Q2",
         ),
     ] = ()
-    calibration: Annotated[
-        int,
-        about(
-            "Calibration samples",
-            "The whole test is repeated on this many samples from the fitted model, to give the p-value its "
-            "right size. With 0 there is only the conventional p-value, which can be far off.",
-            section=_SAMPLE,
-            ge=0,
-            le=100_000,
-        ),
-    ] = 199
-    matching: Annotated[
-        Literal["wald", "parameters", "scores"],
-        about(
-            "Matching",
-            "wald: minimise the Wald statistic of the auxiliary model's parameters, whose weights move with the "
-            "model's. parameters: hold the weights during each search. scores: as wald, of a VAR's scores.",
-            section=_ESTIMATOR,
-        ),
-    ] = "wald"
-    samples: Annotated[
-        int | None,
-        about(
-            "Samples",
-            "Replications: samples from the true model, each of which plays the data.",
-            section=_LABORATORY,
-            blank="1,000; for bias, 200",
-            ge=1,
-            le=10_000_000,
-        ),
-    ] = None
+    calibration: common.Calibration = None
+    matching: common.Matched = "wald"
+    samples: common.Samples = None
     periods: Annotated[
-        int, about("Periods", "The length of each sample.", section=_LABORATORY, ge=10, le=MAX_PERIODS)
+        int, about("Periods", "The length of each sample.", section=LABORATORY, ge=10, le=MAX_PERIODS)
     ] = 200
-    falseness: Annotated[
-        tuple[float, ...],
-        about(
-            "Falseness (per cent)",
-            "How far the parameters are moved, alternately down and up. At 0 the rejection rate is the size.",
-            section=_POWER,
-            max_length=40,
-        ),
-    ] = USUAL_FALSENESS
+    falseness: common.Falseness = common.USUAL_FALSENESS
     tests: Annotated[
         tuple[Test, ...],
         about(
@@ -145,39 +88,20 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
             "wald and lr hold every parameter fixed; the refit forms refit the error processes on each sample. "
             "The conventional forms are not calibrated.",
             pick="test",
-            section=_POWER,
+            section=POWER,
             blank="wald, wald_refit and lr",
         ),
     ] = ()
-    alternatives: Annotated[
-        dict[str, AnyAuxiliary],
-        about("Other auxiliary models", "To compare power with, by name.", section=_POWER, editor="named"),
-    ] = {}  # noqa: RUF012
-    rival: Annotated[
-        Rival | None,
-        about(
-            "Mis-specified model",
-            "Tested on the true model's samples, as is each experiment that replaces equations.",
-            section=_POWER,
-            blank="Experiments only",
-        ),
-    ] = None
-    fit_rivals: Annotated[
-        bool,
-        about(
-            "Fit mis-specified models first",
-            "Give their estimated parameters the values most likely on a long sample of the true model.",
-            section=_POWER,
-            advanced=True,
-        ),
-    ] = True
+    alternatives: Annotated[dict[str, AnyAuxiliary], common.ALTERNATIVES] = {}  # noqa: RUF012
+    rival: common.Misspecified = None
+    fit_rivals: common.FitRivals = True
     falsified: Annotated[
         tuple[str, ...],
         about(
             "Parameters moved",
             "In this order, the first down.",
             pick="movable",
-            section=_POWER,
+            section=POWER,
             advanced=True,
             blank="all",
         ),

@@ -1,7 +1,6 @@
 """Least squares and maximum likelihood, with expectations and densities either written out or simulated."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from wold.core.equations.reading.bare import mentions
 from wold.core.equations.residuals import Dated
 from wold.core.errors import InputError, listing, within
+from wold.core.indirect.draws import Draws
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Unknowns
 from wold.core.indirect.nonlinear.gmm import equation_errors
 from wold.core.indirect.nonlinear.problem import Problem
@@ -54,53 +54,52 @@ class LeastSquares:
             draws = _draws(problem, list(errors.values()))
         self.errors = tuple(errors)
         self.explained = tuple(name for name in errors if name in problem.observed)
-        self.posed = problem.pose(
-            list(errors.values()), "given", draws, [Dated(n, 0) for n in self.explained]
-        )
-        self.unknowns = problem.parameters.unknowns(self.posed.free)
-        self.kind, self.lags, self._words = kind_of_errors(settings, _enough(self.posed.runner), "robust")
+        self.runner = problem.runner(list(errors.values()), "given", [Dated(n, 0) for n in self.explained])
+        self.draws = self.runner.draws(draws)
+        self.unknowns = problem.parameters.unknowns(self.runner.free)
+        self.kind, self.lags, self._words = kind_of_errors(settings, _enough(self.runner), "robust")
 
-    def residuals(self, runner: Runner, point: Array, draws: Sequence[Array]) -> tuple[Array, Array]:
+    def residuals(self, point: Array, draws: Draws, workers: Workers) -> tuple[Array, Array]:
         """[equation, observation], and the variance that simulation adds to each."""
-        errors = runner.run(point, draws)
+        errors = self.runner.run(point, draws, workers)
         count = errors.shape[2]
         return errors.mean(axis=2), errors.var(axis=2) / max(count - 1, 1)
 
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
-        runner, unknowns = replace(self.posed.runner, seed=seed, workers=workers), self.unknowns
-        draws, rows = runner.draws(0), len(runner.sample)
+        runner, unknowns = self.runner, self.unknowns
+        draws, rows = self.draws.seeded(seed), len(runner.sample)
         with np.errstate(all="ignore"):
-            residuals = self.residuals(runner, unknowns.start, draws)[0]
+            residuals = self.residuals(unknowns.start, draws, workers)[0]
         require_finite(
             residuals, [f"the error of {name}" for name in self.errors], runner.sample, self.settings.place
         )
         scales = np.empty((len(residuals), 1))
 
-        def shares(point: Array, numbers: Sequence[Array] = draws) -> tuple[Array, Array]:
+        def shares(point: Array, numbers: Draws = draws) -> tuple[Array, Array]:
             """The terms, and each observation's part of the criterion."""
-            errors, noise = self.residuals(runner, point, numbers)
+            errors, noise = self.residuals(point, numbers, workers)
             return (errors / scales).ravel(), ((errors**2 - noise) / scales**2).sum(axis=0)
 
         def criterion(point: Array) -> Array:
             terms, parts = shares(point)
             return np.append(terms, parts.sum())
 
-        log, rng, point, rough = Log(unknowns), stream(seed, "search"), unknowns.start, self.posed.rough
-        land = _landscape(criterion, unknowns, runner)
+        log, rng, point, rough = Log(unknowns), stream(seed, "search"), unknowns.start, runner.rough
+        land = _landscape(criterion, unknowns, draws, workers)
         # Each equation is weighted by its errors' variance at the last estimate.
         for round_ in range(2 if len(residuals) == 1 else 3):
             spread = np.sqrt(np.mean(residuals**2, axis=1, keepdims=True))
             scales[:] = np.maximum(spread, 1e-7 * scales) if round_ else np.where(spread > 0, spread, 1.0)
-            starts, tolerance = 1 if round_ else self.settings.starts, 1e-6 if runner.simulations else 1e-13
+            starts, tolerance = 1 if round_ else self.settings.starts, 1e-6 if draws.count else 1e-13
             descent = minimise(land, land.begin(point, rough), tolerance, starts, rng)
             low = yield from log.follow(descent, "Least squares", 1 - 0.3**round_, 1 - 0.3 ** (round_ + 1))
-            point, rough, residuals = low.point, low.rough, self.residuals(runner, low.point, draws)[0]
+            point, rough, residuals = low.point, low.rough, self.residuals(low.point, draws, workers)[0]
 
-        def slopes(numbers: Sequence[Array]) -> Array:
+        def slopes(numbers: Draws) -> Array:
             return _slopes(replace(land, criterion=lambda at: np.concatenate(shares(at, numbers))), low)
 
         terms, scores = np.split(slopes(draws), [residuals.size])
-        other = slopes(runner.draws(1))[: residuals.size] if runner.simulations else terms
+        other = slopes(draws.other("noise"))[: residuals.size] if draws.count else terms
         rank = Rank.of((terms + other) / 2, low, unknowns.region, (terms - other).T @ (terms - other) / 24)
         meat = long_run(scores / 2, self.lags)
         if self.kind == "classical":
@@ -118,12 +117,12 @@ class LeastSquares:
             rank,
             low.converged,
             {"sum_of_squares": float(np.sum(residuals**2))},
-            _note(self._words, runner),
+            _note(self._words, draws.count),
         )
 
 
 class Likelihood:
-    """Under sml each density is a mean over draws, and its log is corrected for the bias that this leaves."""
+    """Under sml each density is a mean over pairs of opposite draws, with the bias of its log corrected."""
 
     def __init__(self, problem: Problem) -> None:
         settings, recursion = problem.settings, problem.recursion
@@ -140,38 +139,40 @@ class Likelihood:
                     "over shocks of the same period, or else smm or indirect."
                 )
         draws = _draws(problem, [value]) if settings.method == "sml" else 0
-        self.posed = problem.pose([value], "given", draws)
-        self.unknowns = problem.parameters.unknowns(self.posed.free)
-        self.kind, self.lags, self._words = kind_of_errors(settings, _enough(self.posed.runner), "classical")
+        self.runner = problem.runner([value], "given")
+        self.draws = self.runner.draws(draws and max(math.ceil(draws / 2), 2))
+        self.unknowns = problem.parameters.unknowns(self.runner.free)
+        self.kind, self.lags, self._words = kind_of_errors(settings, _enough(self.runner), "classical")
 
-    def log_densities(self, runner: Runner, point: Array, draws: Sequence[Array]) -> Array:
-        logs = runner.run(point, draws)[0]
-        if (count := logs.shape[1]) == 1:
+    def log_densities(self, point: Array, draws: Draws, workers: Workers) -> Array:
+        logs = self.runner.run(point, draws, workers)[0]
+        if not (count := draws.count):
             return logs[:, 0]
+        opposite = self.runner.run(point, draws.opposite, workers)[0]
         with np.errstate(all="ignore"):
-            top = logs.max(axis=1)
-            weights = np.exp(np.subtract(logs, top[:, None], out=logs), out=logs)
+            top = np.maximum(logs.max(axis=1), opposite.max(axis=1))
+            weights = np.exp(logs - top[:, None]) + np.exp(opposite - top[:, None])
             total, squared = weights.sum(axis=1), np.einsum("ts,ts->t", weights, weights)
-            found = top + np.log(total / count) + (count * squared / total**2 - 1) / (2 * (count - 1))
+            found = top + np.log(total / (2 * count)) + (count * squared / total**2 - 1) / (2 * (count - 1))
         return np.where(top == -np.inf, top, found)
 
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
-        runner, unknowns = replace(self.posed.runner, seed=seed, workers=workers), self.unknowns
-        draws, log = runner.draws(0), Log(unknowns)
-        first = self.log_densities(runner, unknowns.start, draws)
-        missed = runner.simulations and self.posed.rough and np.isneginf(first).any()
+        runner, unknowns = self.runner, self.unknowns
+        draws, log = self.draws.seeded(seed), Log(unknowns)
+        first = self.log_densities(unknowns.start, draws, workers)
+        missed = draws.count and runner.rough and np.isneginf(first).any()
         advice = "No draw matches it. Use more draws, or write the probability given the other shocks, with normcdf."
         require_finite(first[None], ["the log density"], runner.sample, self.place, advice if missed else "")
 
-        def landscape(numbers: Sequence[Array]) -> Landscape:
+        def landscape(numbers: Draws) -> Landscape:
             def criterion(point: Array) -> Array:
-                logs = self.log_densities(runner, point, numbers)
+                logs = self.log_densities(point, numbers, workers)
                 return np.append(logs, -2 * logs.sum())
 
-            return _landscape(criterion, unknowns, runner)
+            return _landscape(criterion, unknowns, draws, workers)
 
         land = landscape(draws)
-        start = land.begin(unknowns.start, self.posed.rough)
+        start = land.begin(unknowns.start, runner.rough)
         start = rescaled(land, start, len(first) / 2)  # far off, steps by the scores are of no use
         descent = minimise(land, start, 1e-5, self.settings.starts, stream(seed, "search"))
         low = yield from log.follow(descent, "Likelihood", 0.0, 0.9)
@@ -181,8 +182,8 @@ class Likelihood:
         rank, inverse = Rank.of(scores, low, unknowns.region), None
         if not low.rough and (inverse := _inverse_hessian(land, low, rank)) is not None:
             low, scores = _polished(land, low, inverse, scores)
-            inverse = inverse if runner.simulations else _inverse_hessian(land, low, rank)
-        other = _slopes(landscape(runner.draws(1)), low)[:-1] if runner.simulations else scores
+            inverse = inverse if draws.count else _inverse_hessian(land, low, rank)
+        other = _slopes(landscape(draws.other("noise")), low)[:-1] if draws.count else scores
         noise, cautions = (scores - other).T @ (scores - other) / 2, []
         if inverse is None:
             information = (scores.T @ other + other.T @ scores) / 2
@@ -196,7 +197,7 @@ class Likelihood:
         else:
             spread = inverse @ long_run(scores, self.lags) @ inverse
         statistics = {"log_likelihood": -low.value / 2}
-        note = _note(self._words, runner)
+        note = _note(self._words, 2 * draws.count)
         return Estimate(
             unknowns, low.point, log.trace, spread, rank, low.converged, statistics, note, tuple(cautions)
         )
@@ -227,9 +228,9 @@ def _polished(land: Landscape, low: Low, inverse: Array, scores: Array) -> tuple
     return low, scores
 
 
-def _landscape(criterion: Criterion, unknowns: Unknowns, runner: Runner) -> Landscape:
-    land = Landscape(criterion, unknowns.region, runner.workers)
-    return replace(land, leeway=SIMULATION_LEEWAY) if runner.simulations else land
+def _landscape(criterion: Criterion, unknowns: Unknowns, draws: Draws, workers: Workers) -> Landscape:
+    land = Landscape(criterion, unknowns.region, workers)
+    return replace(land, leeway=SIMULATION_LEEWAY) if draws.count else land
 
 
 def _slopes(land: Landscape, low: Low) -> Array:
@@ -294,8 +295,5 @@ def _enough(runner: Runner) -> Sample:
     return runner.sample
 
 
-def _note(words: str, runner: Runner) -> str:
-    noise = (
-        f", and count the noise of {runner.simulations:,} draws an observation" if runner.simulations else ""
-    )
-    return f"Standard errors are {words}{noise}."
+def _note(words: str, draws: int) -> str:
+    return f"Standard errors are {words}{f', and count the noise of {draws:,} draws an observation' * bool(draws)}."

@@ -63,8 +63,8 @@ class Gmm:
         errors = equation_errors(problem, used)
         self.settings, self.errors, self.instruments = settings, tuple(errors), tuple(instruments.values())
         self.names = tuple(f"{e} × {z}" if z != "1" else e for e in self.errors for z in self.instruments)
-        self.posed = problem.pose([*errors.values(), *instruments], "given")
-        self.unknowns, sample = problem.parameters.unknowns(self.posed.free), self.posed.runner.sample
+        self.runner = problem.runner([*errors.values(), *instruments], "given")
+        self.unknowns, sample = problem.parameters.unknowns(self.runner.free), self.runner.sample
         if len(self.names) < len(free := self.unknowns.names):
             raise InputError(
                 f"There are fewer moment conditions than parameters: {counted(len(self.names), 'condition')} cannot "
@@ -82,11 +82,11 @@ class Gmm:
         self.kind, self.lags, self._words = kind_of_errors(
             settings, sample, "hac" if sample.dated else "robust"
         )
-        self._zeros = self.posed.runner.draws(0)
+        self._zeros = self.runner.draws(0)
 
     def parts(self, point: Array) -> tuple[Array, Array]:
         """The errors and the instruments, each [name, observation]."""
-        found = self.posed.runner.run(point, self._zeros)[..., 0]
+        found = self.runner.run(point, self._zeros, Workers())[..., 0]
         return found[: len(self.errors)], found[len(self.errors) :]
 
     def sums(self, point: Array) -> Array:
@@ -103,13 +103,13 @@ class Gmm:
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
         from scipy.special import chdtrc
 
-        settings, unknowns, sample = self.settings, self.unknowns, self.posed.runner.sample
+        settings, unknowns, sample = self.settings, self.unknowns, self.runner.sample
         errors, instruments = self.parts(unknowns.start)
         require_finite(instruments, self.instruments, sample, "instruments")
         require_finite(errors, self.errors, sample, settings.place)
         alike = _whitener(instruments @ instruments.T, self.instruments, "instruments")
         whitener = np.kron(np.eye(len(errors)), alike) / (np.sqrt(np.mean(errors**2)) or 1.0)
-        log, rng, point, rough = Log(unknowns), stream(seed, "search"), unknowns.start, self.posed.rough
+        log, rng, point, rough = Log(unknowns), stream(seed, "search"), unknowns.start, self.runner.rough
         settled = not settings.iterated
         for round_ in range(_MOST_ROUNDS if settings.iterated else 2):
             land = self._landscape(whitener, workers)

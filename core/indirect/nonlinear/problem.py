@@ -1,8 +1,7 @@
 """A nonlinear model set against its data: what every method starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
 
 from wold.core.data.series import Dataset
 from wold.core.equations.estimation.observations import with_exogenous
@@ -10,35 +9,15 @@ from wold.core.equations.model_file import ModelFile
 from wold.core.equations.reading.bare import mentions
 from wold.core.equations.residuals import Dated
 from wold.core.errors import InputError, listing, unknown, within
-from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
 from wold.core.indirect.nonlinear.parameters import Parameters
-from wold.core.indirect.nonlinear.recursion import Mode, Recursion, definitions
+from wold.core.indirect.nonlinear.recursion import Mode, Program, Recursion, definitions
 from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.sample import take_sample, without_data
 from wold.core.indirect.nonlinear.settings import UNESTIMATED, NonlinearSettings
 from wold.core.language.tree import Binary, Call, Name, Node
-from wold.core.numerics.parallel import Workers
 
 DEFAULT_PERIODS = 200
 _BURN_IN = 200
-
-
-@dataclass(frozen=True, eq=False)
-class Posed:
-    runner: Runner
-    free: tuple[str, ...]
-    rough: bool
-    notes: tuple[str, ...]
-
-
-class Estimator(Protocol):
-    @property
-    def posed(self) -> Posed: ...
-
-    @property
-    def unknowns(self) -> Unknowns: ...
-
-    def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]: ...
 
 
 class Problem:
@@ -51,6 +30,7 @@ class Problem:
             self.parameters = Parameters(model, settings)
         self.variables = tuple(defined)
         self.observable = tuple(name for name in defined if name in dataset)
+        self.outside = tuple(name for name in dataset if name not in defined)
         listed = settings.observed or tuple(name for name in model.observed if name in defined)
         for name in listed:
             if name not in self.observable:
@@ -80,9 +60,16 @@ class Problem:
                 "method",
             )
 
-    def pose(
-        self, outputs: Sequence[int], mode: Mode, simulations: int = 0, columns: Sequence[Dated] = ()
-    ) -> Posed:
+    @cached_property
+    def free_program(self) -> Program:
+        """Of the observed variables, running freely."""
+        self.require_observed()
+        with within(self.settings.place):
+            return self.recursion.program(
+                [self.recursion.variable(name, "free") for name in self.observed], "free"
+            )
+
+    def runner(self, outputs: Sequence[int], mode: Mode, columns: Sequence[Dated] = ()) -> Runner:
         """The program for these outputs, on a sample that also has `columns`."""
         settings, recursion, parameters = self.settings, self.recursion, self.parameters
         with within(settings.place):
@@ -94,24 +81,31 @@ class Problem:
             unbroken = bool(program.latent_states or (free_running and len(program.code.anchors)))
             sample = take_sample(needed, self.dataset, settings.sample, unbroken)
         scales = self._scales() if settings.method not in ("gmm", "nls", "sls") else []
-        used = [
-            name for name in program.parameters if settings.method not in ("gmm", "nls") or " " not in name
-        ]
+        used = self._used(program)
         free = () if settings.method in UNESTIMATED else parameters.choose(used, scales)
         parameters.require_values(used, free)
-        span = f", {sample.place(0)} to {sample.place(len(sample) - 1)}" * sample.dated
-        notes = [f"{len(sample):,} observations{span}."]
-        notes = [*notes * (sample.origin is not None), *sample.notes]
-        if 0 < len(self.observed) < len(self.variables):
-            notes.append(f"Observed: {listing(self.observed, most=6)}.")
-        if free and (held := [name for name in used if name not in free]):
-            notes.append(f"Held fixed: {listing((f'{n} = {parameters.values[n]:g}' for n in held), most=6)}.")
         burn = _BURN_IN if settings.burn_in is None else settings.burn_in
         burn *= free_running and bool(program.latent_states)
-        runner = Runner(
-            program, sample, parameters.values, free, simulations, self.substeps, burn, not free_running
-        )
-        return Posed(runner, free, recursion.is_rough(outputs, mode, free), tuple(notes))
+        rough = recursion.is_rough(outputs, mode, free)
+        return Runner(program, sample, parameters.values, free, self.substeps, burn, not free_running, rough)
+
+    def notes(self, runner: Runner) -> list[str]:
+        sample = runner.sample
+        span = f", {sample.place(0)} to {sample.place(len(sample) - 1)}" * sample.dated
+        notes = [*[f"{len(sample):,} observations{span}."] * (sample.origin is not None), *sample.notes]
+        if 0 < len(self.observed) < len(self.variables):
+            notes.append(f"Observed: {listing(self.observed, most=6)}.")
+        if runner.free and (held := [name for name in self._used(runner.program) if name not in runner.free]):
+            notes.append(f"Held fixed: {listing((f'{n} = {runner.values[n]:g}' for n in held), most=6)}.")
+        return notes
+
+    def _used(self, program: Program) -> list[str]:
+        """Where shocks are at zero, their sizes and correlations are not."""
+        return [
+            name
+            for name in program.parameters
+            if self.settings.method not in ("gmm", "nls") or " " not in name
+        ]
 
     def _scales(self) -> list[str]:
         """The shocks whose size only their s.d. can set: they move an observed or persistent variable, outside any

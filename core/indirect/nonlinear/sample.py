@@ -33,6 +33,11 @@ class Sample:
         return self.origin is not None and self.origin.frequency is not Frequency.UNDATED
 
     @cached_property
+    def size(self) -> float:
+        """Of the largest value, or one if that is more."""
+        return float(np.abs(self.values).max(initial=1.0))
+
+    @cached_property
     def axis(self) -> Axis:
         if self.origin is None:
             return Axis("period", tuple(range(1, len(self) + 1)), caption="period")

@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.settings import ModelSettings
+from wold.core.indirect import settings as common
 from wold.core.indirect.auxiliary.garch import GarchAuxiliary
 from wold.core.indirect.auxiliary.regression import LogitAuxiliary, RegressionAuxiliary
 from wold.core.indirect.auxiliary.time_series import TimeSeriesAuxiliary
-from wold.core.indirect.falseness import USUAL_FALSENESS
 from wold.core.settings import about
 
 Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect", "wald", "power", "bias"]
@@ -40,7 +40,9 @@ ONLY_UNDER: dict[str, tuple[str, ...]] = {
     "burn_in": ("simulate", "wald", *MATCHED, *EXPERIMENTS),
     "periods": ("simulate", *EXPERIMENTS),
     "samples": EXPERIMENTS,
-    "falseness": ("power",),
+    "calibration": MATCHED,
+    **dict.fromkeys(("trim", "trim_ends"), ("wald", "power")),
+    **dict.fromkeys(("falseness", "alternatives", "rival", "fit_rivals"), ("power",)),
 }
 """The methods under which a setting counts; any that is not here counts under all."""
 
@@ -91,21 +93,12 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
         ),
     ] = ()
     auxiliary: Annotated[
-        AnyAuxiliary | None,
-        about(
-            "Auxiliary model",
-            "Fitted alike to the data and to each simulated sample.",
-            blank="Regressions on lags and exogenous series",
-        ),
+        AnyAuxiliary | None, common.about_auxiliary("Regressions on lags and exogenous series")
     ] = None
-    matching: Annotated[
-        Literal["parameters", "scores", "wald"],
-        about(
-            "Match",
-            "The auxiliary model's estimates; its scores at the data's estimates, which is quicker; or the "
-            "estimates by the least Wald statistic, whose weights follow the parameters.",
-        ),
-    ] = "parameters"
+    trim: common.Trim = 0.0
+    trim_ends: common.TrimEnds = "top"
+    matching: common.Matched = "parameters"
+    calibration: common.Calibration = None
     simulations: Annotated[
         int | None,
         about(
@@ -131,24 +124,11 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
         int | None,
         about("Periods", "The length of each simulation.", blank="as the data, or 200", ge=2, le=1_000_000),
     ] = None
-    samples: Annotated[
-        int | None,
-        about(
-            "Samples",
-            "Replications, each of which plays the data.",
-            blank="1,000; for bias, 200",
-            ge=1,
-            le=10_000_000,
-        ),
-    ] = None
-    falseness: Annotated[
-        tuple[float, ...],
-        about(
-            "Falseness (per cent)",
-            "How far the ticked parameters are moved, alternately down and up.",
-            max_length=40,
-        ),
-    ] = USUAL_FALSENESS
+    samples: common.Samples = None
+    falseness: common.Falseness = common.USUAL_FALSENESS
+    alternatives: Annotated[dict[str, AnyAuxiliary], common.ALTERNATIVES] = {}  # noqa: RUF012
+    rival: common.Misspecified = None
+    fit_rivals: common.FitRivals = True
     sample: Annotated[
         tuple[str, str] | None,
         about(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from wold.core.data.series import Dataset, Series
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.reading.bare import mentions
 from wold.core.errors import InputError, unknown, within
-from wold.core.indirect.nonlinear.paths import Paths
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.recursion import definitions
 from wold.core.indirect.nonlinear.sample import Sample
-from wold.core.indirect.nonlinear.settings import NonlinearSettings
+from wold.core.indirect.nonlinear.settings import Method, NonlinearSettings
+from wold.core.indirect.nonlinear.simulator import Paths
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import replace as with_settings
@@ -32,6 +33,17 @@ class Stage:
 
     def problem(self, method: str, **changes: Any) -> Problem:
         return Problem(with_settings(self.settings, method=method, **changes), self.model, self.dataset)
+
+    def rival(self, folder: Path) -> Problem | None:
+        """The mis-specified model, with the same observed variables."""
+        own = self.settings
+        if not (own.rival and (own.rival.file or own.rival.text)):
+            return None
+        shared = {key: getattr(own, key) for key in ("observed", "sample", "substeps", "burn_in")}
+        method: Method = "indirect" if own.fit_rivals else "wald"
+        settings = NonlinearSettings(file=own.rival.file, text=own.rival.text, method=method, **shared)
+        with within("rival"):
+            return Problem(settings, settings.read(folder, self.dataset), self.dataset)
 
     def playing(self, names: Sequence[str], values: Array, sample: Sample) -> "Stage":
         """With `values` [name, row] in place of those series' own, on the rows of the sample."""

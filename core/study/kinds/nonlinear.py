@@ -8,20 +8,19 @@ from typing import Annotated, Any
 
 from wold.core.data.series import Dataset
 from wold.core.errors import InputError
-from wold.core.indirect.estimate import Estimate
 from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
-from wold.core.indirect.nonlinear.matcher import GivenTest, Matcher
-from wold.core.indirect.nonlinear.paths import Paths
-from wold.core.indirect.nonlinear.problem import Estimator, Posed, Problem
-from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED, UNESTIMATED, NonlinearSettings
+from wold.core.indirect.nonlinear.problem import Problem
+from wold.core.indirect.nonlinear.runner import Runner
+from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED, NonlinearSettings
+from wold.core.indirect.nonlinear.simulator import Paths
 from wold.core.indirect.nonlinear.stage import set_stage
-from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
-from wold.core.study.methods.indirect.nonlinear import BiasLaboratory, PowerLaboratory
-from wold.core.study.outputs.matching import verdict
-from wold.core.study.outputs.nonlinear import NonlinearFit, nonlinear_outputs
+from wold.core.study.methods.indirect.nonlinear import Job, Matcher, bias_job, power_job, wald_job
+from wold.core.study.methods.indirect.steps import search_steps
+from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS
+from wold.core.study.outputs.nonlinear import Estimator, NonlinearFit, direct_outputs, path_outputs
 from wold.core.study.plan import Fit, LazyNames, Output, Progress
 from wold.core.study.prose.equations import describe_equations
 from wold.core.study.prose.simulation import INDIRECT, simulation_prose
@@ -57,90 +56,79 @@ class Nonlinear(NonlinearSettings, frozen=True, kw_only=True, tag_field="kind", 
             raise InputError(
                 "A nonlinear model has no experiments. Copy the model, and change the copy.", "experiments"
             )
+        model = self.read(folder, dataset)
         if self.method in EXPERIMENTS:
-            stage, paths = set_stage(self, self.read(folder, dataset), dataset)
-            laboratory = (PowerLaboratory if self.method == "power" else BiasLaboratory)(stage)
-            return NonlinearPlan(laboratory.problem, laboratory.posed, None, paths, laboratory=laboratory)
-        problem = Problem(self, self.read(folder, dataset), dataset)
-        if self.method in UNESTIMATED:
-            test = GivenTest(problem) if self.method == "wald" else None
+            stage, paths = set_stage(self, model, dataset)
+            problem = stage.problem("indirect")
+            job = power_job(stage, problem, folder) if self.method == "power" else bias_job(stage, problem)
+            return NonlinearPlan(stage.settings, problem, job.simulator.runner, job.outputs, paths, job=job)
+        problem = Problem(self, model, dataset)
+        if self.method == "simulate":
             paths = Paths(problem)
-            return NonlinearPlan(problem, test.features.posed if test else paths.posed, None, paths, test)
-        estimator = _ESTIMATORS[self.method](problem)
-        return NonlinearPlan(
-            problem, estimator.posed, estimator, Paths(problem) if self.method in MATCHED else None
-        )
+            return NonlinearPlan(self, problem, paths.runner, path_outputs(True), paths)
+        if self.method == "wald":
+            job = wald_job(problem)
+            outputs = (*job.outputs, *path_outputs(False))
+            return NonlinearPlan(self, problem, job.simulator.runner, outputs, Paths(problem), job=job)
+        estimator, matched = _ESTIMATORS[self.method](problem), self.method in MATCHED
+        own = (*MATCHING_OUTPUTS, *path_outputs(False)) if matched else direct_outputs(self.method)
+        shown = Paths(problem) if matched else None
+        return NonlinearPlan(self, problem, estimator.runner, (*ESTIMATE_OUTPUTS, *own), shown, estimator)
 
 
 @dataclass(frozen=True, eq=False)
 class NonlinearPlan:
+    """It runs its estimator, or its job, or else only simulates its paths."""
+
+    settings: NonlinearSettings
     problem: Problem
-    posed: Posed
-    estimator: Estimator | None
+    runner: Runner
+    outputs: Sequence[Output]
     paths: Paths | None
-    test: GivenTest | None = None
-    laboratory: PowerLaboratory | BiasLaboratory | None = None
+    estimator: Estimator | None = None
+    job: Job | None = None
 
     @property
     def notes(self) -> Sequence[str]:
-        own = self.laboratory.notes if self.laboratory else ()
-        return [*self.posed.notes, *own, *self.problem.model.notes]
-
-    @property
-    def outputs(self) -> Sequence[Output]:
-        return nonlinear_outputs((self.laboratory.stage if self.laboratory else self.problem).settings.method)
+        return [
+            *self.problem.notes(self.runner),
+            *(self.job.notes if self.job else ()),
+            *self.problem.model.notes,
+        ]
 
     @property
     def choices(self) -> Mapping[str, Sequence[str]]:
-        problem, sample = self.problem, self.posed.runner.sample
-        described = self.estimator if isinstance(self.estimator, Matcher) else self.test or self.laboratory
-        outside = [name for name in problem.dataset if name not in problem.variables]
+        problem, sample = self.problem, self.runner.sample
+        described = self.estimator if isinstance(self.estimator, Matcher) else self.job
         return {
             "variable": problem.variables,
-            "observable": problem.variables if self.laboratory else problem.observable,
-            "described": (*problem.observed, *outside),
-            "estimated": self.posed.free,
-            "feature": described.features.auxiliary.whole.names if described else (),
+            "observable": problem.variables if self.settings.method in EXPERIMENTS else problem.observable,
+            "described": (*problem.observed, *problem.outside),
+            "estimated": self.runner.free,
+            "feature": described.auxiliary.whole.names if described else (),
             "period": LazyNames(lambda: list(sample.axis.names[:2000]) if sample.origin else []),
         }
 
     def describe(self, summary: Mapping[str, Any]) -> Description:
-        settings = (self.laboratory.stage if self.laboratory else self.problem).settings
+        settings = self.settings
         details = [*_details(settings), *simulation_prose(settings, summary)]
         return describe_equations(self, settings, self.problem.model, summary, _HOW[settings.method], details)
 
-    def fit(
-        self, seed: int, estimate: Estimate | None = None, finding: Verdict | None = None
-    ) -> NonlinearFit:
-        """With no estimate, at the values as they stand."""
-        return NonlinearFit(self.estimator, self.paths, estimate, seed, finding)
+    def fit(self, seed: int, summary: Mapping[str, Any] = {}, finding: Any = None) -> NonlinearFit:
+        rows = {"observations": len(self.runner.sample)} if self.estimator else {}
+        return NonlinearFit(self.estimator, self.paths, seed, {**rows, **summary}, finding)
 
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
         yield Progress(0.0, "Estimating" if self.estimator else "Simulating")
+        fit_of = partial(self.fit, seed)
         if self.estimator:
-            yield from self._search(self.estimator, seed, workers)
-        elif self.laboratory:
-            yield from self.laboratory.run(seed, workers)
-        elif self.test:
-            for count, finding in self.test.verdicts(seed, workers):
-                yield Progress(
-                    count / self.test.wanted, finding.headline, partial(self.fit, seed, None, finding)
-                )
+            yield from search_steps(self.estimator.estimate(seed, workers), fit_of)
+        elif self.job:
+            yield from self.job.steps(seed, fit_of, workers)
         else:
-            _, periods, count = self.fit(seed).simulated(workers).shape
-            yield Progress(1.0, f"{count:,} simulations of {periods:,} periods", partial(self.fit, seed))
-
-    def _search(self, estimator: Estimator, seed: int, workers: Workers) -> Iterator[Progress]:
-        steps = estimator.estimate(seed, workers)
-        while True:
-            try:
-                step = next(steps)
-            except StopIteration as end:
-                found: Estimate = end.value
-                break
-            yield Progress(step.done, step.text, partial(self.fit, seed, step.estimate))
-        status = found.warnings[0] if found.warnings else f"Converged. {verdict(found)}"
-        yield Progress(1.0, status.strip(), partial(self.fit, seed, found))
+            _, periods, count = fit_of().simulated(workers).shape
+            text = f"{count:,} simulations of {periods:,} periods"
+            yield Progress(1.0, text, partial(fit_of, {"simulations": count}))
 
     def adopt(self, fit: Fit) -> Fit | None:
         return None

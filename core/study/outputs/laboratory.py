@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wold.core.indirect.estimator import ESTIMATORS
+from wold.core.indirect.bias import ESTIMATORS
 from wold.core.indirect.experiment import Tally
 from wold.core.indirect.falseness import HELD
-from wold.core.indirect.linear.settings import Test
-from wold.core.indirect.linear.subject import Solved
 from wold.core.indirect.power import POOLED, TESTS, Rate, rejection_rate
+from wold.core.indirect.settings import Test
 from wold.core.indirect.wald import LEVEL
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -44,10 +43,10 @@ class PowerStudy:
     levels: tuple[float, ...]
     points: Array  # [level, parameter]
     solvable: Sequence[bool]
-    rivals: Mapping[str, Solved]
+    rivals: Mapping[str, Mapping[str, float]]  # their fitted parameters
     variants: Sequence[tuple[str, float]]  # the auxiliary model's name, and the per cent trimmed
     tests: tuple[Test, ...]
-    flaw: str = "has no unique stable solution"  # of a false model that cannot be tested
+    flaw: str  # of a false model that cannot be tested
     tally: Tally | None = None
 
     @cached_property
@@ -120,12 +119,8 @@ def power_against(fit: Any, options: NoOptions, workers: Workers) -> Table:
 
 
 def rival_parameters(fit: Any, options: NoOptions, workers: Workers) -> Table:
-    rows = [
-        (model, name, value)
-        for model, solved in fit.finding.rivals.items()
-        for name, value in zip(solved.subject.solver.free, solved.free, strict=True)
-    ]
-    note = "By maximum likelihood on a long sample of the true model. Other parameters are as given."
+    rows = [(model, *each) for model, values in fit.finding.rivals.items() for each in values.items()]
+    note = "The values that come closest to the true model. Other parameters are as given."
     return Table(
         "Mis-specified models as fitted", pd.DataFrame(rows, columns=["model", "name", "value"]), note
     )
@@ -171,17 +166,15 @@ def _note(study: PowerStudy) -> str:
 
 
 def power_outputs(alternatives: bool, trimming: bool, rivals: bool) -> list[Output]:
-    group = "Power"
+    output = partial(Output, group="Power", reported=True)
     return [
-        Output("power", "Power curves", group, power_curves, reported=True),
-        Output("power_table", "Power table", group, power_table, written=False),
-        *[Output("power_by_auxiliary", "By auxiliary model", group, power_by_auxiliary, reported=True)]
-        * alternatives,
-        *[Output("power_by_trimming", "With and without trimming", group, power_by_trimming, reported=True)]
-        * trimming,
-        *[Output("power_against", "Against other models", group, power_against, reported=True)] * rivals,
-        *[Output("rival_parameters", "Other models as fitted", group, rival_parameters)] * rivals,
-        Output("false_parameters", "False parameters", group, false_parameters),
+        output("power", "Power curves", compute=power_curves),
+        output("power_table", "Power table", compute=power_table, written=False),
+        *[output("power_by_auxiliary", "By auxiliary model", compute=power_by_auxiliary)] * alternatives,
+        *[output("power_by_trimming", "With and without trimming", compute=power_by_trimming)] * trimming,
+        *[output("power_against", "Against other models", compute=power_against)] * rivals,
+        *[Output("rival_parameters", "Other models as fitted", "Power", rival_parameters)] * rivals,
+        Output("false_parameters", "False parameters", "Power", false_parameters),
     ]
 
 
@@ -189,7 +182,7 @@ def power_outputs(alternatives: bool, trimming: bool, rivals: bool) -> list[Outp
 class BiasStudy:
     names: tuple[str, ...]
     true: Array
-    estimators: tuple[str, ...] = tuple(ESTIMATORS)
+    estimators: tuple[str, ...]
     tally: Tally | None = None
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The outputs of a search for parameters, for any fit whose `match` is an Estimate, and those of matching."""
+"""The outputs of a search for parameters, for any fit whose `finding` is an Estimate, and those of matching."""
 
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ from wold.core.results.axes import Axis
 from wold.core.results.shapes import Curves, Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import chosen
+from wold.core.study.outputs.wald import feature_frame
 from wold.core.study.plan import NoOptions, Output
 
 _BANDS = {"mean": 0.0, "q05": -1.644853627, "q16": -0.994457883, "q50": 0.0, "q84": 0.994457883}
@@ -35,7 +36,7 @@ class BindingOptions(Settings, frozen=True, kw_only=True):
 
 
 def estimate_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
-    estimate: Estimate = fit.match
+    estimate: Estimate = fit.finding
     unknowns, size = estimate.unknowns, len(estimate.point)
     values = np.append(estimate.point, unknowns.derive(estimate.point))
     errors = np.full(len(values), np.nan)
@@ -48,25 +49,12 @@ def estimate_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     lower, upper = np.append(unknowns.region.lower, -free), np.append(unknowns.region.upper, free)
     bands = {column: np.clip(values + z * errors, lower, upper) for column, z in _BANDS.items()}
     columns = {"name": [*unknowns.names, *unknowns.derived], "estimate": values, "std_error": errors}
-    notes = [*estimate.warnings, verdict(estimate), estimate.note]
+    notes = [*estimate.warnings, estimate.verdict, estimate.note]
     return Table("Estimates", pd.DataFrame(columns | bands), " ".join(filter(None, notes)))
 
 
-def verdict(estimate: Estimate) -> str:
-    """The test or the likelihood, as a sentence."""
-    found = estimate.statistics
-    if "j_statistic" in found:
-        freedom = found["degrees_of_freedom"]
-        degrees = f"{freedom} degree{'s' * (freedom != 1)} of freedom"
-        chance = "p < 0.001" if found["p_value"] < 0.001 else f"p = {found['p_value']:.3f}"
-        return f"J = {found['j_statistic']:.2f} with {degrees}, {chance}."
-    if "log_likelihood" in found:
-        return f"Log likelihood {found['log_likelihood']:,.3f}."
-    return "Exactly identified, so there is no J test." if found.get("degrees_of_freedom") == 0 else ""
-
-
 def search_path(fit: Any, options: NoOptions, workers: Workers) -> Curves:
-    estimate: Estimate = fit.match
+    estimate: Estimate = fit.finding
     trace = estimate.trace
     return Curves(
         "The search",
@@ -79,7 +67,7 @@ def search_path(fit: Any, options: NoOptions, workers: Workers) -> Curves:
 
 
 def rank_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
-    estimate: Estimate = fit.match
+    estimate: Estimate = fit.finding
     if (rank := estimate.rank) is None:
         raise InputError("The rank is checked once the search has finished.")
     names, findings = estimate.unknowns.names, []
@@ -100,14 +88,9 @@ def rank_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
 
 def feature_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     found = _finished(fit)
-    data, (low, high) = found.matching.observed, np.quantile(found.samples, [0.025, 0.975], axis=0)
-    columns = {"feature": found.matching.features, "data": data, "simulated": found.mean}
-    columns |= {"lower": low, "upper": high, "t": (data - found.mean) / found.samples.std(axis=0, ddof=1)}
-    columns |= {"inside": np.where((low <= data) & (data <= high), "yes", "no")}
-    note = (
-        f"The bounds hold 95% of {len(found.samples):,} samples simulated at the estimate. {verdict(found)}"
-    )
-    return Table("Features: data and model", pd.DataFrame(columns), note)
+    frame = feature_frame(found.matching.features, found.matching.observed, found.mean, found.samples.T)
+    note = f"The bounds hold 95% of {len(found.samples):,} samples simulated at the estimate. {found.verdict}"
+    return Table("Features: data and model", frame, note)
 
 
 def binding_function(fit: Any, options: BindingOptions, workers: Workers) -> Curves:
@@ -145,9 +128,9 @@ def binding_function(fit: Any, options: BindingOptions, workers: Workers) -> Cur
 
 
 def _finished(fit: Any) -> MatchFit:
-    if not isinstance(fit.match, MatchFit):
+    if not isinstance(fit.finding, MatchFit):
         raise InputError("This is known once the search has finished.")
-    return fit.match
+    return fit.finding
 
 
 ESTIMATE_OUTPUTS = (

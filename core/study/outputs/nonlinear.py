@@ -1,31 +1,35 @@
 """A fitted nonlinear model, and its outputs."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from wold.core.equations.residuals import Dated
-from wold.core.indirect.estimate import Estimate
+from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
 from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
-from wold.core.indirect.nonlinear.paths import Paths
-from wold.core.indirect.nonlinear.problem import Estimator
-from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED
-from wold.core.indirect.verdict import Verdict
+from wold.core.indirect.nonlinear.runner import Runner
+from wold.core.indirect.nonlinear.simulator import Paths
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
 from wold.core.results.draws import Weights
 from wold.core.results.shapes import Bands, Curves, Observed, Table
 from wold.core.settings import Settings, about
-from wold.core.study.outputs.laboratory import BIAS_OUTPUTS, power_outputs
-from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS, verdict
-from wold.core.study.outputs.wald import WALD_OUTPUTS
 from wold.core.study.plan import NoOptions, Output
 
 _PERCENTILES = tuple(range(1, 100))
+
+
+class Estimator(Protocol):
+    runner: Runner
+    unknowns: Unknowns
+
+    def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]: ...
 
 
 class PathOptions(Settings, frozen=True, kw_only=True):
@@ -34,24 +38,18 @@ class PathOptions(Settings, frozen=True, kw_only=True):
 
 @dataclass(frozen=True, eq=False)
 class NonlinearFit:
+    """With no estimate among its findings, at the values as they stand."""
+
     estimator: Estimator | None
     paths: Paths | None
-    match: Estimate | None
     seed: int
-    finding: Verdict | None
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        if self.finding is not None:
-            return self.finding.summary
-        if self.estimator is None or self.match is None:
-            return {"simulations": self.paths.runner.simulations} if self.paths else {}
-        return {"observations": len(self.estimator.posed.runner.sample), **self.match.summary}
+    summary: Mapping[str, Any]
+    finding: Any = None
 
     @property
     def point(self) -> Array:
-        if self.match is not None:
-            return self.match.point
+        if isinstance(self.finding, Estimate):
+            return self.finding.point
         return self.estimator.unknowns.start if self.estimator else np.empty(0)
 
     def simulated(self, workers: Workers) -> Array:
@@ -104,17 +102,22 @@ def observations(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Cur
     """What each observation contributes: its fitted value, its error or its log density."""
     estimator = fit.estimator
     assert estimator is not None
-    runner = replace(estimator.posed.runner, seed=fit.seed, workers=workers)
+    runner = estimator.runner
     names: tuple[str, ...]
     with np.errstate(all="ignore"):
         if isinstance(estimator, Likelihood):
             title, names = "Log densities", ("log density",)
-            lines = {"model": estimator.log_densities(runner, fit.point, runner.draws(0))[None]}
+            lines = {
+                "model": estimator.log_densities(fit.point, estimator.draws.seeded(fit.seed), workers)[None]
+            }
         elif isinstance(estimator, Gmm):
             title, names, lines = "Errors", estimator.errors, {"error": estimator.parts(fit.point)[0]}
         else:
             assert isinstance(estimator, LeastSquares)
-            errors, names = estimator.residuals(runner, fit.point, runner.draws(0))[0], estimator.errors
+            errors, names = (
+                estimator.residuals(fit.point, estimator.draws.seeded(fit.seed), workers)[0],
+                estimator.errors,
+            )
             title, lines = "Errors", {"error": errors}
             if estimator.explained == names:
                 data = runner.sample.take([Dated(name, 0) for name in names]).T
@@ -126,11 +129,13 @@ def observations(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Cur
 
 def moment_conditions(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Table:
     estimator = fit.estimator
-    assert isinstance(estimator, Gmm) and fit.match is not None
+    assert isinstance(estimator, Gmm)
     sums, spread = estimator.sums(fit.point), np.sqrt(np.diag(estimator.covariance(fit.point)))
-    rows = len(estimator.posed.runner.sample)
+    rows = len(estimator.runner.sample)
     frame = pd.DataFrame({"condition": estimator.names, "mean": sums / rows, "std_error": spread / rows})
-    note = f"Each mean should be zero; its standard error takes the parameters as known. {verdict(fit.match)}"
+    note = (
+        f"Each mean should be zero; its standard error takes the parameters as known. {fit.finding.verdict}"
+    )
     return Table("Moment conditions", frame, note)
 
 
@@ -164,31 +169,20 @@ def _data(paths: Paths) -> Array:
     return paths.runner.sample.take([Dated(name, 0) for name in paths.observed]).T
 
 
-def nonlinear_outputs(method: str) -> tuple[Output, ...]:
-    plain = method == "simulate"
-    simulations = (
-        Output(
-            "simulations",
-            "Simulations",
-            "Simulation",
-            simulated_paths,
-            PathOptions,
-            live=plain,
-            reported=plain,
-        ),
-        Output("ranges", "Simulated ranges", "Simulation", ranges, written=plain, live=plain, reported=True),
-        Output("distributions", "Distributions", "Simulation", distributions, live=plain, reported=plain),
+def path_outputs(plain: bool) -> tuple[Output, ...]:
+    """`plain` if the paths are all that was asked for."""
+    output = partial(Output, group="Simulation", live=plain, reported=plain)
+    return (
+        output("simulations", "Simulations", compute=simulated_paths, options=PathOptions),
+        output("ranges", "Simulated ranges", compute=ranges, written=plain, reported=True),
+        output("distributions", "Distributions", compute=distributions),
     )
-    if plain:
-        return simulations
-    if method in EXPERIMENTS:
-        return tuple(power_outputs(False, False, False)) if method == "power" else BIAS_OUTPUTS
-    if method == "wald":
-        return (*WALD_OUTPUTS, *simulations)
-    if method in MATCHED:
-        return (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS, *simulations)
+
+
+def direct_outputs(method: str) -> tuple[Output, ...]:
+    """Of an estimator that goes through the data one observation at a time."""
     title = {"gmm": "Errors", "ml": "Log densities", "sml": "Log densities"}.get(method, "Fitted values")
-    conditions = [
-        Output("conditions", "Moment conditions", "Fit", moment_conditions, live=False, reported=True)
-    ]
-    return (*ESTIMATE_OUTPUTS, *conditions * (method == "gmm"), Output("fitted", title, "Fit", observations))
+    conditions = Output(
+        "conditions", "Moment conditions", "Fit", moment_conditions, live=False, reported=True
+    )
+    return (*[conditions] * (method == "gmm"), Output("fitted", title, "Fit", observations))

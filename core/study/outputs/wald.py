@@ -1,5 +1,6 @@
 """The outputs of the indirect Wald test."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,16 +50,17 @@ def wald_distribution(fit: Any, options: NoOptions, workers: Workers) -> Tested:
 
 def feature_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     verdict: Verdict = fit.finding
-    data, (simulated, bounds) = verdict.outcome.features, _simulated(verdict)
-    mean, inside = simulated.mean(axis=1), (bounds[:, 0] <= data) & (data <= bounds[:, 1])
-    columns = {"feature": verdict.features, "data": data, "simulated": mean}
-    columns |= {
-        "lower": bounds[:, 0],
-        "upper": bounds[:, 1],
-        "t": (data - mean) / simulated.std(axis=1, ddof=1),
-    }
-    frame = pd.DataFrame(columns | {"inside": np.where(inside, "yes", "no")})
+    simulated = _simulated(verdict)[0]
+    frame = feature_frame(verdict.features, verdict.outcome.features, simulated.mean(axis=1), simulated)
     return Table("Features: data and model", frame, _bounds_note(verdict))
+
+
+def feature_frame(names: Sequence[str], data: Array, mean: Array, simulated: Array) -> pd.DataFrame:
+    """Each feature of the data against the bounds that hold 95% of `simulated` [feature, sample]."""
+    low, high = np.quantile(simulated, [0.025, 0.975], axis=1)
+    columns = {"feature": names, "data": data, "simulated": mean, "lower": low, "upper": high}
+    columns["t"] = (data - mean) / simulated.std(axis=1, ddof=1)
+    return pd.DataFrame(columns | {"inside": np.where((low <= data) & (data <= high), "yes", "no")})
 
 
 def feature_distributions(fit: Any, options: NoOptions, workers: Workers) -> Tested:
@@ -105,6 +107,7 @@ def innovation_paths(fit: Any, options: NoOptions, workers: Workers) -> Curves:
 
 
 def _paths(title: str, panels: Axis, verdict: Verdict, lost: int, values: Array) -> Curves:
+    assert verdict.first is not None
     dates = Axis("date", (verdict.first + lost).run(values.shape[1]))
     return Curves(title, panels, Axis("source", ("recovered",)), dates, values[:, None], reference=0.0)
 

@@ -28,7 +28,7 @@ SECTIONS = {
     "Posterior": ("bayes",),
     "Indirect inference": ("wald", "indirect", "power", "bias"),
     "Wald test": ("wald", "power"),
-    "Test of the data": ("wald",),
+    "Resampling": ("wald", "indirect"),
     "Indirect estimator": ("indirect", "bias"),
     "Laboratory": ("power", "bias"),
     "Power": ("power",),

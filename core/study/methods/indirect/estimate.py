@@ -1,8 +1,8 @@
 """`method = "indirect"`: estimate the model by matching an auxiliary model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,81 +14,63 @@ from wold.core.errors import InputError, listing, within
 from wold.core.indirect.estimate import Estimate, Unknowns
 from wold.core.indirect.estimator import IndirectEstimator
 from wold.core.indirect.linear.error_processes import error_processes
+from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.linear.subject import Subject
-from wold.core.indirect.matching import check_count, match
-from wold.core.indirect.wald import Spread
+from wold.core.indirect.matching import check_count
+from wold.core.indirect.testing import Variant
 from wold.core.inference.region import sizes
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.study.methods.indirect.common import IndirectFit, IndirectPlan, Request, Sample, sample_choices
+from wold.core.study.methods.indirect.common import IndirectPlan, Request
+from wold.core.study.methods.indirect.sample import Sample
+from wold.core.study.methods.indirect.steps import calibration_samples, search_steps
 from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS
-from wold.core.study.plan import Progress
+from wold.core.study.plan import Fit, Progress
 
-_AS_KNOWN = (
-    "The standard errors are rough, as they take the recovered errors as known; and there is no J test."
-)
+_CALIBRATION = 99  # of an estimate whose errors are recovered, as the usual formulas take them for known
 
 
 def indirect_plan(request: Request) -> IndirectPlan:
-    sample = Sample.of(request)
-    with within(request.settings.place):
-        starts = starting_values(request.model, request.settings, request.model.estimated)
-    estimator = indirect_estimator(request, sample.observed, starts, 1000)
-    subject, unknowns = estimator.subject, estimator.unknowns
-    if estimator.recovery:
-        usable = sample.resampled(request.settings.leave_out)
-        estimator = replace(estimator, recovery=partial(request.recovery, usable=usable))
+    settings, sample = request.settings, Sample.of(request)
+    request = request.described(sample.observed, len(request.model.estimated))
+    with within(settings.place):
+        starts = starting_values(request.model, settings, request.model.estimated)
+    subject, recovers = (
+        estimated_subject(request, sample.observed, starts),
+        settings.errors in ("exact", "liml"),
+    )
+    estimator = indirect_estimator(request, subject, sample.periods, 1000)
+    if recovers:
+        usable = sample.resampled(settings.leave_out)
+
+        def recovery(point: Array) -> Recovery | None:
+            return request.recovery(solved, usable) if (solved := subject.attempt(point)) else None
+
+        estimator = replace(estimator, model=recovery)
+    calibration = calibration_samples(settings.calibration, _CALIBRATION * recovers)
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
-        def fit(found: Estimate) -> IndirectFit:
-            found = replace(found, cautions=(*found.cautions, *[_AS_KNOWN] * bool(estimator.recovery)))
-            return IndirectFit.of(
-                subject.solve(found.point), request, seed, found.summary | sample.summary, found
-            )
+        def fit(summary: Mapping[str, Any], found: Estimate) -> Fit:
+            if found.rank and any(len(group) > 1 for group in found.rank.groups):
+                found = replace(found, cautions=(_advice(request), *found.cautions))
+            return request.fit_of(subject.solve(found.point), seed, sample.summary)(found.summary, found)
 
         yield Progress(0.0, "Starting")
-        with within(request.settings.place):
-            start = subject.solve(unknowns.start)
-        if estimator.recovery:
-            estimator.recovery(start).recover(sample.data(start))  # for the reason, if it fails
-        matching = estimator.matching(sample.data(start), seed, "indirect", workers)
-        steps = match(matching, seed, workers, request.settings.starts)
-        try:
-            while True:
-                step = next(steps)
-                yield Progress(step.done, step.text, partial(fit, step.estimate))
-        except StopIteration as end:
-            found = end.value
-        invalid = ("j_statistic", "p_value") if estimator.recovery else ()
-        statistics = {key: value for key, value in found.statistics.items() if key not in invalid}
-        wald = Spread.of(found.samples.T, matching.features).wald(matching.observed[:, None])
-        found = replace(found, statistics={**statistics, "wald": float(wald[0])})
-        if found.rank and any(len(group) > 1 for group in found.rank.groups):
-            found = replace(found, cautions=(_advice(request), *found.cautions))
-        yield Progress(1.0, _status(found, len(matching.features)), partial(fit, found))
+        with within(settings.place):
+            start = subject.solve(estimator.unknowns.start)
+        data = sample.data(start)
+        if recovers:
+            request.recovery(start, usable).recover(data)  # for the reason, if it fails
+        yield from search_steps(
+            estimator.seeded(seed).estimate(data, settings.starts, calibration, workers), fit
+        )
 
-    refitted = [name for name in request.model.estimated if name not in unknowns.names]
-    notes = [f"Refitted from the errors at each step, not searched for: {listing(refitted)}."] * bool(
-        refitted
-    )
-    outputs = (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS)
+    notes, outputs = [*sample.notes], (*ESTIMATE_OUTPUTS, *MATCHING_OUTPUTS)
+    if refitted := [name for name in request.model.estimated if name not in subject.solver.free]:
+        notes.append(f"Refitted from the errors at each step, not searched for: {listing(refitted)}.")
     return IndirectPlan(
-        request,
-        subject,
-        estimator.variant,
-        estimate,
-        outputs,
-        [*sample.notes, *notes],
-        sample_choices(request, sample),
+        request, subject, estimator.variant, estimate, outputs, notes, sample.choices(request)
     )
-
-
-def _status(found: Estimate, features: int) -> str:
-    if found.unidentified:
-        return f"{features} features do not identify {listing(found.unidentified, most=4)}"
-    if not found.converged:
-        return "The search stopped short of an optimum"
-    test = f" · J test p = {found.statistics['p_value']:.3f}" if "p_value" in found.statistics else ""
-    return f"Matched {features} features{test}"
 
 
 def _advice(request: Request) -> str:
@@ -97,9 +79,8 @@ def _advice(request: Request) -> str:
     return f"The features do not identify every parameter: match {more}, or estimate fewer."
 
 
-def indirect_estimator(
-    request: Request, observed: Sequence[str], starts: dict[str, float], simulations: int
-) -> IndirectEstimator:
+def estimated_subject(request: Request, observed: Sequence[str], starts: Mapping[str, float]) -> Subject:
+    """With the parameters free that are to be searched for."""
     settings, names = request.settings, list(request.model.estimated)
     if not names:
         raise InputError(
@@ -108,14 +89,27 @@ def indirect_estimator(
     subject = request.subject(observed, names, **starts)
     if missing := [name for name, value in zip(names, subject.solver.values, strict=True) if np.isnan(value)]:
         raise InputError(f"Give {listing(missing)} a value to start from.", "estimated")
-    if recovers := settings.errors in ("exact", "liml"):
-        subject = request.subject(observed, _structural(subject), **starts)
-    variant = replace(request.variant(settings.auxiliary, observed), trim=0.0)
-    check_count(len(variant.auxiliary.rows), subject.solver.free, "auxiliary")
-    recovery = request.recovery if recovers else None
-    count = settings.simulations or simulations
-    unknowns = _unknowns(request, subject)
-    return IndirectEstimator(subject, unknowns, variant, settings.matching, count, settings.tails, recovery)
+    if settings.errors in ("exact", "liml"):
+        return request.subject(observed, _structural(subject), **starts)
+    return subject
+
+
+def indirect_estimator(
+    request: Request, subject: Subject, periods: int, simulations: int
+) -> IndirectEstimator:
+    with within("auxiliary"):
+        auxiliary, matching = request.bind(subject.observed), request.settings.matching
+    check_count(len(auxiliary.rows), subject.solver.free, "auxiliary")
+    return IndirectEstimator(
+        lambda point: solved.process if (solved := subject.attempt(point)) else None,
+        subject.observed,
+        _unknowns(request, subject),
+        Variant(auxiliary),
+        request.draws(periods, simulations, len(auxiliary.rows)),
+        # Scores shrink with the shocks, so under fixed weights they would drag the shocks' sizes down.
+        "optimal" if matching == "parameters" else "wald",
+        matching == "scores",
+    )
 
 
 def _unknowns(request: Request, subject: Subject) -> Unknowns:

@@ -1,155 +1,118 @@
-"""`method = "power"` and `method = "bias"`: Monte Carlo experiments with the model as the truth."""
+"""`method = "power"` and `method = "bias"`: Monte Carlo experiments with a model of equations as the truth."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from wold.core.equations.estimation.priors import prior_of
-from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import check_settable
 from wold.core.equations.settings import ModelSettings
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, within
+from wold.core.indirect.auxiliary.base import bind
+from wold.core.indirect.bias import BiasExperiment, within_reach
 from wold.core.indirect.draws import Draws
-from wold.core.indirect.estimator import BiasExperiment, within_reach
-from wold.core.indirect.experiment import Experiment
-from wold.core.indirect.falseness import falsified, levels_of, movable
+from wold.core.indirect.falseness import movable
 from wold.core.indirect.linear.likelihood import Likelihood
 from wold.core.indirect.linear.recovery import obstacle
-from wold.core.indirect.linear.settings import Test
 from wold.core.indirect.linear.subject import Solved, Subject
-from wold.core.indirect.power import REFITTING, TESTS, Hypothesis, PowerExperiment
-from wold.core.indirect.testing import Variant, simulate
+from wold.core.indirect.power import REFITTING, TESTS, Hypothesis
+from wold.core.indirect.settings import Test
+from wold.core.indirect.testing import each_sample
 from wold.core.inference.region import Region
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.study.methods.indirect.common import IndirectFit, IndirectPlan, Request, for_simulation
-from wold.core.study.methods.indirect.estimate import indirect_estimator
-from wold.core.study.methods.indirect.trials import Study, identity_of, trials
-from wold.core.study.outputs.laboratory import BIAS_OUTPUTS, MAIN, BiasStudy, PowerStudy, power_outputs
+from wold.core.study.methods.indirect.common import IndirectPlan, Request, for_simulation
+from wold.core.study.methods.indirect.estimate import estimated_subject, indirect_estimator
+from wold.core.study.methods.indirect.steps import TEST_SIMULATIONS
+from wold.core.study.methods.indirect.trials import PowerDesign, Trials
+from wold.core.study.outputs.laboratory import BIAS_OUTPUTS
 from wold.core.study.plan import Progress
 from wold.core.study.solved import experiment_solver
 
-_MOST_ALTERNATIVES = 8
 _LONG_SAMPLE = 4000
 
 
 def power_plan(request: Request) -> IndirectPlan:
-    settings, observed = request.settings, request.unseen()
+    observed = request.unseen()
+    request = request.described(observed)
+    settings = request.settings
     with within(settings.place):
         everything = movable(request.model, settings)
     with within("falsified"):
         check_settable(request.model, settings.falsified)
     subject = request.subject(observed, list(dict.fromkeys(settings.falsified or everything)))
-    levels, rivals = levels_of(settings.falseness), _rivals(request, subject)
-    variants, lags = _variants(request, observed), getattr(settings.auxiliary, "lags", 1) or 1
-    tests, notes = _tests(request, subject)
-
-    def hypothesis(solved: Solved | None) -> Hypothesis:
-        recovery, likelihood = None, None
-        with suppress(InputError):
-            recovery = request.recovery(solved) if solved and REFITTING & {*tests} else None
-        with suppress(InputError):
-            likelihood = Likelihood(solved, settings.periods, lags) if solved and "lr" in tests else None
-        return Hypothesis(solved.process if solved else None, recovery, likelihood)
+    rivals, (tests, notes) = _rivals(request, subject), _tests(request, subject)
+    design = PowerDesign(settings, lambda auxiliary: bind(auxiliary, observed), tests)
+    draws, refits = request.draws(settings.periods, TEST_SIMULATIONS, design.features), REFITTING & {*tests}
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
-        yield Progress(0.0, "Starting")
-        truth, simulations = request.solved(subject), settings.simulations or 1000
-        _rehearse(request, truth, list(variants.values()), bool(REFITTING & {*tests}), simulations, workers)
-        if "lr" in tests:
-            Likelihood(truth, settings.periods, lags)  # for the reason, if there is none
-        false = (falsified(subject.solver.free, truth.free, level, subject.attempt) for level in levels)
-        points, models = zip(*false, strict=True)
-        fitted = {name: _fitted(request, name, rival, truth, seed, workers) for name, rival in rivals.items()}
-        hypotheses = []
-        for solved in (*models, *fitted.values()):
+        def hypothesis(solved: Solved) -> Hypothesis:
             workers.check()
-            hypotheses.append(hypothesis(solved))
-        experiment = PowerExperiment(
-            truth.process,
-            hypotheses,
-            [*variants.values()],
-            tests,
-            settings.periods,
-            simulations,
-            settings.tails,
-            lags,
-            seed,
-        )
-        study = PowerStudy(
-            subject.solver.free,
-            truth.free,
-            levels,
-            np.array(points),
-            [m is not None for m in models],
-            fitted,
-            [*variants],
-            tests,
-        )
-        others = [rival.solver.model for rival in rivals.values()]
-        yield from _run(request, truth, experiment, study, seed, workers, others)
+            recovery, likelihood = None, None
+            with suppress(InputError):
+                recovery = request.recovery(solved) if refits else None
+            with suppress(InputError):
+                likelihood = Likelihood(solved, settings.periods, design.lags) if "lr" in tests else None
+            return Hypothesis(solved.process, recovery, likelihood, _values(solved))
 
-    outputs = power_outputs(bool(settings.alternatives), bool(settings.trim), bool(rivals))
-    choices = {"test": tuple(TESTS), "movable": everything}
-    return IndirectPlan(request, subject, variants[MAIN, settings.trim], estimate, outputs, notes, choices)
+        yield Progress(0.0, "Starting")
+        truth, models = (
+            request.solved(subject),
+            [request.model, *(each.solver.model for each in rivals.values())],
+        )
+        trials = Trials(settings, draws.seeded(seed), request.fit_of(truth, seed), workers, models)
+        design.rehearse(truth.process, trials)
+        if refits:
+            _rehearse_recovery(request, truth, draws)
+        if "lr" in tests:
+            Likelihood(truth, settings.periods, design.lags)  # for the reason, if there is none
+        yield from design.run(
+            trials,
+            truth.process,
+            _values(truth),
+            lambda point: hypothesis(solved) if (solved := subject.attempt(point)) else None,
+            "has no unique stable solution",
+            {
+                name: hypothesis(_fitted(request, name, each, truth, seed, workers))
+                for name, each in rivals.items()
+            },
+        )
+
+    outputs, choices = design.outputs(bool(rivals)), {"test": tuple(TESTS), "movable": everything}
+    return IndirectPlan(request, subject, design.main, estimate, outputs, notes, choices)
 
 
 def bias_plan(request: Request) -> IndirectPlan:
-    settings = request.settings
-    estimator = indirect_estimator(request, request.unseen(), {}, 100)
-    if estimator.recovery:
+    settings, observed = request.settings, request.unseen()
+    if settings.errors in ("exact", "liml"):
         raise InputError(
             "Both estimators must estimate the same parameters, so the errors are as given.", "errors"
         )
-    unknowns, notes = within_reach(estimator.unknowns, estimator.subject.solver.values)
-    estimator = replace(estimator, unknowns=unknowns)
+    request = request.described(observed, len(request.model.estimated))
+    subject = estimated_subject(request, observed, {})
+    estimator = indirect_estimator(request, subject, settings.periods, 100)
+    unknowns, notes = within_reach(estimator.unknowns, subject.solver.values)
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
+        def direct(data: Array, replication: int, alone: Workers) -> Array | None:
+            top = likelihood.maximum(data, unknowns.region, alone)
+            return top.point if top.converged else None
+
         yield Progress(0.0, "Starting")
-        truth = request.solved(estimator.subject)
-        _rehearse(request, truth, [estimator.variant], False, estimator.simulations, workers)
-        experiment = BiasExperiment(
-            truth, estimator, Likelihood(truth, settings.periods), settings.periods, seed
-        )
-        yield from _run(request, truth, experiment, BiasStudy(unknowns.names, truth.free), seed, workers, [])
+        truth, seeded = request.solved(subject), replace(estimator.seeded(seed), unknowns=unknowns)
+        trials = Trials(settings, seeded.draws, request.fit_of(truth, seed), workers, [request.model])
+        trials.rehearse(truth.process, seeded.variant)
+        likelihood = Likelihood(truth, settings.periods)
+        yield from trials.of_bias(BiasExperiment(truth.process, seeded, direct))
 
-    if settings.matching == "scores" and not hasattr(estimator.variant.auxiliary.whole, "scores_at"):
-        raise InputError("Only a VAR has scores to match.", "matching")
-    return IndirectPlan(request, estimator.subject, estimator.variant, estimate, BIAS_OUTPUTS, notes, {})
+    return IndirectPlan(request, subject, estimator.variant, estimate, BIAS_OUTPUTS, notes, {})
 
 
-def _run(
-    request: Request,
-    truth: Solved,
-    experiment: Experiment,
-    study: Study,
-    seed: int,
-    workers: Workers,
-    rivals: list[ModelFile],
-) -> Iterator[Progress]:
-    settings = request.settings
-    identity = identity_of(settings, seed, [request.model, *rivals])
-    fit = partial(IndirectFit.of, truth, request, seed)
-    return trials(experiment, study, settings.samples, settings.periods, identity, workers, fit)
-
-
-def _variants(request: Request, observed: Sequence[str]) -> dict[tuple[str, float], Variant]:
-    """By name and per cent trimmed; the first is the main one."""
-    settings = request.settings
-    if len(settings.alternatives) > _MOST_ALTERNATIVES:
-        raise InputError(
-            f"There are {len(settings.alternatives)}; the limit is {_MOST_ALTERNATIVES}.", "alternatives"
-        )
-    main = request.variant(settings.auxiliary, observed)
-    variants = {(MAIN, main.trim): main, (MAIN, 0.0): replace(main, trim=0.0)}
-    for name, auxiliary in settings.alternatives.items():
-        if name.strip() in ("", MAIN):
-            raise InputError(f"Choose a name other than '{MAIN}'.", "alternatives", name)
-        variants[name, main.trim] = request.variant(auxiliary, observed, "alternatives", name)
-    return variants
+def _values(solved: Solved) -> dict[str, float]:
+    return dict(zip(solved.subject.solver.free, solved.free, strict=True))
 
 
 def _tests(request: Request, subject: Subject) -> tuple[tuple[Test, ...], list[str]]:
@@ -166,30 +129,17 @@ def _tests(request: Request, subject: Subject) -> tuple[tuple[Test, ...], list[s
     return tuple(test for test in TESTS if test in wanted and test not in reasons), notes
 
 
-def _rehearse(
-    request: Request, truth: Solved, variants: list[Variant], refits: bool, simulations: int, workers: Workers
-) -> None:
-    """Raise InputError with the reason for whatever would make every replication fail."""
-    draws = Draws(0, "rehearsal", request.settings.periods, min(simulations, 3000))
-    places = [
-        (),
-        *[()] * bool(request.settings.trim),
-        *(("alternatives", n) for n in request.settings.alternatives),
-    ]
-    for variant, place in zip(variants, places, strict=False):
-        try:
-            simulate(truth.process, draws, [variant], workers)[0].reference()
-        except InputError as error:
-            raise InputError(error.message, *place or error.place) from None
-    errors = []
-    for sample in np.moveaxis(truth.process.samples(draws, 0), 2, 0)[: 10 * refits]:
-        try:
-            request.recovery(truth).recover(sample)
+def _rehearse_recovery(request: Request, truth: Solved, draws: Draws) -> None:
+    """Raises InputError with the reason, if the errors can be recovered from none of a few samples."""
+    recovery, (*samples, last) = (
+        request.recovery(truth),
+        each_sample(truth.process, draws.other("rehearsal", 10)),
+    )
+    for sample in samples:
+        with suppress(InputError):
+            recovery.recover(sample)
             return
-        except InputError as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
+    recovery.recover(last)
 
 
 def _rivals(request: Request, subject: Subject) -> dict[str, Subject]:
@@ -222,9 +172,9 @@ def _fitted(
         start, rows = rival.solve(rival.solver.values), rival.solver.model.estimated
         if not rival.solver.free:
             return start
-        data = truth.process.samples(Draws(seed, "long sample", _LONG_SAMPLE, 1, request.settings.tails), 0)[
-            ..., 0
-        ]
+        data = next(
+            each_sample(truth.process, Draws(seed, "long sample", _LONG_SAMPLE, 1, request.settings.tails))
+        )
         lower, upper = np.array([prior_of(each, rows[each])[:2] for each in rival.solver.free]).T.copy()
         start = rival.solve(np.clip(start.free, lower, upper))
         return rival.solve(Likelihood(start, _LONG_SAMPLE).maximum(data, Region(lower, upper), workers).point)
