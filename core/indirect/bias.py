@@ -37,7 +37,8 @@ class BiasExperiment:
         findings = np.full(self.nothing().shape[:2], np.nan)
         data = self.truth.samples(self.estimator.draws.other(chunk, 1), 0)[..., 0]
         if np.isfinite(data).all():
-            findings[0] = self.estimator.nearest(data, chunk, workers)[:-1]
+            if (low := self.estimator.nearest(data, chunk, workers)) and low.converged:
+                findings[0] = low.point
             with suppress(InputError):
                 if self.direct and (point := self.direct(data, chunk, workers)) is not None:
                     findings[1] = point

@@ -12,7 +12,7 @@ from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.matching import FEW, MatchFit, Matching, Weight, match, nearest
 from wold.core.indirect.testing import Source, Variant, each_sample, simulate
 from wold.core.indirect.wald import NORMAL_95, check_calibrated, monte_carlo_p
-from wold.core.inference.distance import Landscape, rescaled, squares
+from wold.core.inference.distance import Landscape, Low, rescaled, squares
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 
@@ -68,13 +68,12 @@ class IndirectEstimator:
         names = variant.auxiliary.names
         return Matching(self.unknowns, names, features, simulated, self.weight, self.rough, self.stretch)
 
-    def nearest(self, data: Array, purpose: object, workers: Workers) -> Array:
-        """The local estimate and then its criterion, on random numbers of its own; NaN if the search fails."""
+    def nearest(self, data: Array, purpose: object, workers: Workers) -> Low | None:
+        """The local estimate, on random numbers of its own; None if the data or the start allow none."""
         try:
-            low = nearest(replace(self, draws=self.draws.other(purpose)).matching(data, workers), workers)
+            return nearest(replace(self, draws=self.draws.other(purpose)).matching(data, workers), workers)
         except InputError:
-            return np.full(len(self.unknowns.names) + 1, np.nan)
-        return np.append(low.point, low.value) * (1 if low.converged else np.nan)
+            return None
 
     def estimate(self, data: Array, starts: int, calibration: int, workers: Workers) -> Estimation[MatchFit]:
         started = replace(self, unknowns=replace(self.unknowns, start=self._start(data, workers)))
@@ -121,28 +120,32 @@ class IndirectEstimator:
         quick = replace(
             self, unknowns=replace(self.unknowns, start=found.point), draws=self.draws.other("", enough)
         )
-        samples, rows = enumerate(each_sample(truth, self.draws.other("calibration", count))), list[Array]()
+        samples, lows = enumerate(each_sample(truth, self.draws.other("calibration", count))), list[Low]()
         so_far = Estimate(found.unknowns, found.point, found.trace)
-        for row in workers.map(lambda each: quick.nearest(each[1], each[0], alone), samples):
-            rows.append(row)
-            yield Search(len(rows) / count, f"Calibrating · {len(rows):,} of {count:,}", so_far)
-        repeats = np.array([row for row in rows if not np.isnan(row[-1])])
-        check_calibrated(count - len(repeats), count, "estimate")
+        # A search that stops short counts where it stopped, as that of the data does.
+        for done, low in enumerate(
+            workers.map(lambda each: quick.nearest(each[1], each[0], alone), samples), 1
+        ):
+            lows += [low] if low else []
+            yield Search(done / count, f"Calibrating · {done:,} of {count:,}", so_far)
+        check_calibrated(count - len(lows), count, "estimate")
+        errors, values = (
+            np.array([low.point - found.point for low in lows]),
+            np.sort([low.value for low in lows]),
+        )
         statistics = {
             **found.statistics,
             "calibration_samples": count,
-            "calibration_failed": count - len(repeats),
+            "calibration_failed": count - len(lows),
         }
         if "p_value" in statistics:
             own = nearest(quick.matching(data, workers), workers).value
-            statistics |= {"j_statistic": own, "p_value": monte_carlo_p(np.sort(repeats[:, -1]), own)}
+            statistics |= {"j_statistic": own, "p_value": monte_carlo_p(values, own)}
         note = (
-            f"Standard errors and the J test come from repeating the estimate on {len(repeats)} samples of the "
+            f"Standard errors and the J test come from repeating the estimate on {len(lows)} samples of the "
             "fitted model, so they allow for small-sample bias."
         )
-        return replace(
-            found, covariance=_covering(repeats[:, :-1] - found.point), statistics=statistics, note=note
-        )
+        return replace(found, covariance=_covering(errors), statistics=statistics, note=note)
 
 
 def _magnitudes(samples: Array) -> Array:

@@ -122,7 +122,7 @@ def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np
                 best = low if low.value < best.value - (0.5 if start.rough else 0.05) else best
                 yield best
     best = yield from descend(land, best, _COARSE if best.rough else tolerance)
-    for i in np.flatnonzero(best.point * start.point < 0):
+    for i in np.flatnonzero(best.point * start.point < 0).tolist():
         best = _mirrored(land, best, i, _COARSE if best.rough else tolerance)
     if best.rough and _is_smooth(land, best):
         best = yield from descend(land, land.begin(best.point, False), tolerance)
