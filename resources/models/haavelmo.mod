@@ -2,7 +2,7 @@
 
 var C (long_name='Consumption') I (long_name='Investment') G (long_name='Government purchases')
     Y (long_name='Output');
-varexo e_c e_i e_g;
+varexo e_c (long_name='Consumption') e_i (long_name='Investment') e_g (long_name='Government purchases');
 parameters alpha beta theta0 theta1 gamma0 gamma1;
 
 model(linear);

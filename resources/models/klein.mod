@@ -3,7 +3,7 @@
 var C (long_name='Consumption') I (long_name='Net investment') Wp (long_name='Private wages')
     P (long_name='Profits') W (long_name='All wages') X (long_name='Private product')
     K (long_name='Capital');
-varexo e_c e_i e_w;
+varexo e_c (long_name='Consumption') e_i (long_name='Investment') e_w (long_name='Wage');
 // Government purchases, business taxes, government wages, and years since 1931.
 varexo_det G T Wg A;
 parameters a0 a1 a2 a3 b0 b1 b2 b3 c0 c1 c2 c3;

@@ -16,6 +16,7 @@ from wold.core.numerics.parallel import Workers, blocks
 from wold.core.study.methods.fit import Estimate, Resampler
 
 _CHUNK_SECONDS = 0.005
+_FIRST_CHUNK = 20  # points that tell how long one takes
 _MOST_TRIED = 20  # for each draw that is wanted
 _BATCH = 100
 
@@ -61,17 +62,23 @@ def shared_out(function: Batched, workers: Workers) -> Batched:
     """Over the workers, in chunks short enough to stop between. A point's value does not depend on its chunk."""
     seconds = np.inf
 
-    def spread(points: Array) -> Array:
+    def timed(points: Array) -> Array:
         nonlocal seconds
-        workers.check()
-        if len(points) == 1:
-            started, values = time.perf_counter(), function(points)
-            if values[0] > -np.inf:
-                seconds = min(seconds, time.perf_counter() - started)
-            return values
+        started, values = time.perf_counter(), function(points)
+        if defined := np.count_nonzero(values > -np.inf):
+            seconds = min(seconds, (time.perf_counter() - started) / defined)
+        return values
+
+    def in_chunks(points: Array) -> Array:
         if len(parts := blocks(len(points), 1 + int(_CHUNK_SECONDS / max(seconds, 1e-6)))) <= 1:
-            return function(points)
-        return np.concatenate(list(workers.map(lambda block: function(points[block]), parts)))
+            return timed(points)
+        return np.concatenate(list(workers.map(lambda block: timed(points[block]), parts)))
+
+    def spread(points: Array) -> Array:
+        workers.check()
+        if seconds == np.inf and len(points) > _FIRST_CHUNK:
+            return np.concatenate([in_chunks(points[:_FIRST_CHUNK]), in_chunks(points[_FIRST_CHUNK:])])
+        return in_chunks(points)
 
     return spread
 

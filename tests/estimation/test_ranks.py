@@ -1,0 +1,10 @@
+"""True values rank uniformly in the posterior. tests/benchmarks/equation_ranks.py is the long version."""
+
+import pytest
+
+from tests.estimation.ranks import Multiplier, PresentValue, p_values, ranks
+
+
+@pytest.mark.parametrize("case", [Multiplier, PresentValue])
+def test_true_values_rank_uniformly(case):
+    assert p_values(ranks(case, 40)).min(axis=None) > 0.003
