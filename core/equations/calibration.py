@@ -98,7 +98,9 @@ class Calibration:
         if name in self.values:
             return needed(self.values[name])
         if role == "parameter":
-            raise node.error(f"The parameter '{name}' has no value. Give it one, as in {name} = 0.5;")
+            raise node.error(
+                f"The parameter '{name}' has no value. Give it one, as in {name} = 0.5, or estimate it."
+            )
         if name in self.steady:
             return needed(self.steady[name])
         if role and not self._settled:

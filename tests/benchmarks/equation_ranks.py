@@ -17,7 +17,9 @@ from tests.estimation import ranks
 from wold.core.inference.region import Region
 
 parser = argparse.ArgumentParser()
-parser.add_argument("case", nargs="?", default="NewKeynesian", choices=["Multiplier", "PresentValue", "NewKeynesian"])
+parser.add_argument(
+    "case", nargs="?", default="NewKeynesian", choices=["Multiplier", "PresentValue", "NewKeynesian"]
+)
 parser.add_argument("--samples", type=int, default=200)
 parser.add_argument("--broken", action="store_true")
 given = parser.parse_args()

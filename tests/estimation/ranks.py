@@ -68,7 +68,12 @@ class NewKeynesian:
 
     text, settings = NK3, {}
     priors = {  # noqa: RUF012
-        **{"sigma": gamma(2, 0.5), "kappa": gamma(0.2, 0.1), "rho": beta(0.7, 0.1), "phi_pi": normal(1.3, 0.25)},
+        **{
+            "sigma": gamma(2, 0.5),
+            "kappa": gamma(0.2, 0.1),
+            "rho": beta(0.7, 0.1),
+            "phi_pi": normal(1.3, 0.25),
+        },
         **{"phi_y": gamma(0.25, 0.1), **{f"rho_{name}": beta(0.5, 0.2) for name in ("y", "pi", "r")}},
         **{f"stderr e_{name}": inverse_gamma(0.3, 0.2) for name in ("y", "pi", "r")},
     }

@@ -395,3 +395,12 @@ def test_a_response_that_the_structure_rules_out_is_a_plain_zero():
     )
     values = table.query("variable == 'G' and shock != 'e_g'").iloc[:, 3:].to_numpy()
     assert not values.any() and not np.signbit(values).any()
+
+
+def test_marking_a_parameter_does_not_leave_a_bare_shock_at_size_one():
+    frame, text = quarterly(y=100 * autoregression()), "y = 0.2*y(+1) + x; x = rho*x(-1) + e; rho = 0.5"
+    marked, factored = (
+        estimates(fit(model, frame, "ml", estimated={"rho": {}}))
+        for model in (text, text.replace("+ e", "+ s*e"))
+    )
+    assert dict(marked) == pytest.approx({"rho": factored["rho"], "stderr e": abs(factored["s"])}, 1e-4)

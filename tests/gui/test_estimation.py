@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.gui.test_equations import edit_cell, open_page, write
 from wold.core.results.shapes import Curves, Density, PairDensity
 from wold.core.settings import replace
+from wold.gui.builder.equations import parameters
 
 
 def settings_page(app):
@@ -54,3 +56,31 @@ def test_traces_draw_while_the_chains_run(app):
     app.workspace.runs.stop()
     app.settle()
     assert app.workspace.runs.get("posterior").state != "done"
+
+
+def test_a_kept_table_of_the_posterior_does_not_block_another_method(app):
+    app.example("haavelmo")
+    model = app.document.model
+    app.document.edit_model(
+        replace(model, draws=200, tables=model.tables | {"mine": {"of": "traces"}}), "Keep"
+    )
+    builder = settings_page(app)
+    app.pick(builder.settings.editors["method"].box, "ml")
+    assert app.result.summary["method"] == "ml" and list(app.document.model.tables) == ["rearmament"]
+    assert "mine" in builder.dropped.text()
+    app.keys("Ctrl+Z")
+    assert "mine" in app.document.model.tables and not builder.dropped.isVisible()
+
+
+def test_the_ticks_show_what_is_estimated_and_one_bound_keeps_the_rest(app):
+    app.example("haavelmo")
+    builder = settings_page(app)
+    app.document.edit_model(
+        replace(app.document.model, method="ml", constraints=(), derived={}, tables={}), "ML"
+    )
+    write(app, builder.editor, "G = a + b*G(-1) + e; a = 1; b = 0.5")
+    open_page(app, builder, 0)
+    table = builder.parameters
+    assert [table.item(at, parameters.ESTIMATE).checkState().value for at in range(3)] == [2, 2, 2]
+    edit_cell(app, table, table.names.index("b"), parameters.UPPER, "2")
+    assert set(app.result.table("parameters").name) == {"a", "b", "stderr e"}

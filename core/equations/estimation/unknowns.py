@@ -81,8 +81,16 @@ def _without_values(system: System, plain: Sequence[str], settings: EstimationSe
     valued = {*settings.parameters, *_valued(model)}
     names = [name for name in plain if name in system.residuals.used and name not in valued]
     sized = any(has_written_variance(model, name) for name in system.shocks)
-    sds = [stderr_name(name) for name in system.shocks if not sized and not model.estimated]
-    return names + [name for name in sds if name not in valued]
+    # An undeclared shock that is simply added has a size of 1 only for want of another.
+    constants = system.residuals.graph.constants
+    factored = {key.name for _, key, slope in system.terms if abs(constants.get(slope, 0)) != 1}
+    unsized = [
+        name
+        for name in system.shocks
+        if not (sized or model.estimated)
+        or (model.symbols[name].proposed and name not in factored and not has_written_variance(model, name))
+    ]
+    return names + [name for name in map(stderr_name, unsized) if name not in valued]
 
 
 def _unlisted(structure: Structure, settings: EstimationSettings, demands: Demands) -> list[str]:

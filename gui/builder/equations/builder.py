@@ -11,6 +11,7 @@ from wold.core.equations.source import ModelError
 from wold.core.errors import InputError, listing
 from wold.core.settings import Field, replace
 from wold.core.study.kinds.equations import Equations
+from wold.core.study.methods.plan import EstimationPlan
 from wold.core.study.running import Task, prepare
 from wold.core.study.study import Model
 from wold.gui.builder.equations.editor import ModelEditor
@@ -62,6 +63,8 @@ class EquationBuilder(QWidget):
         )
         self.responses.edited.connect(self._edit_setting)
         self.message, self.proposals, self.overrides = Message(), Message("muted"), Message("muted")
+        self.dropped = Message("caution")
+        self._after_drop: Model | None = None
         self.go_to = button(
             "Show", lambda: self.editor.go_to_line(self.editor.marked_line), "Go to the line."
         )
@@ -98,7 +101,21 @@ class EquationBuilder(QWidget):
         return form
 
     def _edit_setting(self, model: Model, title: str) -> None:
+        """A kept table that a new method does not make must not stand in its way."""
+        dropped = []
+        while isinstance(error := self.document.check(model), InputError) and error.place[:1] == ("tables",):
+            if len(error.place) < 2 or getattr(model, "method", "") == getattr(self.model, "method", ""):
+                break
+            dropped.append(error.place[1])
+            model = replace(
+                model, tables={name: kept for name, kept in model.tables.items() if name not in dropped}
+            )
         self.document.edit_model(model, f"Change {title.lower()}")
+        if dropped:
+            self._after_drop = model
+            self.dropped.say(
+                f"This method does not make {listing(dropped)}, so the study no longer keeps it. Undo restores it."
+            )
 
     def _lay_out(self) -> None:
         self.pages = QTabWidget(documentMode=True)
@@ -111,7 +128,7 @@ class EquationBuilder(QWidget):
         self.pages.addTab(panel(column((self.experiments, 1), buttons)), "Experiments")
         self.pages.addTab(scrolling(panel(column(self._form_page, None, margin=6))), "Estimation")
         mistake = row((self.message, 1), self.go_to, self.forget)
-        text = panel(column(self.files, (self.editor, 1), self.proposals, mistake))
+        text = panel(column(self.files, (self.editor, 1), self.proposals, self.dropped, mistake))
         left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
         left.setOrientation(Qt.Orientation.Vertical)
         left.setStretchFactor(1, 1)
@@ -144,6 +161,8 @@ class EquationBuilder(QWidget):
         for table in (self.parameters, self.names, self.experiments):
             table.settings = model
         self.files.show_model(model)
+        if model != self._after_drop:
+            self.dropped.say("")
         method = getattr(model, "method", "")
         sections = frozenset(section for section, methods in SECTIONS.items() if method in methods)
         if sections != self._sections:
@@ -167,7 +186,7 @@ class EquationBuilder(QWidget):
         error = self._error or (reading.error if solving else None)
         if not model.file and not model.text.strip():
             error = None
-        in_text = error is not None and error.place in (("text",), ("file",))
+        in_text = error is not None and error.place in (("text",), ("file",), ("estimated",))
         line = error.origin.line if isinstance(error, ModelError) and not error.origin.file else 0
         self.editor.mark(line, error.column if error else None)
         self.go_to.setVisible(bool(line))
@@ -183,7 +202,7 @@ class EquationBuilder(QWidget):
         self.forget.setVisible(bool(model and leftovers(settings, model)))
         if model is not None:
             self.editor.show_roles({name: symbol.role for name, symbol in model.symbols.items()})
-            self.parameters.show_model(settings, model, reading.values, reading.own)
+            self.parameters.show_model(settings, model, reading.values, reading.own, self._free())
             self.names.show_model(settings, model, reading.steady)
             self.experiments.show_model(settings, model, reading.values)
             proposed: dict[str, list[str]] = {}
@@ -199,6 +218,14 @@ class EquationBuilder(QWidget):
         self.overrides.say(f"Set here, in place of the text: {changed}." if changed else "")
         self.reset.setVisible(bool(changed))
         self._show_mistake()
+
+    def _free(self) -> tuple[str, ...]:
+        task = self.document.check(self.model)
+        return (
+            task.plan.problem.names
+            if isinstance(task, Task) and isinstance(task.plan, EstimationPlan)
+            else ()
+        )
 
     def _refuse(self, reason: str) -> None:
         self._show_reading(self._reading)

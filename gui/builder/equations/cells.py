@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -19,12 +20,22 @@ from wold.core.errors import InputError
 from wold.gui.theme import theme
 from wold.gui.widgets import tooltip
 
+_INK = Qt.ItemDataRole.UserRole
+
 Index = QModelIndex | QPersistentModelIndex
 Column = tuple[str, int, str]
 """A title, a width (0 to fill), and a tooltip."""
 
 
-class Chooser(QStyledItemDelegate):
+class Inked(QStyledItemDelegate):
+    """Looks a cell's colour up as it paints, so that it follows the theme."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.palette.setColor(QPalette.ColorRole.Text, theme().colour(index.data(_INK) or "ink"))
+
+
+class Chooser(Inked):
     def __init__(self, parent: QWidget, choices: Callable[[], Sequence[str]]) -> None:
         super().__init__(parent)
         self._choices = choices
@@ -57,6 +68,8 @@ class Cells(QTableWidget):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setItemDelegate(Inked(self))
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setEditTriggers(self.editTriggers() | QAbstractItemView.EditTrigger.SelectedClicked)
         self.horizontalHeader().setMinimumSectionSize(30)
@@ -89,7 +102,7 @@ class Cells(QTableWidget):
         else:
             item.setText(value)
             item.setFlags(flags | Qt.ItemFlag.ItemIsEditable if editable else Qt.ItemFlag.ItemIsEnabled)
-        item.setData(Qt.ItemDataRole.ForegroundRole, None if ink == "ink" else theme().colour(ink))
+        item.setData(_INK, ink)
         item.setToolTip(tooltip(tip))
         self._filling = False
 

@@ -153,7 +153,7 @@ class ModelEditor(QPlainTextEdit):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+        if event.type() == QEvent.Type.PaletteChange:
             self._highlighter.rehighlight()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:

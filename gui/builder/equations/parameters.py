@@ -1,12 +1,12 @@
 """The table of parameters: values with their sliders, bounds, and priors with their densities."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, get_args
 
 from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QSlider, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QSlider, QStyleOptionViewItem
 
 from wold.core.equations.estimation.priors import prior_of
 from wold.core.equations.model_file import Estimated, Family, ModelFile
@@ -15,7 +15,7 @@ from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.settings import replace
-from wold.gui.builder.equations.cells import Cells, Chooser, Index, number_text, typed_number
+from wold.gui.builder.equations.cells import Cells, Chooser, Index, Inked, number_text, typed_number
 from wold.gui.theme import theme
 
 NAME, VALUE, SLIDER, ESTIMATE, LOWER, UPPER, PRIOR, MEAN, SD, DENSITY = range(10)
@@ -50,7 +50,7 @@ class Slider(QSlider):
         event.ignore()  # scrolling the table must not change a parameter
 
 
-class _Density(QStyledItemDelegate):
+class _Density(Inked):
     def __init__(self, table: "ParameterTable") -> None:
         super().__init__(table)
         self._table = table
@@ -100,6 +100,8 @@ class ParameterTable(Cells):
         self.values: dict[str, float] = {}
         self.rows: dict[str, Estimated] = {}
         self._written: Mapping[str, Estimated] = {}
+        self._unasked: dict[str, Estimated] = {}  # estimated, though nothing marks them
+        self._none_marked = True
         self._own: Mapping[str, float] = {}
         self._computed: set[str] = set()
         self._shown: dict[int, tuple[Any, ...]] = {}
@@ -108,14 +110,21 @@ class ParameterTable(Cells):
         self.verticalScrollBar().valueChanged.connect(self._place_sliders)
 
     def show_model(
-        self, settings: ModelSettings, model: ModelFile, values: Mapping[str, float], own: Mapping[str, float]
+        self,
+        settings: ModelSettings,
+        model: ModelFile,
+        values: Mapping[str, float],
+        own: Mapping[str, float],
+        free: Sequence[str],
     ) -> None:
-        """`own` are the values as the text has them, and `values` those in force."""
+        """`own` are the values as the text has them, `values` those in force, and `free` what the method estimates."""
         self.settings, self.values, self._own = settings, dict(values), own
         self._written, self._computed = model.estimated, computed(model)
         rows = {**model.estimated, **settings.estimated}
         self.rows = {name: row for name, row in rows.items() if name not in settings.calibrated}
         names = list(dict.fromkeys([*model.names("parameter"), *values]))
+        self._unasked = {name: Estimated() for name in free if name in names and name not in self.rows}
+        self._none_marked, self.rows = not self.rows, self._unasked | self.rows
         if names != self.names:
             self.names, self._shown = names, {}
             self.setRowCount(0)
@@ -153,7 +162,12 @@ class ParameterTable(Cells):
                 f"The text has {number_text(self._own.get(name)) or 'none'}. Clear this to go back.",
             )
         self.put(
-            at, NAME, name, editable=False, ink="ink" if value is not None else "caution", tip=title or name
+            at,
+            NAME,
+            name,
+            editable=False,
+            ink="caution" if value is None and row is None else "ink",
+            tip=title or name,
         )
         self.put(at, VALUE, number_text(value), editable=free, ink=ink, tip=tip)
         self.put(at, SLIDER, "", editable=False)
@@ -230,9 +244,10 @@ class ParameterTable(Cells):
             if column in (MEAN, SD) and text and entry.prior is None:
                 entry = _with_family(entry, "normal", self.values.get(name))
         if column == ESTIMATE and not ticked:
-            calibrated += (name,) * (name in self._written)
+            calibrated += (name,) * (name in self._written or name in self._unasked)
         elif entry != self._written.get(name):
-            estimated[name] = entry
+            # The first mark would otherwise end the estimation of all the rest.
+            estimated = (self._unasked if self._none_marked else estimated) | {name: entry}
         return replace(
             settings, estimated=estimated, calibrated=calibrated
         ), f"Change how {name} is estimated"
