@@ -75,11 +75,11 @@ def _denoised(values: Array) -> Array:
 
 
 def _decimals(values: Array) -> int:
-    """As many as give most values three digits, up to three; none for whole numbers."""
+    """As many as give most values four digits, up to three; none for whole numbers."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     if not sizes.size or (sizes % 1 == 0).all():
         return 0
-    return int(np.clip(2 - math.floor(math.log10(np.quantile(sizes, 0.25))), 0, 3))
+    return int(np.clip(3 - math.floor(math.log10(np.quantile(sizes, 0.25))), 0, 3))
 
 
 def _rounded(value: float, places: int) -> str:

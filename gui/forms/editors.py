@@ -114,6 +114,8 @@ class Count(Editor):
 class Choice(Editor):
     """One of a fixed set of words, or one of the model's names."""
 
+    widest = 18  # characters; the open list shows longer ones in full
+
     def __init__(self, field: Field) -> None:
         super().__init__(field)
         self.box = compact_combo()
@@ -130,15 +132,13 @@ class Choice(Editor):
             dict.fromkeys([*([None] if self.field.optional else []), *words, *self.offered(choices), value])
         )
         texts = [
-            self.field.hint("blank")
-            if not item and item != 0
-            else str(item).replace("_", " ")
-            if item in words
-            else str(item)
+            self.field.hint("blank") if item in (None, "") else str(item).replace("_", " " if item in words else "_")
             for item in self._values
         ]
         set_items(self.box, texts)
-        self.box.setMinimumContentsLength(min(max(map(len, texts)), 18))
+        longest = max(texts, key=len)
+        self.box.setMinimumContentsLength(min(len(longest), self.widest))
+        self.box.view().setMinimumWidth(self.fontMetrics().horizontalAdvance(longest[:80]) + 30)
         self.box.setCurrentIndex(self._values.index(value))
 
 

@@ -58,6 +58,8 @@ def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
         others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
         of_others = Key("68% of the others" if uncertain else "68%", "muted", dashed=True)
         return keys + [Key("68%", first_ink, INNER)] * uncertain + [of_others] * others
+    if not (keys or uncertain):
+        return []
     is_median = np.array_equal(main.values[..., 0], main.values[..., 4], equal_nan=True)
     keys.append(Key("Median" if is_median else "Estimate", first_ink))
     return keys + band_keys(first_ink) * uncertain

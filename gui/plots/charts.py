@@ -135,7 +135,7 @@ def _curves(shape: Curves) -> Chart:
 
     def make_panel(index: int) -> Panel:
         layers: list[Layer] = [] if shape.reference is None else [Rule(y=shape.reference, dashed=True)]
-        for ink, values in enumerate(shape.values[index]):
+        for ink, values in reversed(list(enumerate(shape.values[index]))):  # the first lies on top
             if shape.errors is not None:
                 layers.append(
                     Area(x, values - shape.errors[index, ink], values + shape.errors[index, ink], ink, 0.15)

@@ -15,10 +15,11 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _MARGIN = 12.0
+_TALLEST = 0.85  # a panel, as a share of its width
 
 
 class Drawing:
-    least = (10.5, 6.2)  # a panel's width and height, in lines of text
+    least = (9.0, 6.2)  # a panel's width and height, in lines of text
     on_screen = True
 
     def __init__(self, font: QFont, small: QFont) -> None:
@@ -47,10 +48,11 @@ class Drawing:
             QRectF(0, 0, text_width, 1e4), Qt.TextFlag.TextWordWrap, chart.note
         )
         bottom = line * bool(chart.x_caption) + wrapped.height() * bool(chart.note) + _MARGIN
-        height = max(room.height() - top - bottom, rows * least_height)
+        tallest = rows * _TALLEST * width / self.columns if self.on_screen and self.columns > 1 else math.inf
+        height = max(min(room.height() - top - bottom, tallest), rows * least_height)
         self._grid = QRectF(_MARGIN, top, width - 2 * _MARGIN, height)
         self._text_width = text_width
-        self._size = QSize(int(width), int(top + height + bottom))
+        self._size = QSize(int(width), max(int(top + height + bottom), room.height()))
         return self._size
 
     def cell(self, index: int) -> QRectF:
@@ -84,7 +86,7 @@ class Drawing:
 
     def _best_columns(self, room: QSize, least_width: float) -> int:
         count, shape = max(self.chart.count, 1), 3.0 if self.chart.wide else 1.45
-        most = max(1, min(count, int(room.width() / ((2.2 if self.chart.wide else 1.1) * least_width))))
+        most = max(1, min(count, int(room.width() / ((2.55 if self.chart.wide else 1.28) * least_width))))
         return max(
             range(1, most + 1),
             key=lambda c: min(room.width() / c / shape, room.height() / math.ceil(count / c)),

@@ -89,16 +89,15 @@ class Line:
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
         x, y = frame.x(self.x), frame.y(self.y)
-        width, shifts = self.width if len(x) <= _LONG else min(self.width, 1.2), [QPointF()]
+        pixels_a_step, shifts = frame.box.width() / max(len(x), 1), [QPointF()]
+        width = self.width if pixels_a_step > 4 else min(self.width, 1.3) if pixels_a_step > 1 else 0.7
         if len(x) > _LONG and frame.on_screen:
             # Qt strokes a long line quickly only if it is one device pixel wide, so a few are laid side by side.
             ratio = painter.device().devicePixelRatioF()
-            across = np.linspace(-1, 1, math.ceil(width * ratio)) * (width - 1 / ratio) / 2
-            if len(x) < 3 * frame.box.width():  # a denser line thickens itself
+            if width * ratio > 1.35 and pixels_a_step > 0.3:
+                across = np.linspace(-1, 1, math.ceil(width * ratio)) * (width - 1 / ratio) / 2
                 shifts = [QPointF(step, side * step) for step in across for side in (-1, 1)]
             width = 0
-        elif len(x) > frame.box.width():
-            width = 0.7
         painter.setPen(pen(self.ink, width, self.dashed))
         painter.setBrush(theme().colour(self.ink))
         for part in _stretches(y):
@@ -230,7 +229,7 @@ class Tiles:
             painter.fillRect(cell, theme().colour(0, 0.06 + 0.8 * float(strength)))
             if cell.width() > painter.fontMetrics().horizontalAdvance("−0.000"):
                 painter.setPen(pen("paper" if strength > 0.65 else "ink"))
-                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, f"{self.values[y, x]:.3g}")
+                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, f"{self.values[y, x]:#.3g}")
         if self.best is not None:
             painter.setPen(pen(1, 2.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)

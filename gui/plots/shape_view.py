@@ -43,7 +43,7 @@ class ShapeView(QStackedWidget):
             main = next(iter(shapes.values()))
             self.table.show_frame(stacked(shapes), main.title, main.note)
             self._title.say(main.title)
-            self._note.say(main.note)
+            self._note.say(main.note if len(self.table.frame) else f"There are none. {main.note}")
             self.setCurrentWidget(self._table_page)
 
     def set_as_table(self, as_table: bool) -> None:

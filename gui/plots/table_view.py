@@ -103,6 +103,7 @@ class TableView(CopyingTable):
         self.verticalScrollBar().setValue(scrolled)
         rows, width = range(0, len(frame), max(1, len(frame) // 100)), self.fontMetrics().horizontalAdvance
         for at, column in enumerate(model.columns):
+            self.setColumnHidden(at, len(frame) > 0 and bool(frame.iloc[:, at].isna().all()))
             widest = max(width(column.heading), width(max(map(column.text, rows), key=len, default="")))
             self.setColumnWidth(at, min(widest + scaled(28), scaled(_WIDEST)))
 

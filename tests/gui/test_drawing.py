@@ -19,13 +19,13 @@ SCALES = st.sampled_from([0.0, 1e-300, 1e-8, 1.0, 1e12, 1e300])
 
 
 def drawn(qapp, shape, ratio=1.0):
-    drawing, image = Drawing(qapp.font(), qapp.font()), QImage(600, 400, QImage.Format.Format_RGB32)
+    drawing, image = Drawing(qapp.font(), qapp.font()), QImage(int(600 * ratio), int(400 * ratio), QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(ratio)
     drawing.chart = chart_of({"": shape})
-    size = drawing.arrange(QSize(int(600 / ratio), int(400 / ratio)))
+    size = drawing.arrange(QSize(600, 400))
     with QPainter(image) as painter:
         drawing.draw(painter, QRectF(0, 0, size.width(), size.height()))
-    return drawing, np.frombuffer(image.constBits(), np.uint8).reshape(400, 600, 4).copy()
+    return drawing, np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4).copy()
 
 
 @given(
@@ -61,7 +61,7 @@ def test_a_long_line_keeps_its_weight_on_a_dense_screen(qapp, ratio):
     drawing, pixels = drawn(qapp, shape, ratio)
     middle = round(float(drawing.frame(0).y(1)) * ratio)
     redness = pixels[middle - 5 : middle + 6, 300, 2] / 255  # the line has none
-    assert (1 - redness).sum() / ratio == pytest.approx(1.4, abs=0.45)
+    assert (1 - redness).sum() / ratio == pytest.approx(1.3, abs=0.4)
 
 
 @given(st.lists(st.floats(0.01, 100), min_size=1, max_size=5), st.sampled_from([1e-8, 1.0, 1e12]))
