@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -42,6 +43,15 @@ class File:
     )  # after recovery, its names for the results in hand
 
 
+@dataclass(frozen=True, eq=False)
+class _DataEdit:
+    before: Study
+    after: Study
+    label: str
+    failed: Callable[[InputError], object]
+    done: Callable[[], object] | None
+
+
 class Document(QObject):
     """A mistaken edit of a sound model never reaches the study.
 
@@ -60,6 +70,7 @@ class Document(QObject):
         self._drafts: dict[str, Model] = {}
         self._checked: list[tuple[Model, Catalogue, int, Task | InputError]] = []
         self._loader = Background(self)
+        self._data_edits: list[_DataEdit] = []  # waiting for the one that is being read
         self._additions: dict[int, tuple[Catalogue, set[str] | None]] = {}  # since earlier data, by their id
         self._mentions: dict[tuple[int, int], tuple[Task, bool]] = {}
 
@@ -200,27 +211,9 @@ class Document(QObject):
         done: Callable[[], object] | None = None,
     ) -> None:
         """Read the study's files and formulas in the background; make it one step to undo, unless it adds a fault."""
-        folder, earlier = self.folder, self.study
-
-        def loaded(dataset: Catalogue) -> None:
-            known = {str(problem) for problem in self.dataset.problems}
-            if fault := next((problem for problem in dataset.problems if str(problem) not in known), None):
-                failed(fault)
-                return
-            # Models may have been edited meanwhile, so take over only what this edit changed.
-            edited = {
-                name: model for name, model in study.models.items() if model != earlier.models.get(name)
-            }
-            for name in edited:
-                self._drafts.pop(name, None)
-            merged = replace(
-                self._with_models(edited), **{key: getattr(study, key) for key in fields(StudyData)}
-            )
-            self._push(State(merged, dataset, folder, self.current or next(iter(merged.models), "")), label)
-            if done:
-                done()
-
-        self._loader.start(lambda workers, report: load_what_works(study, folder), loaded, failed)
+        self._data_edits.append(_DataEdit(self.study, study, label, failed, done))
+        if not self.loading:
+            self._load_next()
 
     def add_model(self, model: Model, stem: str) -> None:
         taken = {name.casefold() for name in self.study.models}
@@ -260,6 +253,36 @@ class Document(QObject):
             self.state = self._state(self._with_models(models))
         self.changed.emit()
 
+    def _load_next(self) -> None:
+        if not self._data_edits:
+            return
+        edit, folder = self._data_edits.pop(0), self.folder
+        study = _rebased(edit.before, edit.after, self.study)
+
+        def finish(outcome: Catalogue | InputError) -> None:
+            known = {str(problem) for problem in self.dataset.problems}
+            problems = [outcome] if isinstance(outcome, InputError) else outcome.problems
+            fault = next((each for each in problems if each is outcome or str(each) not in known), None)
+            if fault is not None:
+                edit.failed(fault)
+            elif isinstance(outcome, Catalogue):
+                self._take_data(edit, study, outcome)
+            if not self.loading:
+                self._load_next()
+
+        self._loader.start(lambda workers, report: load_what_works(study, folder), finish, finish)
+
+    def _take_data(self, edit: _DataEdit, read: Study, dataset: Catalogue) -> None:
+        for name, model in edit.after.models.items():
+            if model != edit.before.models.get(name):
+                self._drafts.pop(name, None)
+        models = _rebased(edit.before.models, edit.after.models, self.study.models)  # which may have moved on
+        study = replace(self.study, models=models, **{key: getattr(read, key) for key in fields(StudyData)})
+        current = self.current if self.current in models else next(iter(models), "")
+        self._push(State(study, dataset, self.folder, current), edit.label)
+        if edit.done:
+            edit.done()
+
     def _with_models(self, models: Mapping[str, Model]) -> Study:
         return replace(self.study, models={**self.study.models, **models})
 
@@ -272,6 +295,23 @@ class Document(QObject):
             self.changed.emit()
         else:
             self.history.push(_Edit(self, state, label, merge))
+
+
+def _rebased(before: Any, after: Any, now: Any) -> Any:
+    """The change from `before` to `after`, made to what there is `now`; where both changed a thing, `after` wins."""
+    if before == now:
+        return after
+    if before == after:
+        return now
+    if isinstance(after, Study):
+        keys = fields(Study)
+        return Study(
+            **{key: _rebased(*(getattr(each, key) for each in (before, after, now))) for key in keys}
+        )
+    if isinstance(after, dict):
+        kept = {key: value for key, value in now.items() if key in after or key not in before}
+        return kept | {key: value for key, value in after.items() if before.get(key) != value}
+    return after
 
 
 class _Edit(QUndoCommand):

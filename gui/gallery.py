@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QMessageBox, QPushButton, QSizePolicy, QWidget
 
 from wold.core.study.examples import TOPICS, Example, examples
 from wold.gui.recovery import Abandoned
@@ -67,8 +67,11 @@ class Gallery(QWidget):
 
     def offer(self, abandoned: list[Abandoned]) -> None:
         def discard(work: Abandoned) -> None:
-            work.discard()
-            self.offer([other for other in abandoned if other is not work])
+            choice = QMessageBox.StandardButton
+            question = "Discard this work? It cannot be brought back."
+            if QMessageBox.question(self, "Wold", question, choice.Discard | choice.Cancel) == choice.Discard:
+                work.discard()
+                self.offer([other for other in abandoned if other is not work])
 
         clear(self._offers)
         self.recover_buttons = [

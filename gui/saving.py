@@ -1,5 +1,6 @@
 """Save a document as a project, with its results, or as a plain study."""
 
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.study.files import fingerprint, save_study
 from wold.core.study.project import SUFFIX, is_project, write_project
 from wold.core.study.result import Stored
+from wold.core.study.study import Study
 from wold.gui.document import Document, File
 from wold.gui.jobs import Background, Report, unexpected
 from wold.gui.runs import Run, Runs
@@ -23,6 +25,11 @@ _KINDS = {
 }
 _NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
 _SECONDS_FOR_RESULTS = 5.0  # results not computed by then are left to be estimated again if they are wanted
+
+
+def proposed_name(study: Study) -> str:
+    words = re.findall(r"\w+", study.title.lower() or Path(study.data.file).stem)
+    return f"{'-'.join(words)[:60] or 'study'}{SUFFIX}"
 
 
 def ask_where(parent: QWidget, start: Path) -> Path | None:

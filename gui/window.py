@@ -18,7 +18,7 @@ from wold.gui.compiler import Compiler
 from wold.gui.gallery import Gallery
 from wold.gui.menus import Menus
 from wold.gui.preferences import Preferences
-from wold.gui.recovery import Abandoned, abandoned_work
+from wold.gui.recovery import abandoned_work
 from wold.gui.status import Banner, Status
 from wold.gui.theme import apply_theme
 from wold.gui.widgets import column, panel, scaled
@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.compiler.changed.connect(self._compiler_changed)
         self.gallery = Gallery(self.ask_for_data, self.ask_for_study)
         self.gallery.example_chosen.connect(lambda name: self.open(example_path(name), example=True))
-        self.gallery.recovery_chosen.connect(self._recover)
+        self.gallery.recovery_chosen.connect(lambda work: self.opener.recover(work))
         self.gallery.recent_chosen.connect(self.open)
         self.pages, self.message, self.status = QStackedWidget(), Banner(), Status()
         self.pages.addWidget(self.gallery)
@@ -81,35 +81,17 @@ class Window(QMainWindow):
         self._refresh()
 
     def show_document(self, document: "Document", tab: str) -> None:
-        from wold.gui.workspace import Workspace
-
         if self._waits:
             QTimer.singleShot(50, self, lambda: self.show_document(document, tab))
             return
         earlier = self.workspace.document if self.workspace else None
         file = earlier and earlier.file
         if self.close_study():
-            if (
-                earlier
-                and earlier.file is not file
-                and earlier.file.path
-                and earlier.file.path == document.file.path
-            ):
-                self.open(earlier.file.path)  # it was read before the save that closing has just made
+            saved_to = earlier.file.path if earlier and earlier.file is not file else None
+            if saved_to and saved_to == document.file.path:
+                self.open(saved_to)  # it was read before the save that closing has just made
                 return
-            self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
-            workspace.runs.hold(self.compiler.waiting)
-            workspace.runs.changed.connect(self._refresh)
-            workspace.autosave.failed.connect(self.report)
-            # Queued, since the undo history moves on only after the document has.
-            document.changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
-            workspace.tabs.currentChanged.connect(lambda: self.preferences.restore_splitters(self))
-            self.pages.setCurrentIndex(self.pages.addWidget(workspace))
-            workspace.show_tab(tab)
-            workspace.tabs.setFocus()
-            self.preferences.restore_splitters(self)
-            if document.file.path:
-                self.preferences.remember(document.file.path, as_recent=True)
+            self._take_in(document, tab)
         self._refresh()
 
     def settled(self) -> "Workspace":
@@ -123,16 +105,16 @@ class Window(QMainWindow):
 
     def save(self, ask: bool = False) -> bool:
         """Whether all the work is now saved."""
-        from wold.gui.saving import ask_where, save
+        from wold.gui.saving import ask_where, proposed_name, save
 
         workspace = self.settled()
         document = workspace.document
         try:
             with self._waiting():
                 path = document.file.path
-                if (ask or path is None) and (
-                    path := ask_where(self, path or self.preferences.folder / "study.wold")
-                ) is None:
+                if ask or path is None:
+                    path = ask_where(self, path or self.preferences.folder / proposed_name(document.study))
+                if path is None:
                     return False
                 self.status.say("Saving…")
                 without = save(document, workspace.runs, path, overwrite=ask)
@@ -199,6 +181,23 @@ class Window(QMainWindow):
         finally:
             self._waits -= 1
 
+    def _take_in(self, document: "Document", tab: str) -> None:
+        from wold.gui.workspace import Workspace
+
+        self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
+        workspace.runs.hold(self.compiler.waiting)
+        workspace.runs.changed.connect(self._refresh)
+        workspace.autosave.failed.connect(self.report)
+        # Queued, since the undo history moves on only after the document has.
+        document.changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        workspace.tabs.currentChanged.connect(lambda: self.preferences.restore_splitters(self))
+        self.pages.setCurrentIndex(self.pages.addWidget(workspace))
+        workspace.show_tab(tab)
+        workspace.tabs.setFocus()
+        self.preferences.restore_splitters(self)
+        if document.file.path:
+            self.preferences.remember(document.file.path, as_recent=True)
+
     def _apply_theme(self) -> None:
         apply_theme(self, self.preferences.theme)
 
@@ -213,9 +212,6 @@ class Window(QMainWindow):
         if chosen:
             self.preferences.remember(Path(chosen), as_recent=False)
             self.open(Path(chosen))
-
-    def _recover(self, work: Abandoned) -> None:
-        self.opener.recover(work)
 
     def _compiler_changed(self) -> None:
         self.status.notice.say(

@@ -132,7 +132,9 @@ class Choice(Editor):
             dict.fromkeys([*([None] if self.field.optional else []), *words, *self.offered(choices), value])
         )
         texts = [
-            self.field.hint("blank") if item in (None, "") else str(item).replace("_", " " if item in words else "_")
+            self.field.hint("blank")
+            if item in (None, "")
+            else str(item).replace("_", " " if item in words else "_")
             for item in self._values
         ]
         set_items(self.box, texts)

@@ -19,7 +19,10 @@ SCALES = st.sampled_from([0.0, 1e-300, 1e-8, 1.0, 1e12, 1e300])
 
 
 def drawn(qapp, shape, ratio=1.0):
-    drawing, image = Drawing(qapp.font(), qapp.font()), QImage(int(600 * ratio), int(400 * ratio), QImage.Format.Format_RGB32)
+    drawing, image = (
+        Drawing(qapp.font(), qapp.font()),
+        QImage(int(600 * ratio), int(400 * ratio), QImage.Format.Format_RGB32),
+    )
     image.setDevicePixelRatio(ratio)
     drawing.chart = chart_of({"": shape})
     size = drawing.arrange(QSize(600, 400))

@@ -7,12 +7,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMenu, QPushButton
 
 from tests.gui.test_window import study  # noqa: F401
 from wold.core import open_project, run
 from wold.core.settings import replace
 from wold.core.study.examples import RESOURCES, examples
+from wold.core.study.files import parse_study
 from wold.core.study.result import Result
 
 pytestmark = pytest.mark.usefixtures("study")
@@ -30,6 +31,24 @@ def test_the_gallery_has_every_example_and_the_recent_files(app):
     app.settle()
     app.click(app.window.gallery.recent_buttons[0])
     assert app.document.name == "study.toml"
+
+
+def test_the_first_tutorial_by_clicking(app, tmp_path):
+    app.window.close_study()
+    app.choose_file(RESOURCES / "data/us_macrodata.csv")
+    app.click(app.window.gallery.open_data)
+    app.click(next(each for each in app.window.findChildren(QPushButton) if each.text() == "Import"))
+    builder = app.tab("Model").builder
+    for name in ("realgdp", "cpi", "tbilrate"):
+        app.click_item(builder.variables.editors["variables"].available, name)
+    app.click(builder.use_logs)
+    page = (RESOURCES.parent / "docs/tutorial-first-steps.md").read_text("utf-8")
+    written = parse_study(page.split("```toml")[1].split("```")[0])
+    assert (app.document.study.series, app.document.study.models) == (written.series, written.models)
+    app.click(app.workspace.model_list.duplicate)
+    for panel in (2, 1, 1):
+        app.click_chart(app.tab("Restrictions").grid, panel, 0)
+    assert (app.result.table("responses").query("horizon == 0")["estimate"][1:] * [-1, 1] > 0).all()
 
 
 def test_the_title_is_edited_in_place_and_saved_even_while_it_is_being_typed(app):
@@ -54,6 +73,18 @@ def test_a_result_outlives_a_new_series_but_no_change_to_one(app, tmp_path):
     pd.testing.assert_frame_equal(saved, rerun)
     edit_series(app, a="3*a")
     assert not app.result.table("responses").equals(saved)
+
+
+def test_an_edit_of_the_data_does_not_cancel_one_that_is_still_being_read(app):
+    document, faults = app.document, []
+    for series in ({"twice": "2*a", "one": "a"}, {"twice": "2*a", "bad": "log("}, {"two": "b"}):
+        document.edit_data(replace(document.study, series=series), "Edit", faults.append)
+    document.rename_model("signs", "renamed")
+    app.settle()
+    assert (document.study.series, len(faults)) == ({"one": "a", "two": "b"}, 1)
+    assert {"one", "two"} <= document.dataset.keys() and list(document.study.models) == ["renamed", "plain"]
+    document.undo()
+    assert list(document.study.series) == ["twice", "one"]
 
 
 def test_an_earlier_output_does_not_stand_in_for_a_slow_one(app, monkeypatch):
