@@ -12,14 +12,15 @@ from wold.core.study.kinds.var_family import VarModel
 
 M = TypeVar("M", bound=VarModel)
 
-_LISTING_SERIES = ("variables", "variable", "exogenous", "order", "series")
+_LISTING_SERIES = ("variables", "variable", "exogenous", "order", "series", "causes", "targets", "scale_to")
 _KEYED_BY_SERIES = ("names", "headline", "mean", "scales", "a", "b")
 _ROLES = SIGNATURES | dict.fromkeys(COMPARISONS, SIGNATURES["contribution"])
+_ROLES |= dict.fromkeys(("lag", "covariance", "exogenous", "constant", "trend", "season"), ("variable",) * 2)
+_ANY_ROLE = ""
 
 
 def with_shocks_renamed(model: M, new: Mapping[str, str]) -> M:
     """Rename them in the list of shocks, the restrictions, the scenarios and the further tables."""
-
     scenarios = {
         name: replace(s, shocks=_names(s.shocks, new)) for name, s in model.forecast.scenarios.items()
     }
@@ -59,6 +60,8 @@ def _with_mentions_renamed(model: M, new: Mapping[str, str], role: str, options:
     def option(key: str, value: Any) -> Any:
         if key == "quantities" and isinstance(value, list | tuple):
             return [_renamed(str(text), new, role) for text in value]
+        if key == "hypothesis" and role == "variable" and isinstance(value, list | tuple):
+            return [_renamed(str(text), new, _ANY_ROLE) for text in value]
         return _names(value, new) if key in options else value
 
     return replace(
@@ -76,11 +79,12 @@ def _mentions(text: str, role: str) -> list[Name]:
     """The names that play a role in an expression, even one that is switched off; none if it is unreadable."""
     body = text.lstrip("# ")
     try:
-        calls = [
-            node for node in parse(" " * (len(text) - len(body)) + body).walk() if isinstance(node, Call)
-        ]
+        nodes = list(parse(" " * (len(text) - len(body)) + body).walk())
     except InputError:
         return []
+    if role == _ANY_ROLE:
+        return [node for node in nodes if isinstance(node, Name)]
+    calls = (node for node in nodes if isinstance(node, Call))
     pairs = (
         pair for call in calls for pair in zip(_ROLES.get(call.function, ()), call.arguments, strict=False)
     )

@@ -47,4 +47,6 @@ class ModelTab(Tab):
         return self.builder is not None and self.builder.show_error(error)
 
     def _change_kind(self, at: int) -> None:
-        self.document.edit_model(carried_over(self.document.model, KINDS[at]), "Change the kind of model")
+        model = carried_over(self.document.model, KINDS[at])
+        # Equations start empty, which is no mistake to hold back.
+        self.document.edit_model(model, "Change the kind of model", keep=KINDS[at] in _EDITORS)

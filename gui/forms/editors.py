@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from wold.core.settings import Field
-from wold.gui.widgets import clear, label, row, set_items
+from wold.gui.widgets import clear, label, row, scaled, set_items
 
 Choices = Mapping[str, Sequence[str]]
 
@@ -27,6 +27,9 @@ class Editor(QWidget):
 
     def show_value(self, value: Any, choices: Choices) -> None:
         raise NotImplementedError
+
+    def widen(self) -> None:
+        """Take the room that the value needs, as a bar of options gives no more than is asked for."""
 
     def offered(self, choices: Choices) -> Sequence[str]:
         return choices.get(self.field.hint("pick"), ())
@@ -114,7 +117,7 @@ class Count(Editor):
 class Choice(Editor):
     """One of a fixed set of words, or one of the model's names."""
 
-    widest = 18  # characters; the open list shows longer ones in full
+    _widest = 18  # characters; the open list shows longer ones in full
 
     def __init__(self, field: Field) -> None:
         super().__init__(field)
@@ -122,6 +125,9 @@ class Choice(Editor):
         self.box.activated.connect(self.edited)
         self._values: list[Any] = []
         self.hold(self.box)
+
+    def widen(self) -> None:
+        self._widest = 32
 
     def value(self) -> Any:
         return self._values[self.box.currentIndex()]
@@ -139,7 +145,7 @@ class Choice(Editor):
         ]
         set_items(self.box, texts)
         longest = max(texts, key=len)
-        self.box.setMinimumContentsLength(min(len(longest), self.widest))
+        self.box.setMinimumContentsLength(min(len(longest), self._widest))
         self.box.view().setMinimumWidth(self.fontMetrics().horizontalAdvance(longest[:80]) + 30)
         self.box.setCurrentIndex(self._values.index(value))
 
@@ -159,6 +165,10 @@ class Typed(Editor):
             self.combo.activated.connect(self._finish)
         self._shown = ""
         self.hold(self.combo or self.line)
+
+    def widen(self) -> None:
+        if tuple[str, ...] in self.field.types:
+            self.line.setMinimumWidth(scaled(320))
 
     def value(self) -> Any:
         text = self.line.text().strip()

@@ -98,8 +98,7 @@ class Form(QWidget):
         def in_a_line(editors: Sequence[Editor]) -> Flow:
             flow = Flow()
             for editor in editors:
-                if isinstance(editor, Choice):
-                    editor.widest = 32
+                editor.widen()
                 title = [] if isinstance(editor, Tick) else [label(editor.field.meta.title or "")]
                 flow.addWidget(panel(row(*title, editor)))
             return flow

@@ -12,7 +12,8 @@ prior = { kind = "minnesota", mean = { @ = 1.0 } }
 forecast.headline = { @ = "level" }
 forecast.events = [{ variable = "@", above = 1.0 }]
 forecast.scenarios.y = { shocks = ["y"], assumptions = [{ variable = "@", values = { 2020Q1 = 1.0 } }] }
-tables.y = { variable = "@", shock = "y", quantities = ["response(@, y, 2)"] }
+tables.y = { variable = "@", shock = "y", quantities = ["response(@, y, 2)", "lag(b, @, 1)", "constant(@)"] }
+tables.z = { scale_to = "@", causes = ["@"], targets = ["@", "b"], hypothesis = ["@ = -2*b"] }
 """
 RECURSIVE = """variables = ["@", "b"]
 scheme = { kind = "recursive", order = ["b", "@"] }
