@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -25,13 +26,6 @@ from wold.core.var.schedule import Schedule, judging_schedule, outcomes
 from wold.core.var.scores import density_scores, percentage_errors
 
 T = TypeVar("T")
-
-MODEL, RANDOM_WALK, AUTOREGRESSION, LEAST_SQUARES = (
-    "this model",
-    "random walk",
-    "autoregression",
-    "least-squares VAR",
-)
 
 _remembered: WeakKeyDictionary[LinearFit, dict[object, Any]] = WeakKeyDictionary()
 
@@ -56,9 +50,10 @@ class Entrant:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Outcomes are [origin, horizon, variable]; the rest have the model as a first axis."""
+    """Outcomes are [origin, horizon, variable]; the rest have the model as a first axis: it, then the random walk."""
 
     schedule: Schedule
+    variables: tuple[str, ...]
     models: tuple[str, ...]
     outcomes: Array
     level_outcomes: Array
@@ -68,7 +63,7 @@ class Evaluation:
     crps: Array
     probabilities: Array  # below the outcome
 
-    @property
+    @cached_property
     def errors(self) -> Array:
         return self.forecasts - self.outcomes
 
@@ -132,27 +127,25 @@ def run_evaluation(entrant: Entrant, workers: Workers, benchmarks: bool = True) 
     rows = at_each_origin(entrant, schedule, score, workers)
     models = tuple(name for name in rows[0] if all(name in row for row in rows))
     values = np.array([[row[name] for name in models] for row in rows]).transpose(2, 1, 0, 3, 4)
-    return Evaluation(schedule, models, actual, levels, *values)
+    return Evaluation(schedule, names, models, actual, levels, *values)
 
 
 def _contestants(
     entrant: Entrant, origin: Origin, benchmarks: bool, workers: Workers
 ) -> dict[str, Predictive]:
     model, history = entrant.settings, origin.history
-    draws, random = (
-        model.evaluation.draws if model.draws else 0,
-        stream(entrant.seed, f"evaluation {history.last}"),
-    )
+    draws = model.evaluation.draws if model.draws else 0
+    random = stream(entrant.seed, f"evaluation {history.last}")
     reduced = _returned(model.estimator(history).reduced_form(entrant.seed, workers), workers)
-    forecasts = {MODEL: predict(origin, reduced, draws, random, workers)}
+    forecasts = {"this model": predict(origin, reduced, draws, random, workers)}
     if not benchmarks:
         return forecasts
     data = weighted_like(history, reduced.shock_scale)
-    forecasts |= {RANDOM_WALK: random_walk(origin, data), AUTOREGRESSION: autoregression(origin, data)}
+    forecasts |= {"random walk": random_walk(origin, data), "autoregression": autoregression(origin, data)}
     if tag_of(type(model)) != "var" or model.bias_correction:
         with suppress(InputError):  # a model too large for least squares goes without this benchmark
             require_least_squares(history)
-            forecasts[LEAST_SQUARES] = predict(origin, least_squares(data), draws, random, workers)
+            forecasts["least-squares VAR"] = predict(origin, least_squares(data), draws, random, workers)
     return forecasts
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from wold.core.data.series import Dataset
 from wold.core.errors import InputError, within
+from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.results.shapes import Table
 from wold.core.study.evaluation import Entrant, Evaluation, run_evaluation
@@ -18,20 +19,10 @@ from wold.core.var.sample import build_history
 from wold.core.var.schedule import EvaluationSettings
 from wold.core.var.scores import diebold_mariano
 
-_COLUMNS = (
-    "model",
-    "rival",
-    "variable",
-    "horizon",
-    "forecasts",
-    "rmse",
-    "rival_rmse",
-    "dm",
-    "dm_p",
-    "log_score_gain",
-    "log_score_dm",
-    "log_score_dm_p",
-)
+_COLUMNS = [
+    *("model", "rival", "variable", "horizon", "forecasts", "rmse", "rival_rmse", "dm", "dm_p"),
+    *("log_score_gain", "log_score_dm", "log_score_dm_p"),
+]
 
 
 def can_compare_forecasts(study: Study) -> bool:
@@ -57,7 +48,7 @@ def forecast_comparison(study: Study, dataset: Dataset, workers: Workers) -> Tab
             notes.append(f"{name} is left out. {error}")
     tables: list[list[tuple[Any, ...]]] = []
     for one, other in (pair for pair in pairs if set(pair) <= set(runs)):
-        found = list(_rows(runs[one], runs[other], models[one].variables, models[other].variables))
+        found = list(_rows(runs[one], runs[other]))
         tables.append([(one, other, *row) for row in found])
         if not found:
             notes.append(f"{one} and {other} have no origin in common.")
@@ -69,7 +60,7 @@ def forecast_comparison(study: Study, dataset: Dataset, workers: Workers) -> Tab
         "A negative dm (Diebold-Mariano, on squared errors or log scores) favours the model over its rival; "
         "the test needs 8 forecasts, and twice the horizon."
     )
-    return Table("Forecast comparison", pd.DataFrame(rows, columns=list(_COLUMNS)), "\n".join([note, *notes]))
+    return Table("Forecast comparison", pd.DataFrame(rows, columns=_COLUMNS), "\n".join([note, *notes]))
 
 
 def _vars(study: Study) -> dict[str, VarModel]:
@@ -88,33 +79,19 @@ def _pairs(models: dict[str, VarModel]) -> list[tuple[str, str]]:
     return [(a, b) for a, b in combinations(models, 2) if set(models[a].variables) & set(models[b].variables)]
 
 
-def _rows(
-    one: Evaluation, other: Evaluation, variables: tuple[str, ...], others: tuple[str, ...]
-) -> Iterator[tuple[Any, ...]]:
+def _rows(one: Evaluation, other: Evaluation) -> Iterator[tuple[Any, ...]]:
     shared = sorted(set(one.schedule.origins) & set(other.schedule.origins))
-    origins = [[date - run.schedule.origins[0] for date in shared] for run in (one, other)]
-    both = list(zip((one.errors, other.errors), (one, other), origins, (variables, others), strict=True))
-    for name in (name for name in variables if name in others):
+
+    def scores(run: Evaluation, name: str, h: int) -> Array:
+        """[squared error or log score, origin]"""
+        at = (0, [date - run.schedule.origins[0] for date in shared], h, run.variables.index(name))
+        return np.array([run.errors[at] ** 2, run.log_scores[at]])
+
+    for name in (name for name in one.variables if name in other.variables):
         for h in range(min(one.schedule.horizon, other.schedule.horizon)):
-            # [model, squared error or log score, origin]
-            scores = np.array(
-                [
-                    [
-                        errors[0, rows, h, names.index(name)] ** 2,
-                        run.log_scores[0, rows, h, names.index(name)],
-                    ]
-                    for errors, run, rows, names in both
-                ]
-            )
-            scores = scores[..., ~np.isnan(scores[:, 0]).any(axis=0)]
-            if count := scores.shape[-1]:
-                excess, gain = scores[0] - scores[1]
-                yield (
-                    name,
-                    h + 1,
-                    count,
-                    *np.sqrt(scores[:, 0].mean(axis=1)),
-                    *diebold_mariano(excess, h + 1),
-                    gain.mean(),
-                    *diebold_mariano(-gain, h + 1),
-                )
+            both = np.array([scores(one, name, h), scores(other, name, h)])
+            both = both[..., ~np.isnan(both[:, 0]).any(axis=0)]
+            if count := both.shape[-1]:
+                (excess, gain), rmse = both[0] - both[1], np.sqrt(both[:, 0].mean(axis=1))
+                by_error, by_density = diebold_mariano(excess, h + 1), diebold_mariano(-gain, h + 1)
+                yield name, h + 1, count, *rmse, *by_error, gain.mean(), *by_density

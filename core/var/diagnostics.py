@@ -12,7 +12,7 @@ _MOST_ARCH_COLUMNS = 2000
 def portmanteau(residuals: Array, lags: int, fitted: int, adjusted: bool) -> Statistic | None:
     """`fitted` counts the free lag coefficients. For one series, the adjusted form is Ljung and Box's."""
     periods, n = residuals.shape
-    if lags >= periods or n * n * lags <= fitted:
+    if periods <= max(lags, n + 1) or n * n * lags <= fitted:
         return None
     white, steps = span(residuals), np.arange(1, lags + 1)
     squares = np.array([np.square(white[lag:].T @ white[:-lag]).sum() for lag in steps])
@@ -32,9 +32,11 @@ def serial_correlation(residuals: Array, x: Array, lags: int) -> tuple[Statistic
     return Statistic(float(periods * (n - shares.sum())), n * added), Statistic(float(f), n * added, int(df2))
 
 
-def normality(residuals: Array) -> tuple[Statistic, Statistic, Statistic]:
+def normality(residuals: Array) -> tuple[Statistic | None, ...]:
     """Jarque and Bera's test on residuals standardised in their order, and its skewness and kurtosis parts."""
     periods, n = residuals.shape
+    if periods <= n + 1:
+        return None, None, None
     white = np.linalg.qr(residuals - residuals.mean(axis=0))[0] * np.sqrt(periods)
     skewness = float(periods * np.square(np.mean(white**3, axis=0)).sum() / 6)
     kurtosis = float(periods * np.square(np.mean(white**4, axis=0) - 3).sum() / 24)

@@ -73,9 +73,8 @@ def case_of(constant: bool, trend: bool, restricted: bool) -> Case:
 def rank_tests(eigenvalues: Array, periods: int, case: Case) -> tuple[RankTests, RankTests]:
     """The trace and the maximum-eigenvalue tests."""
     maximum = -periods * np.log1p(-eigenvalues)
-    return _judged(np.cumsum(maximum[::-1])[::-1], np.array(_TRACE[case])), _judged(
-        maximum, np.array(_MAXIMUM[case])
-    )
+    trace = np.cumsum(maximum[::-1])[::-1]
+    return _judged(trace, np.array(_TRACE[case])), _judged(maximum, np.array(_MAXIMUM[case]))
 
 
 def _judged(statistics: Array, surfaces: Array) -> RankTests:

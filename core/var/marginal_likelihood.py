@@ -22,9 +22,7 @@ class _Density:
     """The density of some ordinary rows and some weighted ones, in units where the prior is standard."""
 
     spectrum: Array  # squared singular values of the lags, net of the other regressors
-    explained: (
-        Array  # [direction, n]: what the lags can explain, in each direction that the ordinary rows span
-    )
+    explained: Array  # [direction, n]: what the lags explain, in each that the ordinary rows span
     unexplained: Array  # [n, n]
     loadings: Array  # [weighted row, direction]
     outside: Array  # [weighted row, weighted row]: the covariance due to the other regressors
@@ -64,7 +62,6 @@ class MarginalLikelihood:
 
     def __call__(self, values: Array, workers: Workers) -> Array:
         """log p(data | hyperparameters) for values [point, hyperparameter]."""
-
         count = len(self.prior.dummies)
 
         def block(points: slice) -> Array:

@@ -43,21 +43,20 @@ def predict(
     if not draws and reduced.point is not None:
         return _plug_in(origin, reduced.point, reduced.shock_scale)
     scales = _future_scales(origin, reduced.shock_scale)
-    n, means, deviations, total = len(history.variables), [], [], np.zeros(1)
+    n, means, deviations = len(history.variables), [], []
     for block in blocks(draws, max(1, _VALUES_PER_CHUNK // (n * (history.x.shape[1] + n * horizon)))):
         workers.check()
         drawn = reduced.draw(random, block.stop - block.start)
         means.append(mean_paths(origin, drawn.coefficients))
-        deviations.append(
-            _deviations(drawn, history.lags, scales[:, drawn.component] if reduced.shock_scale else scales)
-        )
-        total = total + drawn.coefficients.sum(axis=0)
-    if reduced.point is not None:
-        centre = reduced.point.coefficients[0]
+        sizes = scales[:, drawn.component] if reduced.shock_scale else scales
+        deviations.append(_deviations(drawn, history.lags, sizes))
+    if isinstance(reduced, Posterior):
+        centre = reduced.mean.mean(axis=0, keepdims=True)
     else:
-        centre = reduced.mean.mean(axis=0) if isinstance(reduced, Posterior) else total / draws
+        assert reduced.point is not None
+        centre = reduced.point.coefficients
     return Predictive(
-        mean_paths(origin, centre[None])[..., 0], np.concatenate(means, -1), np.concatenate(deviations, -1)
+        mean_paths(origin, centre)[..., 0], np.concatenate(means, -1), np.concatenate(deviations, -1)
     )
 
 

@@ -10,6 +10,7 @@ from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.var.error_correction import Layout, error_correction
 from wold.core.var.replications import Replicator
 
+MOST_VARIABLES = 12
 _REPLICATIONS = 499
 _CHUNK = 64
 

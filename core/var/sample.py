@@ -97,10 +97,8 @@ def _sample(
         for series, (early, late) in zip((*variables, *exogenous), shifts, strict=True)
         if (span := series.span)
     }
-    latest, earliest = (
-        max(spans, key=lambda name: spans[name][0]),
-        min(spans, key=lambda name: spans[name][1]),
-    )
+    latest = max(spans, key=lambda name: spans[name][0])
+    earliest = min(spans, key=lambda name: spans[name][1])
     start, last = spans[latest][0], spans[earliest][1]
     if last < start:
         raise InputError(f"{earliest} ends in {last}, before {latest} starts in {start}.", "variables")

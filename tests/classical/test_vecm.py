@@ -205,3 +205,8 @@ def test_restrictions_on_the_relations_are_likelihood_ratios():
 def test_a_hypothesis_that_cannot_be_tested_is_explained(text, message):
     with pytest.raises(InputError, match=f"hypothesis, item 1.*{message}"):
         estimate(cointegrated(), kind="vecm", rank=1, draws=0).table("relation_tests", hypothesis=[text])
+
+
+def test_a_large_system_goes_without_the_bootstrap():
+    tests = estimate(simulated(13).cumsum(), kind="vecm", lags=1, draws=0).shape("johansen", {})
+    assert tests.frame()["trace_bootstrap_p"].isna().all() and "at most 12 variables" in tests.note

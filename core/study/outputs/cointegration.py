@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 
 from wold.core.errors import listing
@@ -16,7 +17,7 @@ from wold.core.var.error_correction import Layout, layout_for
 from wold.core.var.estimable import require_least_squares
 from wold.core.var.inference import LEVEL
 from wold.core.var.johansen import CASES, Case, RankTests, case_of, rank_tests
-from wold.core.var.rank_bootstrap import trace_p_value
+from wold.core.var.rank_bootstrap import MOST_VARIABLES, trace_p_value
 
 
 class JohansenOptions(Settings, frozen=True, kw_only=True):
@@ -50,7 +51,8 @@ def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Tab
     case: Case = options.case or own
     layout, trace, maximum = _tests(fit, case)
     ranks = range(len(fit.model.variables))
-    bootstrapped = [trace_p_value(layout, rank, workers) for rank in ranks]
+    small = len(ranks) <= MOST_VARIABLES
+    bootstrapped = [trace_p_value(layout, rank, workers) if small else np.nan for rank in ranks]
     columns = {
         "rank": ranks,
         "eigenvalue": layout.eigenvalues(),
@@ -60,10 +62,11 @@ def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Tab
         "case": CASES[case],
     }
     by_bootstrap = next((rank for rank in ranks if bootstrapped[rank] > LEVEL), len(ranks))
+    verdict = f"gives {by_bootstrap}" if small else f"is made for at most {MOST_VARIABLES} variables"
     note = (
         f"With {CASES[case]}, the rank is {trace.rank} by the trace test and {maximum.rank} by the maximum "
-        f"eigenvalue. In short samples both reject too often; the bootstrapped trace test, which does not, gives "
-        f"{by_bootstrap}. Each row tests that the rank is no more than its own, at 5%."
+        "eigenvalue. In short samples both reject too often; the bootstrapped trace test, which does not, "
+        f"{verdict}. Each row tests that the rank is no more than its own, at 5%."
     )
     return Table("Johansen's cointegration tests", pd.DataFrame(columns), note + _caution(fit))
 

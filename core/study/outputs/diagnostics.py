@@ -18,6 +18,8 @@ from wold.core.var.inference import LEVEL, Statistic, autocovariances
 from wold.core.var.settings import MAX_LAGS
 from wold.core.var.stability import roots
 
+_IMPOSSIBLE = "not possible at this size"
+
 
 class ResidualOptions(Settings, frozen=True, kw_only=True):
     lags: Annotated[
@@ -37,21 +39,9 @@ class ResidualOptions(Settings, frozen=True, kw_only=True):
 def statistic_columns(test: Statistic | None, rejected: str, accepted: str) -> dict[str, Any]:
     """The end of a row in a table of tests."""
     if test is None:
-        return {
-            "statistic": np.nan,
-            "df": None,
-            "df2": None,
-            "p_value": np.nan,
-            "verdict": "not possible at this size",
-        }
-    verdict = rejected if test.p_value < LEVEL else accepted
-    return {
-        "statistic": test.value,
-        "df": test.df,
-        "df2": test.df2,
-        "p_value": test.p_value,
-        "verdict": verdict,
-    }
+        return {"statistic": np.nan, "df": None, "df2": None, "p_value": np.nan, "verdict": _IMPOSSIBLE}
+    numbers = {"statistic": test.value, "df": test.df, "df2": test.df2, "p_value": test.p_value}
+    return numbers | {"verdict": rejected if test.p_value < LEVEL else accepted}
 
 
 def statistics_frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -93,22 +83,12 @@ def _residual_tests(fit: LinearFit, options: ResidualOptions, workers: Workers) 
     n = len(history.variables)
     fitted = n * n * (history.lags - 1) + n * fit.summary.get("rank", n)
     lm, lm_f = diagnostics.serial_correlation(residuals, observations(fit).x, options.lm_lags)
-    enough = history.periods > n + 1
-    both, skewness, kurtosis = diagnostics.normality(residuals) if enough else (None, None, None)
+    whole, adjusted = (diagnostics.portmanteau(residuals, lags, fitted, each) for each in (False, True))
+    both, skewness, kurtosis = diagnostics.normality(residuals)
     white, normal, steady = ("autocorrelated", "white noise"), ("not normal", "normal"), ("ARCH", "no ARCH")
     tests = [
-        (
-            "Portmanteau",
-            "all",
-            diagnostics.portmanteau(residuals, lags, fitted, False) if enough else None,
-            white,
-        ),
-        (
-            "Portmanteau, adjusted",
-            "all",
-            diagnostics.portmanteau(residuals, lags, fitted, True) if enough else None,
-            white,
-        ),
+        ("Portmanteau", "all", whole, white),
+        ("Portmanteau, adjusted", "all", adjusted, white),
         ("LM", "all", lm, white),
         ("LM, F form", "all", lm_f, white),
         ("Jarque-Bera", "all", both, normal),

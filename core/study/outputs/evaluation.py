@@ -110,7 +110,7 @@ def _note(fit: LinearFit, run: Evaluation) -> str:
 
 def _table(fit: LinearFit, run: Evaluation, title: str, columns: dict[str, Array], *horizons: Axis) -> Table:
     axes = (fit.model.variables, *horizons, Axis("forecaster", run.models))
-    note = " Percentage RMSE is of the levels. A negative dm (Diebold-Mariano) favours this model over the row's."
+    note = " Percentage RMSE is of the levels. A negative DM (Diebold-Mariano) favours this model over the row's."
     return Table(
         title, long_frame(axes, {name: values.T for name, values in columns.items()}), _note(fit, run) + note
     )
@@ -183,10 +183,8 @@ def _track_record(fit: LinearFit, options: TrackOptions, workers: Workers) -> Cu
     else:
         unit = origins[0].frequency.unit + "s" * (horizon > 1)
         title, values = f"Forecasts {horizon} {unit} ahead, and outcomes", values[:, :, horizon - 1]
-    dates, lines = (
-        Axis("date", (origins[0] + horizon).run(values.shape[1])),
-        Axis("line", ("outcome", *run.models)),
-    )
+    dates = Axis("date", (origins[0] + horizon).run(values.shape[1]))
+    lines = Axis("line", ("outcome", *run.models))
     return Curves(title, variables, lines, dates, values.transpose(2, 0, 1), note=_note(fit, run))
 
 

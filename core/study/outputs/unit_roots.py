@@ -63,11 +63,8 @@ def _ladder(fit: LinearFit, row: int) -> Iterator[tuple[str, Literal["level", "d
     differenced = form is not None and form.weights == (1.0, -1.0)
     if form is not None and differenced:
         source = form.source.window(history.first + (-history.lags - 1), history.last)
-        yield (
-            (f"log({form.source.name})", "level", np.log(source))
-            if form.log
-            else (form.source.name, "level", source)
-        )
+        title = f"log({form.source.name})" if form.log else form.source.name
+        yield title, "level", np.log(source) if form.log else source
     yield name, "difference" if differenced else "level", values
     yield f"diff({name})", "difference", np.diff(values)
 
@@ -85,10 +82,8 @@ def _root_tests(values: Array, scales: Array, terms: Terms, options: UnitRootOpt
     if not unit_roots.is_testable(values, lags):
         return {"verdict": "deterministic"}
     bandwidth = schwert(periods, 4) if options.bandwidth is None else options.bandwidth
-    adf, pp = (
-        unit_roots.dickey_fuller(values, scales, terms, lags),
-        unit_roots.phillips_perron(values, scales, terms, bandwidth),
-    )
+    adf = unit_roots.dickey_fuller(values, scales, terms, lags)
+    pp = unit_roots.phillips_perron(values, scales, terms, bandwidth)
     kpss = unit_roots.kpss(values, terms, bandwidth)
     row: dict[str, Any] = {
         "verdict": _VERDICTS[(adf.p_value < LEVEL) + (pp.p_value < LEVEL) + (kpss.p_value >= LEVEL)]
