@@ -1,7 +1,7 @@
 """The conjugate Minnesota prior, with its sum-of-coefficients and single-unit-root rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from wold.core.settings import fields
 from wold.core.var.hyperpriors import Gamma, Hyperparameter
 from wold.core.var.pandemic import Pandemic, calm_rows, pandemic_of
 from wold.core.var.priors import Minnesota
+from wold.core.var.regressors import season_columns, seasonally_adjusted
 
 ByVariable = float | Mapping[str, float] | None
 
@@ -121,19 +122,27 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
 def dummy_observations(history: History, means: Array, anchor: str = "presample") -> dict[str, Array]:
     """Rows [x y], by the name of the hyperparameter that divides them."""
     lags, outside = history.lags, history.x[:, len(means) * history.lags :]
-    level = history.values[slice(0, lags) if anchor == "presample" else slice(lags, 2 * lags)].mean(axis=0)
+    level = (
+        _adjusted(history)
+        .values[slice(0, lags) if anchor == "presample" else slice(lags, 2 * lags)]
+        .mean(axis=0)
+    )
+
+    usual = outside[:lags].mean(axis=0)
+    usual[season_columns(history)] = 0.0
 
     def rows(y: Array, d: Array) -> Array:
         return np.hstack([np.tile(y, lags), np.tile(d, (len(y), 1)), y])
 
     return {
         "sum_of_coefficients": rows(np.diag(level)[means != 0], np.zeros(outside.shape[1])),
-        "single_unit_root": rows(level[None], outside[:lags].mean(axis=0)),
+        "single_unit_root": rows(level[None], usual),
     }
 
 
 def own_lag_means(history: History, given: ByVariable, rows: Indices) -> Array:
     """1 for a series that behaves like a level in these rows, 0 for one that behaves like a growth rate."""
+    history = _adjusted(history)
     now, before = (
         part - part.mean(axis=0) for part in (history.y[rows], history.x[rows, : len(history.variables)])
     )
@@ -144,6 +153,7 @@ def own_lag_means(history: History, given: ByVariable, rows: Indices) -> Array:
 
 def residual_scales(history: History, given: ByVariable, rows: Indices) -> Array:
     """Residual variances of autoregressions with a constant and the model's lags, or as many as fit."""
+    history = _adjusted(history)
     names, defaults = history.variables.names, _autoregressions(history, rows)
     if not defaults.all():  # such as a rate held at its floor until the pandemic
         defaults = np.where(defaults, defaults, _autoregressions(history, np.arange(history.periods)))
@@ -156,6 +166,15 @@ def residual_scales(history: History, given: ByVariable, rows: Indices) -> Array
         )
         raise InputError(message, "scales")
     return scales
+
+
+def _adjusted(history: History) -> History:
+    """A seasonal pattern would make a level look like a growth rate, and its shocks look large."""
+    return (
+        replace(history, values=seasonally_adjusted(history, history.values))
+        if season_columns(history)
+        else history
+    )
 
 
 def _autoregressions(history: History, rows: Indices) -> Array:

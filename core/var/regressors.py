@@ -56,6 +56,35 @@ def own_columns(history: History, variable: int, most_lags: int) -> list[int]:
     return [*range(variable, n * min(history.lags, most_lags), n), *terms]
 
 
+def season_columns(history: History) -> list[int]:
+    """Among those of `d_t`."""
+    return [i for i, regressor in enumerate(history.regressors) if regressor.term == "season"]
+
+
+def seasonally_adjusted(history: History, values: Array) -> Array:
+    """Values [date, series] that end with the sample, less the fixed pattern that the model's dummies allow.
+
+    The pattern is fitted to the changes, so that a trend or a unit root does not leak into it.
+    """
+    count = len(values)
+    seasons = history.deterministic(history.last + (1 - count), count)[:, season_columns(history)]
+    if not seasons.size or count < 2 * (seasons.shape[1] + 1):
+        return values
+    changes = np.column_stack([np.ones(count - 1), np.diff(seasons, axis=0)])
+    return values - seasons @ np.linalg.lstsq(changes, np.diff(values, axis=0))[0][1:]
+
+
+def ignored_seasons(history: History) -> list[str]:
+    """Variables whose changes are mostly seasonal, in a model with nothing that could stand for seasons."""
+    seasons, changes = history.first.frequency.per_year, np.diff(history.values, axis=0)
+    covered = any(regressor.series or regressor.term == "season" for regressor in history.regressors)
+    if covered or seasons not in (2, 4, 12) or len(changes) < 6 * seasons:
+        return []
+    years = changes[len(changes) % seasons :].reshape(-1, seasons, changes.shape[1])
+    mostly = years.mean(axis=0).var(axis=0) > years.var(axis=(0, 1)) / 2
+    return [history.variables.names[i] for i in np.flatnonzero(mostly)]
+
+
 def _season(number: int, first: Period, last: Period) -> Array:
     count, seasons = last - first + 1, first.frequency.per_year
     if first.frequency.by_day:

@@ -104,3 +104,25 @@ def test_models_past_the_limits_are_refused(model, message):
     frame = pd.DataFrame(values, pd.period_range("1700-01", periods=periods, freq="M")).add_prefix("v")
     with pytest.raises(InputError, match=message):
         estimate(frame, draws=1, **model)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_with_seasonal_dummies_a_seasonal_pattern_changes_nothing_else(name):
+    frame = wandering(3, 56)
+    pattern = np.outer(np.array([0, 8, -12, 4])[frame.index.quarter - 1], [1, 0.5, 0])
+    plain, seasonal = (
+        estimate(data, seasonal=True, draws=50, **MODELS[name]) for data in (frame, frame + pattern)
+    )
+    for table in {"responses", "prior", "unit_roots"} & set(plain.names):
+        one, other = (result.table(table).iloc[:, :4] for result in (plain, seasonal))
+        pd.testing.assert_frame_equal(one, other, rtol=1e-3, atol=1e-3)
+
+
+def test_a_pattern_that_the_model_ignores_is_pointed_out():
+    frame = wandering(3, 56)
+    seasonal = frame.assign(b=frame["b"] + 4 * (frame.index.quarter == 4))
+    notes = [
+        " ".join(estimate(data, draws=1, seasonal=on).summary["notes"])
+        for data, on in ((seasonal, False), (seasonal, True), (frame, False))
+    ]
+    assert "seasonal pattern in b." in notes[0] and "seasonal" not in notes[1] + notes[2]

@@ -11,7 +11,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.dynamics.terms import MAX_HORIZON
-from wold.core.errors import InputError
+from wold.core.errors import InputError, listing
 from wold.core.identification.sample import MAX_BYTES, Sample, Scheme, most_draws
 from wold.core.identification.schemes import choose_scheme
 from wold.core.identification.settings import StructuralSettings
@@ -30,6 +30,7 @@ from wold.core.study.plan import Fit, LazyNames, Output, Plan, Progress
 from wold.core.study.prose.var import describe_var
 from wold.core.study.prose.words import Description
 from wold.core.var.reduced_form import ReducedForm
+from wold.core.var.regressors import ignored_seasons
 from wold.core.var.sample import build_history
 from wold.core.var.schedule import EvaluationSettings, judging_schedule
 
@@ -116,7 +117,11 @@ class VarPlan:
 
     @property
     def notes(self) -> Sequence[str]:
-        return (*self.estimation_notes, *self.scheme.notes, *self.forecast_notes)
+        seasonal = listing(ignored_seasons(self.history), most=4)
+        advice = (
+            [f"There is a strong seasonal pattern in {seasonal}. Add seasonal dummies."] if seasonal else []
+        )
+        return (*advice, *self.estimation_notes, *self.scheme.notes, *self.forecast_notes)
 
     @property
     def estimation_notes(self) -> Sequence[str]:

@@ -16,6 +16,7 @@ from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import Output
 from wold.core.var import unit_roots
 from wold.core.var.inference import LEVEL
+from wold.core.var.regressors import seasonally_adjusted
 from wold.core.var.settings import MAX_LAGS
 from wold.core.var.unit_roots import Criterion, Terms, schwert
 
@@ -100,7 +101,8 @@ def _unit_roots(fit: LinearFit, options: UnitRootOptions, workers: Workers) -> T
     for position in range(len(fit.model.variables)):
         workers.check()
         rows = []
-        for name, form, values in _ladder(fit, position):
+        for name, form, raw in _ladder(fit, position):
+            values = seasonally_adjusted(fit.model.history, raw)
             terms: Terms = "none" if options.terms == "none" else "constant"
             if form == "level":
                 terms = options.terms or ("trend" if unit_roots.drifts(values) else "constant")
