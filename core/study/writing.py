@@ -1,7 +1,7 @@
 """Write results as files."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -82,15 +82,18 @@ def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
 def write_files(files: dict[str, str], folder: Path) -> None:
     """Also removes tables of an earlier run that this one does not replace, which would pass for current."""
     make_folder(folder)
-    try:
-        earlier = _earlier_files(folder)
-        for path in folder.glob("*.csv"):
-            if path.name in earlier and path.name not in files:
-                path.unlink()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    earlier = _earlier_files(folder)
+    remove_files(folder, [p.name for p in folder.glob("*.csv") if p.name in earlier and p.name not in files])
     for name, text in files.items():
         write_atomically(folder / name, text)
+
+
+def remove_files(folder: Path, names: Iterable[str]) -> None:
+    try:
+        for name in names:
+            (folder / name).unlink()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
 def make_folder(folder: Path) -> None:

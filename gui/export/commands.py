@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wold.core.errors import InputError, unknown, within
+from wold.core.errors import InputError, listing, unknown, within
 from wold.core.results.shapes import Shape, Table
 from wold.core.settings import fields, load
 from wold.core.study.batch import source_for
 from wold.core.study.examples import example_path
 from wold.core.study.export.draws import has_draws, save_draws
+from wold.core.study.export.folders import record_export
 from wold.core.study.export.formats import CHARTS, DRAWS, TABLES, format_of
 from wold.core.study.export.sources import Source
 from wold.core.study.export.tables import stacked, write_table
@@ -133,6 +134,8 @@ def _to_folder(
         make_folder(out / model)
         for file in files:
             _to_file(source, [model], file.rpartition(".")[0], out / model / file, options, look)
+        if stale := record_export(source, model, out / model, files):
+            print(f"{model}: removed {listing(stale)}, from an earlier run.", file=sys.stderr)
         if not files:
             print(f"{model}: nothing that was asked for has such a format.", file=sys.stderr)
 

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTextLayout, QTextOption
 
-from wold.core.study.export.blocks import MARGIN, Figure, Report, Tabular
+from wold.core.study.export.blocks import MARGIN, ROWS_KEPT_TOGETHER, Figure, Report, Tabular
 from wold.core.study.prose.words import Text
 from wold.gui.export import paper
 from wold.gui.export.figures import Part
@@ -15,7 +15,6 @@ from wold.gui.export.figures import Part
 _FINE = 10  # text is set this much larger and scaled down, since fonts come in whole pixels
 _INK, _MUTED, _BLUE = "#1c2128", "#565f69", "#17456b"
 _PADDING = 3.5
-_ROWS_KEPT_TOGETHER = 25
 
 
 @dataclass(frozen=True)
@@ -191,7 +190,7 @@ def _table(block: Tabular, width: float) -> list[_Strip]:
                 line.paint(painter)
                 painter.translate(-x, -y)
 
-        return _Strip(height, paint, 3.0 * (not at), at < 3 or len(rows) <= _ROWS_KEPT_TOGETHER)
+        return _Strip(height, paint, 3.0 * (not at), at < 3 or len(rows) <= ROWS_KEPT_TOGETHER)
 
     header = row(block.table.header, 0)
     return [header, *(replace(row(texts, at), header=header) for at, texts in enumerate(rows, 1))]

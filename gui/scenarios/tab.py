@@ -166,13 +166,14 @@ def _with_forecast(model: Model, forecast: ForecastSettings) -> Model:
     names = (
         dict(zip(before, after, strict=True)) if len(before) == len(after) else {name: name for name in after}
     )
-    gone = {o.name for o in forecast_outputs(model.forecast)} - {o.name for o in forecast_outputs(forecast)}
+    changed = replace(model, forecast=forecast)
+    gone = {o.name for o in forecast_outputs(model)} - {o.name for o in forecast_outputs(changed)}
     tables = {}
     for name, options in model.tables.items():
         scenario = str(options.get("scenario"))
         if options.get("of", name) not in gone and (scenario in names or scenario not in before):
             tables[name] = options | ({"scenario": names[scenario]} if scenario in names else {})
-    return replace(model, forecast=forecast, tables=tables)
+    return replace(changed, tables=tables)
 
 
 def _whereabouts(place: Place, shown: str) -> str:

@@ -15,6 +15,7 @@ import pytest
 from PySide6.QtGui import QImage
 
 import main
+from tests.forecasts.plain import row, scenario
 from tests.shared import ROOT
 from tests.studies import estimate, simulated
 from wold.core import InputError, run, save_project
@@ -92,7 +93,7 @@ def test_a_report_keeps_names_as_text_and_paths_to_itself(project, tmp_path):
     assert not re.findall(r'(?:src|href)="(?!data:|#)', page)
     assert set(NAMES) <= set(svg_texts(base64.b64decode(re.search(r'base64,([^"]+)', page)[1])))
     document = docx.Document(tmp_path / "r.docx")
-    assert [cell.text for cell in document.tables[1].columns[1].cells][1:] == NAMES
+    assert [cell.text for cell in document.tables[-1].columns[1].cells][1:] == NAMES
     assert len(document.inline_shapes) == page.count("<img") and document.core_properties.author == ""
     with zipfile.ZipFile(tmp_path / "r.docx") as archive:
         assert not any(b"alice" in archive.read(name) for name in archive.namelist())
@@ -108,7 +109,7 @@ def test_a_projects_report_uses_what_it_stores(project, tmp_path, monkeypatch):
     save_report(path, tmp_path / "r.docx", models=["bvar"])
     document = docx.Document(tmp_path / "r.docx")
     estimate, low, high = 100 * share[["estimate", "q16", "q84"]].iloc[0]
-    assert document.tables[1].cell(4, 3).text == f"{estimate:.0f} ({low:.0f} to {high:.0f})"
+    assert document.tables[0].cell(4, 3).text == f"{estimate:.0f} ({low:.0f} to {high:.0f})"
     assert any("not reported here: a_b% and nk" in paragraph.text for paragraph in document.paragraphs)
 
 
@@ -221,3 +222,48 @@ def test_models_written_as_equations_are_reported(model, said, tmp_path):
     )
     page = (tmp_path / "r.html").read_text("utf-8")
     assert said in page and "a = c + rho*a(-1) + e" in page and "<figure>" in page
+
+
+def test_a_folder_keeps_no_export_of_an_earlier_run(tmp_path):
+    def export(draws, *options):
+        model = f'[models.m]\nvariables = ["a", "b"]\nlags = 1\ndraws = {draws}\n'
+        (tmp_path / "s.toml").write_text(f'[data]\nfile = "d.csv"\n{model}')
+        assert main.main(["export", str(tmp_path / "s.toml"), "--out", str(tmp_path), *options]) == 0
+        return {path.name for path in (tmp_path / "m").glob("[!.]*")}
+
+    simulated(2).dropna().to_csv(tmp_path / "d.csv", index_label="date")
+    export(20, "--result", "responses", "--result", "variance", "--format", "tex")
+    assert export(20, "--result", "responses", "--format", "csv") == {
+        "responses.tex",
+        "variance.tex",
+        "responses.csv",
+    }
+    for own in ("variance.tex", "notes.txt"):
+        (tmp_path / "m" / own).write_text("mine")
+    assert export(30, "--result", "responses", "--format", "csv") == {
+        "responses.csv",
+        "variance.tex",
+        "notes.txt",
+    }
+    (2 * simulated(2).dropna()).to_csv(tmp_path / "d.csv", index_label="date")
+    assert "responses.csv" not in export(30, "--result", "responses", "--format", "tex")
+
+
+def test_a_forecast_report_opens_with_years_and_outturns(tmp_path):
+    frame, forecast = simulated(2), scenario(row("a", {"2010Q1..2010Q4": 3}), periods=8)
+    study = {"models": {"m": {"variables": ["a", "b"], "lags": 1, "draws": 100, "forecast": forecast}}}
+    save_report(study, tmp_path / "r.docx", 1, data=frame)
+    document = docx.Document(tmp_path / "r.docx")
+    years, _, scenarios = (
+        [[c.text for c in line.cells] for line in table.rows] for table in document.tables[:3]
+    )
+    assert years[0] == ["Variable", "2008", "2009", "2010", "2011"]
+    assert years[1][:3] == ["a", *(f"{frame.loc[year, 'a'].mean():.1f}" for year in ("2008", "2009"))]
+    assert scenarios[2][:5] == ["", "s", "", "", "3.0"]
+    headings = [p.text for p in document.paragraphs if p.style.name == "Heading 1"]
+    assert headings == ["Forecasts", "Shocks", "Method", "Data"]
+
+
+def test_a_kept_table_may_be_named_like_a_forecast():
+    result = estimate(simulated(2), draws=20, tables={"forecast_years": {"variable": "b"}})
+    assert set(result.table("forecast_years")["variable"]) == {"b"}

@@ -86,7 +86,7 @@ class Outlook:
     @property
     def edge_note(self) -> str:
         ends: dict[Period, list[str]] = {}
-        for name, values in zip(self.history.variables.names, self.edge.T, strict=True):
+        for name, values in zip(self.history.variables.labels, self.edge.T, strict=True):
             if (steps := np.flatnonzero(np.isfinite(values))).size:
                 ends.setdefault(self.calendar.first + steps[-1], []).append(name)
         parts = "; ".join(f"{listing(names, most=6)} to {end}" for end, names in ends.items())

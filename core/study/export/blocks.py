@@ -9,6 +9,7 @@ from wold.core.study.prose.words import Text
 
 MARGIN = 2.0  # centimetres, on every side of a page
 TABLE_CHARACTERS = 98  # across a page
+ROWS_KEPT_TOGETHER = 25  # a longer table may break across pages
 
 
 @dataclass(frozen=True)

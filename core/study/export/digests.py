@@ -1,18 +1,24 @@
 """Short tables that say what a reader takes from a long one."""
 
+import re
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
+from wold.core.numerics.arrays import Array
+from wold.core.results.axes import Axis
 from wold.core.results.shapes import STATISTICS, Bands
 from wold.core.study.export.formats import printable
 from wold.core.study.export.printed import Printed
 
 _ESTIMATE, _LOW, _HIGH = (STATISTICS.index(name) for name in ("estimate", "q16", "q84"))
-_MOST_DATES, _MOST_SHARE_ROWS = 16, 30
+_MOST_DATES, _MOST_SHARE_ROWS, _OUTTURNS = 16, 30, 2
+_AVERAGE = re.compile(r"[,\s]+(annual|fiscal-year) average$")
 _BAND = "In brackets, the 68% band."
 
 
-def variance_digest(bands: Bands, per_year: int) -> tuple[Printed, str]:
+def variance(bands: Bands, per_year: int) -> tuple[Printed, str]:
     """Shares in per cent: at a few horizons, or for a large model at the last alone."""
     (variables, shocks), last = bands.panels, len(bands.x) - 1
     cells = 100 * bands.values
@@ -36,17 +42,32 @@ def variance_digest(bands: Bands, per_year: int) -> tuple[Printed, str]:
     return _table(header, rows, keys), note
 
 
-def forecast_digest(bands: Bands) -> tuple[Printed, str]:
+def years(layers: Mapping[str, Bands]) -> tuple[Printed, str]:
+    """One column a year, after the latest outturns. One row a variable, or a variable and scenario."""
+    first, alone = next(iter(layers.values())), "" in layers
+    past = [] if first.observed is None else [x for x in first.observed.x.labels if x not in first.x.labels]
+    shown, rows = range(len(past))[-_OUTTURNS:], []
+    for i, words in enumerate(_headings(first.panels[0], "\n" if alone else ", ")):
+        heading = _AVERAGE.sub("", words)
+        places = _places(first.values[i])
+        outturns = [_number(first.observed.values[i, t], places) for t in shown] if first.observed else []
+        for at, (name, bands) in enumerate(layers.items()):
+            cells = [
+                _cell(each, places, "\n") if alone else _number(each[_ESTIMATE], places)
+                for each in bands.values[i]
+            ]
+            labels = [heading] if alone else [heading * (not at), name]
+            rows.append([*labels, *(text * (not at) for text in outturns), *cells])
+    keys = ["Variable"] if alone else ["Variable", "Scenario"]
+    note = "Yearly averages, and their growth. " + (f"Outturns up to {past[-1]}. " if past else "")
+    return _table([*keys, *past[-_OUTTURNS:], *first.x.labels], rows, len(keys)), note + _BAND * (
+        alone and _uncertain(first)
+    )
+
+
+def periods(bands: Bands) -> tuple[Printed, str]:
     """One row a date and one column a variable."""
-    variables = bands.panels[0]
-    units = variables.units or [""] * len(variables)
-    header = [
-        "Date",
-        *(f"{name}\n{unit}".strip() for name, unit in zip(variables.labels, units, strict=True)),
-    ]
-    # The decimals follow how far a variable moves: a log level is large, and moves little.
-    sizes = [np.ptp(known) if (known := values[np.isfinite(values)]).size else 0 for values in bands.values]
-    places = [int(np.clip(1 - np.floor(np.log10(size or 1)), size < 100, 8)) for size in sizes]
+    header, places = ["Date", *_headings(bands.panels[0], "\n")], list(map(_places, bands.values))
     rows = [
         [date, *(_cell(values[t], each) for values, each in zip(bands.values, places, strict=True))]
         for t, date in enumerate(bands.x.labels[:_MOST_DATES])
@@ -55,16 +76,16 @@ def forecast_digest(bands: Bands) -> tuple[Printed, str]:
     return _table(header, rows, 1), f"{cut}{_BAND * _uncertain(bands)}"
 
 
-def events_digest(events: pd.DataFrame) -> tuple[Printed, str]:
+def events(frame: pd.DataFrame) -> tuple[Printed, str]:
     """One row an event and one column a scenario."""
-    scenarios = list(dict.fromkeys(events["scenario"]))
+    scenarios = list(dict.fromkeys(frame["scenario"]))
     rows = []
-    for (_, event, date), group in events.groupby(["number", "event", "date"], sort=False):
+    for (_, event, date), group in frame.groupby(["number", "event", "date"], sort=False):
         odds = dict(zip(group["scenario"], group["probability"], strict=True))
         rows.append(
             [event, date.replace("..", "–"), *(_per_cent(odds.get(name, np.nan)) for name in scenarios)]
         )
-    note = f"Simulation errors are at most {100 * events['std_error'].max():.1f} percentage points."
+    note = f"Simulation errors are at most {100 * frame['std_error'].max():.1f} percentage points."
     return _table(["Event", "Date", *scenarios], rows, 2), note
 
 
@@ -77,13 +98,24 @@ def _uncertain(bands: Bands) -> bool:
     return not np.isnan(bands.values[..., _LOW]).all()
 
 
-def _cell(statistics: np.ndarray, places: int) -> str:
-    estimate, low, high = (
-        f"{statistics[at]:z,.{places}f}".replace("-", "−") for at in (_ESTIMATE, _LOW, _HIGH)
-    )
-    if np.isnan(statistics[_ESTIMATE]):
-        return ""
-    return estimate if low == high else f"{estimate} ({low} to {high})"
+def _headings(variables: Axis, joint: str) -> list[str]:
+    units = variables.units or [""] * len(variables)
+    return [joint.join(filter(None, pair)) for pair in zip(variables.labels, units, strict=True)]
+
+
+def _places(values: Array) -> int:
+    """The decimals follow how far a variable moves: a log level is large, and moves little."""
+    size = np.ptp(known) if (known := values[np.isfinite(values)]).size else 0
+    return int(np.clip(1 - np.floor(np.log10(size or 1)), size < 100, 8))
+
+
+def _number(value: float, places: int) -> str:
+    return "" if np.isnan(value) else f"{value:z,.{places}f}".replace("-", "−")
+
+
+def _cell(statistics: Array, places: int, joint: str = " ") -> str:
+    estimate, low, high = (_number(statistics[at], places) for at in (_ESTIMATE, _LOW, _HIGH))
+    return estimate if low == high or not estimate else f"{estimate}{joint}({low} to {high})"
 
 
 def _table(header: list[str], rows: list[list[str]], keys: int) -> Printed:

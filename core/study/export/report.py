@@ -1,30 +1,28 @@
 """What goes into a report, and in which order."""
 
 import datetime
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-
-import pandas as pd
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
 
 from wold.core import __version__
 from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
-from wold.core.results.shapes import Bands, Shape, Table
-from wold.core.settings import Settings, dump
-from wold.core.study.export.blocks import TABLE_CHARACTERS, Figure, Report, Tabular
-from wold.core.study.export.digests import events_digest, forecast_digest, variance_digest
+from wold.core.results.shapes import Table
+from wold.core.settings import dump
+from wold.core.study.export.blocks import Figure, Report, Tabular
+from wold.core.study.export.exhibits import Exhibits
 from wold.core.study.export.formats import printable
-from wold.core.study.export.printed import Printed, printed
+from wold.core.study.export.printed import Printed
+from wold.core.study.outputs.forecasts import FORECASTS
 from wold.core.study.plan import Plan
 from wold.core.study.prose.words import Text, everything, file_name, in_words
 from wold.core.study.result import Result, Tables, find_output
 from wold.core.study.study import Study
 
 Block = Text | Tabular | Figure
-
-_FORECASTS = ("forecast", "forecast_headline", "forecast_years")
-_MOST_ROWS = 100
+Level = Literal["section", "heading"]
 
 
 def usual_contents(plan: Plan, tables: Tables) -> list[str]:
@@ -32,8 +30,9 @@ def usual_contents(plan: Plan, tables: Tables) -> list[str]:
     outputs = {output.name: output for output in plan.outputs if output.written and output.reported}
     leading, order = {o.group for o in outputs.values() if o.leading}, [o.name for o in plan.outputs]
     outputs |= {name: find_output(plan, tables, name, {})[0] for name in tables}
+    groups = sorted(dict.fromkeys(o.group for o in plan.outputs), key=lambda group: group not in leading)
     return sorted(
-        outputs, key=lambda name: (outputs[name].group not in leading, order.index(outputs[name].name))
+        outputs, key=lambda name: (groups.index(outputs[name].group), order.index(outputs[name].name))
     )
 
 
@@ -52,41 +51,26 @@ def compose(
     blocks: list[Block] = [Text("title", title), Text("subtitle", made)]
     blocks += [Text("body", study.description)] * bool(study.description)
     if absent := [name for name in study.models if name not in results]:
-        blocks.append(Text("body", f"Models of the study that are not reported here: {everything(absent)}."))
-    exhibits = _Exhibits()
-    if len(results) > 1:
+        reported = f"This report is of {everything(results)}."
+        blocks.append(
+            Text("body", f"{reported} Models of the study that are not reported here: {everything(absent)}.")
+        )
+    exhibits, several = Exhibits(), len(results) > 1
+    if several:
         blocks += exhibits.table("The models", _overview(results))
-    blocks += _data(dataset, results, exhibits)
     for name, result in results.items():
+        blocks += [Text("section", f"Model: {name}")] * several
         with within("models", name):
-            blocks += _model(name, result, (contents or {}).get(name), exhibits, workers)
+            blocks += _model(
+                result, (contents or {}).get(name), "heading" if several else "section", exhibits, workers
+            )
     if comparison:
         blocks.append(Text("section", "Comparison of models"))
-        odds = _printed(comparison.data.drop(columns="note"), ())
-        blocks += exhibits.table(comparison.title, odds, comparison.note)
+        blocks += exhibits.frame(comparison.title, comparison.data.drop(columns="note"), comparison.note)
+    blocks += _data(dataset, results, exhibits)
     return Report(
         printable(title), [replace(b, text=printable(b.text)) if isinstance(b, Text) else b for b in blocks]
     )
-
-
-@dataclass
-class _Exhibits:
-    """Numbers the charts and the tables."""
-
-    counts: dict[str, int] = field(default_factory=lambda: {"Chart": 0, "Table": 0})
-
-    def caption(self, kind: str, title: str) -> str:
-        self.counts[kind] += 1
-        return printable(f"{kind} {self.counts[kind]}. {title}")
-
-    def table(self, title: str, table: Printed, note: str = "") -> Iterator[Tabular]:
-        if len(table.rows) > _MOST_ROWS:
-            note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows. {note}"
-            table = replace(table, rows=table.rows[:_MOST_ROWS])
-        caption, parts = self.caption("Table", title), table.folded(TABLE_CHARACTERS).split(TABLE_CHARACTERS)
-        for part in parts:
-            more = "" if part is parts[0] else " (continued)"
-            yield Tabular(caption + more, part, printable(note.strip()) if part is parts[-1] else "")
 
 
 def _overview(results: Mapping[str, Result]) -> Printed:
@@ -98,7 +82,7 @@ def _overview(results: Mapping[str, Result]) -> Printed:
     return _without_blanks(["Model", "Kind", "Sample", "Draws"], rows, last_is_number=True)
 
 
-def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: _Exhibits) -> Iterator[Block]:
+def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: Exhibits) -> Iterator[Block]:
     used = {
         name: None for result in results.values() for name in result.description.series if name in dataset
     }
@@ -113,8 +97,9 @@ def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: _Exhibits
         )
     files = dict.fromkeys(file_name(source.file) for source, _ in dataset.readings if source.file)
     note = f"Source: {everything(files)}." if files else ""
+    yield Text("section", "Data")
     yield from exhibits.table(
-        "The data", _without_blanks(["Series", "Title", "Units", "Formula", "Available"], rows), note
+        "The series", _without_blanks(["Series", "Title", "Units", "Formula", "Available"], rows), note
     )
 
 
@@ -127,84 +112,34 @@ def _without_blanks(header: list[str], rows: list[list[str]], last_is_number: bo
 
 
 def _model(
-    name: str,
-    result: Result,
-    chosen: Sequence[str] | None,
-    exhibits: _Exhibits,
-    workers: Workers,
+    result: Result, chosen: Sequence[str] | None, level: Level, exhibits: Exhibits, workers: Workers
 ) -> Iterator[Block]:
-    yield Text("section", f"Model: {name}")
+    """What a reader must know, then the results under a heading for each group, then the method."""
+    description, usual, group = result.description, usual_contents(result.plan, result.tables), ""
+    assumptions = iter(description.assumptions)
     yield from (Text("caution", f"Caution. {warning}") for warning in result.summary.get("warnings", ()))
-    yield Text("heading", "Method")
-    yield from result.description.method
-    usual = usual_contents(result.plan, result.tables)
     for table in usual if chosen is None else chosen:
         workers.check()
         output, options = find_output(result.plan, result.tables, table, {})
+        blocks: Iterable[Block]
         try:
             shape = result.shape(table, {}, workers)
+            own = f" {in_words(options)}" if table in result.tables and dump(options) else ""
+            blocks = exhibits.of(result, output.name, options, shape.title + own, shape)
         except InputError as error:
             if output.required or table not in usual or table in result.tables:
                 raise
-            if output.name not in _FORECASTS:  # nobody asked for one, and it may lack future exogenous values
-                yield Text("body", f"{output.title}: not available. {error.message}")
-            continue
-        yield from _exhibit(
-            output.name,
-            shape.title + _options(options, table in result.tables),
-            shape,
-            result,
-            exhibits,
-        )
+            if output.group == FORECASTS:  # nobody asked for one, and it may lack future exogenous values
+                continue
+            blocks = [Text("body", f"{output.title}: not available. {error.message}")]
+        if output.group != group:
+            yield Text(level, group := output.group)
+            yield from assumptions if group == FORECASTS else ()
+        yield from blocks
+    yield Text(level, "Method")
+    yield from description.method
+    yield from assumptions
     if result.has_fit and (stored := result.summary.get("version")) != __version__:
         yield Text(
             "caution", f"Caution. Results that Wold {stored} had not stored are from Wold {__version__}."
         )
-
-
-def _options(options: Settings, kept: bool) -> str:
-    """What tells a table that the study keeps from the usual one."""
-    return f" {in_words(options)}" if kept and dump(options) else ""
-
-
-def _exhibit(output: str, title: str, shape: Shape, result: Result, exhibits: _Exhibits) -> Iterator[Block]:
-    choices = result.plan.choices
-    most = result.description.most_variables
-    if output == "events":
-        yield from exhibits.table(title, *events_digest(shape.frame()))
-        return
-    if isinstance(shape, Table):
-        names = (*choices.get("variable", ()), *choices.get("shock", ()))
-        frame, note = shape.data, shape.note
-        if output in ("steady_state", "moments") and most and len(frame) > most:
-            frame, note = frame[:most], f"{note} The first {most} of {len(frame)} variables."
-        yield from exhibits.table(title, _printed(frame, names), note)
-        return
-    if output == "variance" and isinstance(shape, Bands):
-        history = getattr(result.plan, "history", None)
-        few, cut = _first_variables(shape, most)
-        table, note = variance_digest(few, history.first.frequency.per_year if history else 4)
-        yield from exhibits.table(title, table, f"{note} {shape.note} {cut}")
-        return
-    yield Figure(exhibits.caption("Chart", title), shape, None if output == "density" else most)
-    if output in _FORECASTS and isinstance(shape, Bands):
-        few, cut = _first_variables(shape, most)
-        table, note = forecast_digest(few)
-        yield from exhibits.table(title, table, f"{note} {cut}")
-
-
-def _first_variables(bands: Bands, most: int | None) -> tuple[Bands, str]:
-    variables, *rest = bands.panels
-    if most is None or len(variables) <= most:
-        return bands, ""
-    few = replace(bands, panels=(variables.take(range(most)), *rest), values=bands.values[:most])
-    return few, f"The first {most} of {len(variables)} variables."
-
-
-def _printed(frame: pd.DataFrame, names: Sequence[str]) -> Printed:
-    """Without empty columns, or a median or mean that only repeats the estimate."""
-    if frame.columns.is_unique and "estimate" in frame:
-        frame = frame.drop(
-            columns=[key for key in ("mean", "q50") if key in frame and frame[key].equals(frame["estimate"])]
-        )
-    return printed(frame.loc[:, frame.notna().any().to_numpy()] if len(frame) else frame, names)

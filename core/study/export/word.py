@@ -2,16 +2,17 @@
 
 import datetime
 import io
+from html import escape
 from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
-from docx.oxml.ns import qn
+from docx.oxml import OxmlElement, parse_xml
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Pt, RGBColor
 
-from wold.core.study.export.blocks import MARGIN, Figure, Illustrate, Report, Tabular
+from wold.core.study.export.blocks import MARGIN, ROWS_KEPT_TOGETHER, Figure, Illustrate, Report, Tabular
 
 _NAMES = {"title": "Title", "subtitle": "Subtitle", "section": "Heading 1", "heading": "Heading 2"}
 _NAMES |= {"body": "Normal", "item": "List Bullet", "code": "Equation", "caution": "Caution"}
@@ -24,13 +25,13 @@ _STYLES = {
     "Heading 2": (11.5, True, "17456B", 10, 4),
     "List Bullet": (10, False, "1C2128", 0, 6),
     "Caption": (9.5, True, "1C2128", 14, 4),
+    "Chart": (10, False, "1C2128", 0, 0),
     "Equation": (8.5, False, "1C2128", 0, 2),
     "Caution": (10, True, "8A3B00", 0, 6),
     "Note": (8, False, "565F69", 3, 8),
     "Footer": (8, False, "565F69", 0, 0),
     "Table Text": (8.5, False, "1C2128", 1.5, 1.5),
 }
-_ROWS_KEPT_TOGETHER = 25
 
 
 def word_report(report: Report, illustrate: Illustrate, paper: tuple[float, float]) -> bytes:
@@ -40,13 +41,10 @@ def word_report(report: Report, illustrate: Illustrate, paper: tuple[float, floa
         if isinstance(block, Figure):
             for picture in illustrate(block):
                 document.add_paragraph(picture.caption, "Caption")
-                holder = document.add_paragraph()
-                holder.paragraph_format.keep_with_next, holder.paragraph_format.space_after = (
-                    bool(picture.note),
-                    0,
-                )
-                holder.paragraph_format.line_spacing = 1
-                holder.add_run().add_picture(io.BytesIO(picture.content("png")), Cm(picture.width))
+                holder = document.add_paragraph(style="Chart")
+                holder.paragraph_format.keep_with_next = bool(picture.note)
+                shape = holder.add_run().add_picture(io.BytesIO(picture.content("png")), Cm(picture.width))
+                shape._inline.docPr.set("descr", picture.caption)
                 _add_note(document, picture.note)
         elif isinstance(block, Tabular):
             document.add_paragraph(block.caption, "Caption")
@@ -74,6 +72,11 @@ def _set_up(document: Any, title: str, paper: tuple[float, float]) -> None:
         font.bold, font.italic, font.color.rgb = bold, False, RGBColor.from_string(colour)
         layout.space_before, layout.space_after = Pt(before), Pt(after)
         layout.line_spacing = 1.15 if name in ("Normal", "List Bullet") else 1
+    styles["Subtitle"].element.rPr.remove_all("w:spacing")
+    _add_table_style(styles)
+    for setting in document.settings.element.iter(qn("w:compatSetting")):
+        if setting.get(qn("w:name")) == "compatibilityMode":
+            setting.set(qn("w:val"), "15")  # or Word opens it as a file of 2010
     styles["Caption"].paragraph_format.keep_with_next = True
     styles["Equation"].paragraph_format.left_indent = Cm(0.6)
     footer = section.footer.paragraphs[0]
@@ -87,25 +90,57 @@ def _add_note(document: Any, note: str) -> None:
         document.add_paragraph(note, "Note")
 
 
+def _add_table_style(styles: Any) -> None:
+    def rules(kind: str, *sides: str) -> Any:
+        return _element(kind, *(_element(side, val="single", sz="6", color="1C2128") for side in sides))
+
+    padding = _element("tblCellMar", *(_element(side, w="70", type="dxa") for side in ("left", "right")))
+    styles.add_style("Report Table", WD_STYLE_TYPE.TABLE).element.extend(
+        [
+            _element(
+                "tblPr",
+                _element("tblStyleRowBandSize", val="1"),
+                rules("tblBorders", "top", "bottom"),
+                padding,
+            ),
+            _element(
+                "tblStylePr",
+                _element("tcPr", rules("tcBorders", "top", "bottom"), _element("vAlign", val="bottom")),
+                type="firstRow",
+            ),
+            _element(
+                "tblStylePr", _element("tcPr", _element("shd", val="clear", fill="F3F4F6")), type="band2Horz"
+            ),
+        ]
+    )
+    for name in ("Table Number", "Table Heading"):
+        styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Table Text"]
+    styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    styles["Table Heading"].font.bold = True
+
+
 def _add_table(document: Any, block: Tabular, width: float) -> None:
+    """Its rows are written as XML: python-docx takes a millisecond a cell."""
     rows, widths = [block.table.header, *block.table.rows], [Cm(share * width) for share in block.shares]
-    table, style = document.add_table(len(rows), len(widths)), document.styles["Table Text"].style_id
+    table = document.add_table(0, len(widths), "Report Table")
     table.autofit = False
     for column, each in zip(table.columns, widths, strict=True):
         column.width = each
-    for at, (row, texts) in enumerate(zip(table.rows, rows, strict=True)):
-        last = at == len(rows) - 1
-        row._tr.get_or_add_trPr().extend([_element("cantSplit"), *[_element("tblHeader")] * (not at)])
-        kept = bool(block.note) if last else at < 2 or len(rows) <= _ROWS_KEPT_TOGETHER
-        for cell, text, each, numeric in zip(row.cells, texts, widths, block.table.numeric, strict=True):
-            cell.width, paragraph = each, cell.paragraphs[0]
-            paragraph._p.style = style  # by name, it would be looked up for every cell
-            paragraph.paragraph_format.keep_with_next = kept
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else WD_ALIGN_PARAGRAPH.LEFT
-            paragraph.add_run(text).bold = not at or None
-            if sides := ["top", "bottom"] if not at else ["bottom"] * last:
-                rules = (_element(side, val="single", sz="6", color="1C2128") for side in sides)
-                cell._tc.get_or_add_tcPr().append(_element("tcBorders", *rules))
+    for at, texts in enumerate(rows):
+        kept = bool(block.note) if at == len(rows) - 1 else at < 2 or len(rows) <= ROWS_KEPT_TOGETHER
+        cells = []
+        for text, each, numeric in zip(texts, widths, block.table.numeric, strict=True):
+            style = "TableHeading" if not at else "TableNumber" if numeric else "TableText"
+            layout = "<w:keepNext/>" * kept + '<w:jc w:val="right"/>' * (numeric and not at)
+            lines = "<w:br/>".join(
+                f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in text.split("\n")
+            )
+            cells.append(
+                f'<w:tc><w:tcPr><w:tcW w:type="dxa" w:w="{each.twips}"/></w:tcPr>'
+                f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{layout}</w:pPr><w:r>{lines}</w:r></w:p></w:tc>'
+            )
+        marks = "<w:cantSplit/>" + "<w:tblHeader/>" * (not at)
+        table._tbl.append(parse_xml(f"<w:tr {nsdecls('w')}><w:trPr>{marks}</w:trPr>{''.join(cells)}</w:tr>"))
 
 
 def _element(tag: str, *children: Any, **attributes: str) -> Any:

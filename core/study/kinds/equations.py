@@ -88,13 +88,8 @@ class SolvePlan:
         # From the steady state and with no assumptions, a forecast says nothing, so it is not written unasked.
         asked = self.settings.forecast != ForecastSettings() or bool(self.solver.model.history)
         forecasts = [
-            replace(
-                only_shown(output),
-                written=output.written and asked,
-                reported=output.reported or output.name == "forecast",
-            )
-            for output in forecast_outputs(self.settings.forecast)
-            if output.name not in ("forecast_headline", "forecast_years")
+            replace(only_shown(output), written=output.written and asked)
+            for output in forecast_outputs(self.settings)
         ]
         responses = response_outputs(bool(self.settings.experiments))
         paths = experiment_outputs(lambda fit, workers: fit.model, written=False)

@@ -137,7 +137,7 @@ class VarPlan:
         outputs = (
             *RESPONSE_OUTPUTS,
             *PAST_OUTPUTS,
-            *forecast_outputs(settings.forecast, bool(settings.sample)),
+            *forecast_outputs(settings, self.history),
             *PARAMETER_OUTPUTS,
             *scheme_outputs(self.scheme, self.estimator),
             *([SHOCK_SCALE] if self.estimator.onset else []),

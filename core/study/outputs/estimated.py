@@ -31,7 +31,7 @@ def estimated_outputs(problem: Problem, own: Sequence[Output]) -> tuple[Output, 
     if problem.simultaneous:
         solved = [output for output in solved if output.name != "experiment_moments"]
     paths = experiment_outputs(lambda fit, workers: fit.linear(workers), written=problem.simultaneous)
-    forecasts = map(with_states, forecast_outputs(settings.forecast, bool(settings.sample)))
+    forecasts = map(with_states, forecast_outputs(settings, problem.form.history))
     return (
         *map(_with_bands_note, map(_on_solutions, solved)),
         *past_outputs(problem),

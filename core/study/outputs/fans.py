@@ -33,13 +33,11 @@ class FanOptions(VariableOptions, frozen=True, kw_only=True):
     by: Annotated[By, _BY] = "period"
 
 
-class HeadlineOptions(VariableOptions, frozen=True, kw_only=True):
+class HeadlineOptions(FanOptions, frozen=True, kw_only=True):
     units: Annotated[ShownUnits, _UNITS] = "headline"
-    by: Annotated[By, _BY] = "period"
 
 
-class YearOptions(VariableOptions, frozen=True, kw_only=True):
-    units: Annotated[ShownUnits, _UNITS] = "headline"
+class YearOptions(HeadlineOptions, frozen=True, kw_only=True):
     by: Annotated[By, _BY] = "year"
 
 
@@ -62,7 +60,7 @@ class View:
     note: str
 
     @classmethod
-    def of(cls, outlook: Outlook, options: FanOptions | HeadlineOptions | YearOptions) -> "View":
+    def of(cls, outlook: Outlook, options: FanOptions) -> "View":
         variables = outlook.history.variables
         with within("by"):
             dates = outlook.calendar.ahead(options.by)
@@ -90,6 +88,9 @@ class View:
         if self.by == "fiscal_year":
             units = tuple(words.replace("annual average", "fiscal-year average") for words in units)
         return Axis(axis.name, axis.keys, axis.titles, units)
+
+    def titled(self, title: str) -> str:
+        return title if self.by == "period" else f"{title} by {self.by.replace('_', ' ')}"
 
     def bands(
         self, title: str, projection: Projection, values: Callable[[int, Measure], Array], workers: Workers

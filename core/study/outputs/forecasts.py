@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -26,11 +26,15 @@ from wold.core.study.outputs.fans import FanOptions, HeadlineOptions, View, Year
 from wold.core.study.outputs.projections import outlook_of, projection_of
 from wold.core.study.plan import Output
 
-_GROUP = "Forecasts"
+FORECASTS = "Forecasts"
 _SCENARIO = about("Scenario", "Show this scenario alone.", pick="scenario", blank="all")
 
 
 class ScenarioOptions(HeadlineOptions, frozen=True, kw_only=True):
+    scenario: Annotated[str | None, _SCENARIO] = None
+
+
+class ScenarioYearOptions(YearOptions, frozen=True, kw_only=True):
     scenario: Annotated[str | None, _SCENARIO] = None
 
 
@@ -48,59 +52,88 @@ def check_forecast(
     return tuple(filter(None, [outlook.edge_note]))
 
 
-def forecast_outputs(settings: ForecastSettings, cut_short: bool = False) -> tuple[Output, ...]:
-    """A sample that was `cut_short` is history: nobody wants its forecast in a report, unless they say so."""
+def forecast_outputs(model: Any, history: History | None = None) -> tuple[Output, ...]:
+    """Given the `history`, a forecast is also written and reported in headline units, and by year if it has years.
+
+    A `sample` that was cut short is history: nobody wants its forecast in a report unless they say so.
+    """
+    settings: ForecastSettings = model.forecast
     asked = bool(settings.assumptions or settings.scenarios or settings.events or settings.headline)
+    current = asked or not model.sample
+    years = history is not None and 1 < history.first.frequency.per_year <= settings.periods
+    usual = partial(Output, reported=True)
+    demanded = partial(usual, live=False, required=True)
     outputs = [
         Output(
             "forecast",
             "Forecast",
-            _GROUP,
+            FORECASTS,
             forecast_bands,
             FanOptions,
             required=asked,
-            reported=not (asked or cut_short),
-        ),
-        Output(
-            "forecast_headline",
-            "Headline forecast",
-            _GROUP,
-            forecast_bands,
-            HeadlineOptions,
-            asked,
-            reported=True,
-            leading=True,
-        ),
-        Output("forecast_years", "Forecast by year", _GROUP, forecast_bands, YearOptions, written=False),
+            reported=history is None,
+        )
     ]
-    demanded = partial(Output, live=False, required=True)
+    if history is not None:
+        outputs += [
+            usual(
+                "forecast_years",
+                "Forecast by year",
+                FORECASTS,
+                forecast_bands,
+                YearOptions,
+                current and years,
+            ),
+            usual(
+                "forecast_headline",
+                "Headline forecast",
+                FORECASTS,
+                forecast_bands,
+                HeadlineOptions,
+                current,
+                leading=asked,
+            ),
+        ]
     if settings.scenarios:
         outputs += [
-            demanded("scenarios", "Scenarios", _GROUP, scenario_overlay, ScenarioOptions, reported=True),
-            demanded("scenario_effects", "Scenario effects", _GROUP, effects, ScenarioOptions, reported=True),
-            demanded("scenario_shocks", "Scenario shocks", _GROUP, shocks_behind, OneScenario),
-            demanded("modesty", "Modesty of scenarios", _GROUP, modesty_table, OneScenario, reported=True),
-            demanded("modesty_paths", "Modesty by date", _GROUP, modesty_paths, OneScenario, written=False),
+            demanded("scenarios", "Scenarios", FORECASTS, scenario_overlay, ScenarioOptions),
+            usual(
+                "scenario_years",
+                "Scenarios by year",
+                FORECASTS,
+                scenario_overlay,
+                ScenarioYearOptions,
+                years,
+                live=False,
+            ),
+            demanded("scenario_effects", "Scenario effects", FORECASTS, effects, ScenarioOptions),
+            demanded(
+                "scenario_shocks", "Scenario shocks", FORECASTS, shocks_behind, OneScenario, reported=False
+            ),
+            demanded("modesty", "Modesty of scenarios", FORECASTS, modesty_table, OneScenario),
+            demanded(
+                "modesty_paths", "Modesty by date", FORECASTS, modesty_paths, OneScenario, written=False
+            ),
         ]
     if settings.events:
-        outputs.append(
-            demanded("events", "Probabilities of events", _GROUP, events, OneScenario, reported=True)
-        )
-    return tuple(outputs)
+        outputs.append(demanded("events", "Probabilities of events", FORECASTS, events, OneScenario))
+    # A table of the study's own may take one of these names.
+    taken = {"forecast_headline", "forecast_years", "scenario_years"} & model.tables.keys()
+    return tuple(replace(output, written=False) if output.name in taken else output for output in outputs)
 
 
-def forecast_bands(
-    fit: LinearFit, options: FanOptions | HeadlineOptions | YearOptions, workers: Workers
-) -> Bands:
+def forecast_bands(fit: LinearFit, options: FanOptions, workers: Workers) -> Bands:
     return _fan(fit, View.of(outlook_of(fit), options), BASELINE, workers)
 
 
-def scenario_overlay(fit: LinearFit, options: ScenarioOptions, workers: Workers) -> Overlay:
+def scenario_overlay(
+    fit: LinearFit, options: ScenarioOptions | ScenarioYearOptions, workers: Workers
+) -> Overlay:
     view = View.of(outlook_of(fit), options)
     names = dict.fromkeys([BASELINE, *_scenarios(view.outlook, options.scenario)])
     layers = {name: _fan(fit, view, name, workers) for name in names}
     return Overlay(
-        "Scenarios",
+        view.titled("Scenarios"),
         "scenario",
         layers,
         _join(view.outlook.edge_note, view.note, _cautions(fit, view.outlook, list(names), workers)),
@@ -225,14 +258,17 @@ def _describe(event: Event, measure: Measure, yearly: bool) -> str:
         for word, bound in (("above", event.above), ("below", event.below))
         if bound is not None
     )
-    return f"{event.variable}{f' ({units})' if units else ''} {bounds}"
+    return f"{measure.series.label}{f' ({units})' if units else ''} {bounds}"
 
 
 def _fan(fit: LinearFit, view: View, name: str, workers: Workers) -> Bands:
     projection = projection_of(fit, view.outlook, name, workers)
     paths, weights = projection.paths.values, projection.weights
     bands = view.bands(
-        "Forecast", projection, lambda row, measure: measure.of(paths[:, row], view.dates), workers
+        view.titled("Forecast"),
+        projection,
+        lambda row, measure: measure.of(paths[:, row], view.dates),
+        workers,
     )
     conditions, has_draws = view.outlook.case(name).conditions, fit.model.weights.values.any()
     note = _join(

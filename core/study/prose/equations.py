@@ -51,6 +51,7 @@ def describe_equations(
     return Description(
         f"{display_name(type(settings))}, {settings.method}",
         list(_method(settings, model, summary, sentences)),
+        list(forecast_prose(settings.forecast, {})) if isinstance(settings, EstimationSettings) else (),
         (*summary.get("observed", ()), *plan.choices.get("observable", ()))
         if "observations" in summary
         else (),
@@ -78,8 +79,6 @@ def _method(
         changes = [f"equation {key} becomes {text}" for key, text in experiment.replace.items()]
         changes += [in_words(experiment.parameters)] * bool(experiment.parameters)
         yield Text("item", f"{name}: {'; '.join(changes) or 'no change'}.")
-    if isinstance(settings, EstimationSettings):
-        yield from forecast_prose(settings.forecast)
 
 
 def _model(settings: Written, model: ModelFile, summary: Mapping[str, Any]) -> Iterator[str]:

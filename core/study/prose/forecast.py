@@ -1,7 +1,8 @@
 """A forecast's assumptions and scenarios, in prose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from wold.core.data.series import Series
 from wold.core.dynamics.scenarios.settings import Assumption, ForecastSettings
 from wold.core.study.prose.words import Text, everything
 
@@ -10,29 +11,26 @@ _UNITS |= {"annualised": ", annualised growth in per cent", "year_on_year": ", y
 _UNITS |= {"change_on_year": ", change on a year earlier"}
 
 
-def forecast_prose(settings: ForecastSettings) -> Iterator[Text]:
+def forecast_prose(settings: ForecastSettings, dataset: Mapping[str, Series]) -> Iterator[Text]:
+    def assumed(row: Assumption) -> str:
+        name, units = (
+            dataset[row.variable].label if row.variable in dataset else row.variable,
+            _UNITS[row.units],
+        )
+        values = [
+            f"{value:g} in {dates.replace('..', '–')}".replace("-", "−", value < 0)
+            for dates, value in row.values.items()
+        ]
+        spread = f", each with a standard deviation of {row.uncertainty:g}" if row.uncertainty else ""
+        return f"{name}{units}{',' * bool(units)} is {everything(values) or 'free'}{spread}"
+
     if settings.assumptions:
         yield Text("body", "The forecast is conditional on these assumptions, imposed jointly:")
-        yield from (Text("item", f"{_assumed(assumption)}.") for assumption in settings.assumptions)
+        yield from (Text("item", f"{assumed(row)}.") for row in settings.assumptions)
     if settings.scenarios:
         yield Text("body", "The scenarios are:")
     for name, scenario in settings.scenarios.items():
-        how = (
-            f"Delivered by {everything(scenario.shocks)} shocks alone"
-            if scenario.shocks
-            else "Delivered by any shock"
-        )
-        if not scenario.shocks and scenario.evidence:
-            how += ", and read as evidence about the parameters too"
-        yield Text(
-            "item", f"{name}: {'; '.join(map(_assumed, scenario.assumptions)) or 'no assumptions'}. {how}."
-        )
-
-
-def _assumed(assumption: Assumption) -> str:
-    values = [f"{value:g} in {dates.replace('..', '–')}" for dates, value in assumption.values.items()]
-    spread = (
-        f", each with a standard deviation of {assumption.uncertainty:g}" if assumption.uncertainty else ""
-    )
-    units = _UNITS[assumption.units]
-    return f"{assumption.variable}{units}{',' * bool(units)} is {everything(values) or 'free'}{spread}"
+        how = f"{everything(scenario.shocks)} shocks alone" if scenario.shocks else "any shock"
+        how += ", and read as evidence about the parameters too" * (scenario.evidence and not scenario.shocks)
+        what = "; ".join(map(assumed, scenario.assumptions)) or "no assumptions"
+        yield Text("item", f"{name}: {what}. Delivered by {how}.")

@@ -29,7 +29,8 @@ _COVERED = (
 def describe_var(plan: "VarPlan", summary: Mapping[str, Any]) -> Description:
     settings = plan.settings
     series = (*settings.variables, *settings.exogenous, *getattr(settings.scheme, "series", ()))
-    return Description(display_name(type(settings)), list(_method(plan, summary)), series)
+    assumptions = [*map(paragraph, plan.forecast_notes), *forecast_prose(settings.forecast, plan.dataset)]
+    return Description(display_name(type(settings)), list(_method(plan, summary)), assumptions, series)
 
 
 def _method(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[Text]:
@@ -48,8 +49,6 @@ def _method(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[Text]:
     else:
         last.insert(0, _scheme(plan))
     yield paragraph(*last)
-    yield from map(paragraph, plan.forecast_notes)
-    yield from forecast_prose(settings.forecast)
 
 
 def _model(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:

@@ -33,13 +33,14 @@ class Text:
 class Description:
     kind: str  # of model, in a few words
     method: Sequence[Text]
+    assumptions: Sequence[Text]  # of its forecast
     series: Sequence[str]  # those that it may have read from the data
     most_variables: int | None = None  # for a report to show
 
     @property
     def plain_text(self) -> str:
         """The method, to paste into a paper."""
-        runs = groupby(self.method, lambda text: text.style == "body" and text)
+        runs = groupby([*self.method, *self.assumptions], lambda text: text.style == "body" and text)
         lines = (["- " * (text.style == "item") + text.text for text in run] for _, run in runs)
         return "\n\n".join(map("\n".join, lines)) + "\n"
 
