@@ -187,6 +187,7 @@ class CellsView(QTableView):
     def __init__(self, cells: Cells) -> None:
         super().__init__()
         self.cells = cells
+        cells.setParent(self)  # or the slots connected to it would keep a closed study alive
         self.setModel(cells)
         self.setItemDelegate(_Delegate(self))
         self.setWordWrap(False)

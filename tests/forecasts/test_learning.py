@@ -1,5 +1,7 @@
 """What conditions teach about the parameters: against importance sampling, and by the ranks of true futures."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -42,7 +44,7 @@ def ranks_of_true_futures(samples, restricted=False):
         true = conditioned(mean, loadings @ loadings.T, np.eye(known.size)[known.ravel()], future[known])[2]
         below = np.vstack([below, found.paths.log_density < true])
         ranks.append(np.average(below, axis=1, weights=found.weights.values))
-        relearnt += found.relearnt
+        relearnt += bool(found.relearnt)
     return np.array(ranks), relearnt / samples
 
 
@@ -115,5 +117,14 @@ def test_an_intervention_keeps_what_the_edge_taught():
     frame.iloc[120, 0] = 14.0
     fit = estimate(frame, draws=500, forecast=scenario(row("c", {"2010Q2": 9}), shocks=["c"])).fit
     baseline, found = projection(fit), projection(fit, "s")
-    assert baseline.relearnt and found.model is baseline.model
+    assert baseline.relearnt and not found.relearnt
+    np.testing.assert_array_equal(found.paths.log_density, baseline.paths.log_density)
     assert found.weights.effective == pytest.approx(500)
+
+
+def test_paths_go_with_their_model():
+    result = estimate(simulated(), draws=20)
+    paths = weakref.ref(projection(result.fit).paths)
+    del result
+    gc.collect()
+    assert paths() is None

@@ -26,8 +26,7 @@ _WILD = 25  # times the shocks that a typical draw needs
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    model: LinearModel
-    relearnt: bool  # whether the model was estimated again on the conditions, rather than weighted by them
+    relearnt: LinearModel | None  # the model estimated again on the conditions, if weights would not do
     paths: Paths
     weights: Weights
     modesty: Modesty | None
@@ -42,7 +41,7 @@ class Projection:
 
     @property
     def bytes(self) -> int:
-        own = self.relearnt * (self.model.coefficients.nbytes + self.model.impact.nbytes)
+        own = self.relearnt.coefficients.nbytes + self.relearnt.impact.nbytes if self.relearnt else 0
         return own + sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
 
 
@@ -63,13 +62,13 @@ def project(
     paths = draw_paths(model, case, seed, workers)
     _require_delivered(model, case, paths, prior)
     density, adequate = paths.log_density - learnt, _ADEQUATE_SHARE * effective_size(prior)
-    effective, relearnt = effective_size(_weighted(prior, density, 1.0)), False
+    effective, relearnt = effective_size(_weighted(prior, density, 1.0)), None
     if (
         effective < adequate
         and case.evidence
         and (again := relearn(case.conditions, case.regressors, effective))
     ):
-        model, paths, relearnt = again, draw_paths(again, case, seed, workers), True
+        model, paths, relearnt = again, draw_paths(again, case, seed, workers), again
         prior, density, effective = path_weights(again), np.zeros(again.draws), np.inf
 
     notes, power, missed = [], 1.0, paths.missed >= 0
@@ -94,7 +93,7 @@ def project(
             f"In {100 * wild:.2g}% of draws its shocks barely move what is assumed, so they must be enormous. "
             "The quantiles allow for that; means would be meaningless, and are left empty."
         )
-    return Projection(model, relearnt, paths, weights, unusual, tuple(notes), not wild)
+    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild)
 
 
 def _wild_share(pushes: Array, weights: Array) -> float:

@@ -55,7 +55,8 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
             model, learnt = fit.model, np.array(0.0)
             if case.is_scenario and case.given:
                 baseline = projection_of(fit, outlook, BASELINE, workers)
-                model, learnt = baseline.model, baseline.paths.log_density * baseline.relearnt
+                if baseline.relearnt:
+                    model, learnt = baseline.relearnt, baseline.paths.log_density
             with within("forecast"):
                 found = project(model, case, fit.seed, workers, partial(_relearn, fit, workers), learnt)
         kept[key] = found
