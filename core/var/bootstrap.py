@@ -18,7 +18,7 @@ from wold.core.var.replications import Replicator
 from wold.core.var.stability import is_stable, may_be_stable
 
 _BIAS_REPLICATIONS = 1024
-_BIAS_CHUNK = 32
+_BIAS_CHUNK = 128
 _HALVINGS = 7
 
 
@@ -103,19 +103,16 @@ def bias_corrected(plain: Bootstrap, seed: int, workers: Workers) -> Bootstrap:
 def _corrected(draws: Array, bias: Array, lags: int) -> Array:
     """Take off each as much of the bias as leaves it stable, and none if it is unstable already."""
 
-    def stable(some: Array) -> NDArray[np.bool_]:
-        return np.array([is_stable(coefficients, lags) for coefficients in some], np.bool_)
-
-    def as_far_as(holds: Callable[[Array], NDArray[np.bool_]], start: Array) -> Array:
-        moved = start - holds(start - bias)[:, None, None] * bias
+    def as_far_as(holds: Callable[[Array, int], NDArray[np.bool_]], start: Array) -> Array:
+        moved = start - holds(start - bias, lags)[:, None, None] * bias
         short = np.flatnonzero((moved == start).all(axis=(1, 2)))
         for halving in range(1, _HALVINGS + 1):
-            moved[short[holds(moved[short] - 0.5**halving * bias)]] -= 0.5**halving * bias
+            moved[short[holds(moved[short] - 0.5**halving * bias, lags)]] -= 0.5**halving * bias
         return moved
 
-    corrected, rows = draws.copy(), np.flatnonzero(stable(draws))
+    corrected, rows = draws.copy(), np.flatnonzero(is_stable(draws, lags))
     # Stability is mostly lost by a real root that passes 1, which is far quicker to detect than any other.
-    corrected[rows] = as_far_as(lambda some: may_be_stable(some, lags), draws[rows])
-    rows = rows[~stable(corrected[rows])]
-    corrected[rows] = as_far_as(stable, draws[rows])
+    corrected[rows] = as_far_as(may_be_stable, draws[rows])
+    rows = rows[~is_stable(corrected[rows], lags)]
+    corrected[rows] = as_far_as(is_stable, draws[rows])
     return corrected

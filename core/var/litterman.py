@@ -68,7 +68,7 @@ class LittermanRegression:
         """The prior's, of the lag coefficients [..., lag and variable], in the equation's residual ones."""
         size, lags = np.sqrt(self.scales), np.arange(1.0, self.observations.history.lags + 1)
         relative = np.where(np.arange(len(size)) == equation, 1.0, cross_tightness) / size
-        return tightness * np.kron(lags ** (-self.decay / 2), relative)
+        return tightness * np.concatenate([relative * lag ** (-self.decay / 2) for lag in lags], axis=-1)
 
     def mean(self, tightness: float, cross_tightness: float) -> Array:
         """The posterior mean of the coefficients, [n, k]."""

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wold.core.numerics.arrays import Array
+from wold.core.numerics.parallel import blocks
 
+_VALUES_PER_BLOCK = 40_000
 _SQUARINGS = 40  # enough to settle a root within 1e-10 of 1, in any units
 
 
@@ -29,15 +31,23 @@ def may_be_stable(coefficients: Array, lags: int) -> NDArray[np.bool_]:
     return np.linalg.slogdet(np.eye(n) - total)[0] > 0
 
 
-def is_stable(coefficients: Array, lags: int) -> bool:
-    """By repeated squaring, which is many times quicker than finding the roots.
+def is_stable(coefficients: Array, lags: int) -> NDArray[np.bool_]:
+    """For coefficients [..., n, k], by repeated squaring, which is many times quicker than finding the roots.
 
     A power with a norm below 1 proves stability; one whose trace exceeds its order proves the opposite.
     """
-    power = companion(coefficients, lags)
-    for _ in range(_SQUARINGS):
-        size = np.vdot(power, power)
-        if size < 1 or size > 1e100 or abs(power.trace()) > len(power):
-            return bool(size < 1)
-        power = power @ power
-    return False
+    draws, order = coefficients.reshape(-1, *coefficients.shape[-2:]), coefficients.shape[-2] * lags
+    stable = np.zeros(len(draws), np.bool_)
+    for block in blocks(len(draws), max(1, _VALUES_PER_BLOCK // order**2)):
+        powers, undecided = companion(draws[block], lags), np.arange(block.start, block.stop)
+        for _ in range(_SQUARINGS):
+            flat = powers.reshape(-1, order**2)
+            sizes = np.vecdot(flat, flat)
+            stable[undecided] = sizes < 1
+            going = (sizes >= 1) & (sizes < 1e100) & (np.abs(np.einsum("dii->d", powers)) <= order)
+            if not going.any():
+                break
+            if not going.all():
+                powers, undecided = powers[going], undecided[going]
+            powers = powers @ powers
+    return stable.reshape(coefficients.shape[:-2])
