@@ -120,7 +120,7 @@ def _succeeded(study: StudyData, file: str, folder: Path, current: Catalogue, ta
 def with_newer_files(study: S, newer: Sequence[Source], folder: Path, current: Catalogue) -> S:
     """Each source replaced by the newer one, with every series keeping the short name that it has now."""
     pairs = zip(study.sources, newer, strict=True)
-    study = with_sources(study, [_with_names_kept(old, new, folder, current) for old, new in pairs])
+    study = with_sources(study, [_succeeding(old, new, folder, current) for old, new in pairs])
     if not study.labels:
         return study
     dataset = load_what_works(replace(study, labels={}), folder)
@@ -129,14 +129,21 @@ def with_newer_files(study: S, newer: Sequence[Source], folder: Path, current: C
     )
 
 
-def _with_names_kept(old: Source, new: Source, folder: Path, current: Catalogue) -> Source:
+def _succeeding(old: Source, new: Source, folder: Path, current: Catalogue) -> Source:
+    try:
+        reading = read(new, folder)
+        before = current.reading_of(old)
+        if reading.longer and new.cells == old.cells and before and not before.longer:
+            new = replace(
+                new, cells=reading.longer
+            )  # the range held the whole table, and is to go on doing so
+            reading = read(new, folder)
+    except InputError:
+        return new  # loading it will say what is wrong
     kept = {short: name for short, (origin, name) in current.origins.items() if origin == old}
     if not kept or new.prefix != old.prefix:
         return new
-    try:
-        automatic = names_for(read(new, folder).block, replace(new, names={}))
-    except InputError:
-        return new  # loading it will say what is wrong
+    automatic = names_for(reading.block, replace(new, names={}))
     names = {short: name for short, name in kept.items() if automatic.get(name, short) != short}
     for name, short in automatic.items():
         if kept.get(short, name) != name and name not in names.values():  # it must not pass for another

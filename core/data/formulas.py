@@ -15,7 +15,13 @@ from wold.core.errors import InputError, unknown
 from wold.core.language.parser import parse
 from wold.core.language.tree import Binary, Call, Comparison, Date, Name, Negative, Node, Number, Span, quoted
 
-_RELATIONS: dict[str, np.ufunc] = {"<": np.less, ">": np.greater, "=": np.equal}
+_RELATIONS: dict[str, np.ufunc] = {
+    "<": np.less,
+    ">": np.greater,
+    "==": np.equal,
+    **dict.fromkeys(("<=", "≤"), np.less_equal),
+    **dict.fromkeys((">=", "≥"), np.greater_equal),
+}
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 
 
@@ -45,14 +51,8 @@ def _parse(name: str, formula: str) -> Node:
     if not name.strip():
         raise InputError("A series needs a name.")
     tree = parse(formula)
-    if isinstance(tree, Comparison):
-        # The tree does not tell < from <=, which differ for data; the text between the sides does.
-        between = formula[: tree.right.column - 1].rstrip("( +\t\n")
-        if tree.relation == "=" and not between.endswith("=="):
-            raise tree.error("Write only the right-hand side of the formula. To compare, use ==.")
-        if tree.relation != "=" and between.endswith(("=", "≤", "≥")):
-            opposite = Comparison(tree.left, tree.right, "<" if tree.relation == ">" else ">")
-            return Binary(Number(1.0), opposite, "-")
+    if isinstance(tree, Comparison) and tree.sign == "=":
+        raise tree.error("Write only the right-hand side of the formula. To compare, use ==.")
     return tree
 
 
@@ -103,7 +103,7 @@ def written(node: Node, binding: int = 0) -> str:
         case Span():
             return f"{written(node.left)}..{written(node.right)}"
         case Comparison():
-            return f"{written(node.left)} {node.relation} {written(node.right)}"
+            return f"{written(node.left)} {node.sign} {written(node.right)}"
         case Negative():
             own, text = 2, f"-{written(node.operand, 3)}"
         case Binary():
@@ -153,7 +153,7 @@ class _Evaluation:
                 return binary(node.operator, self.value(node.left), self.value(node.right), written(node))
             case Comparison():
                 sides = self.value(node.left), self.value(node.right)
-                return elementwise(_RELATIONS[node.relation], written(node), *sides)
+                return elementwise(_RELATIONS[node.sign], written(node), *sides)
             case Call():
                 return self._call(node)
         raise node.error("A date cannot be used in arithmetic. For a dummy, write dummy(date).")

@@ -1,11 +1,12 @@
 """A data file and the choices about how to read it. Whatever is left out is recognised from the file."""
 
+import json
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from wold.core.errors import InputError, listing
-from wold.core.settings import Settings, about
+from wold.core.settings import Settings, about, replace
 
 Dated = Literal["annual", "semiannual", "quarterly", "monthly", "weekly", "weekdaily", "daily"]
 
@@ -49,6 +50,15 @@ class Source(Settings, frozen=True, kw_only=True):
         Literal["dmy", "mdy", "ymd"] | None,
         about(
             "Order in dates", "The order of day, month and year in a date such as 01/02/2024.", advanced=True
+        ),
+    ] = None
+    mangled: Annotated[
+        Literal["repair", "keep"] | None,
+        about(
+            "Mangled dates",
+            "Whether to turn back dates that a spreadsheet program seems to have misread, as by swapping "
+            "day and month.",
+            advanced=True,
         ),
     ] = None
     fiscal_start: Annotated[
@@ -136,6 +146,13 @@ class Source(Settings, frozen=True, kw_only=True):
         return not (self.file or self.text)
 
     @property
+    def for_reading(self) -> "Source":
+        """Only the choices that bear on how cells become a block of series."""
+        return replace(
+            self, file="", columns=(), transform=False, convert=None, by="mean", prefix="", names={}
+        )
+
+    @property
     def label(self) -> str:
         return PurePath(self.file).name or "Pasted data"
 
@@ -150,4 +167,4 @@ class Question(InputError):
 
 
 def _typed(value: Any) -> str:
-    return "[" + ", ".join(f'"{item}"' for item in value) + "]" if isinstance(value, tuple) else str(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

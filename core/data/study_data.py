@@ -10,7 +10,8 @@ from wold.core.data.columns import file_series, names_for, renamed, used_part
 from wold.core.data.formulas import derive
 from wold.core.data.names import short_names
 from wold.core.data.reading.frames import read_frame
-from wold.core.data.reading.reader import Reading, read
+from wold.core.data.reading.interpreting import Reading
+from wold.core.data.reading.reader import read
 from wold.core.data.reading.snapshot import write_snapshot
 from wold.core.data.series import Series
 from wold.core.data.source import Question, Source
@@ -57,6 +58,11 @@ class Catalogue(Mapping[str, Series]):
     notes: list[str] = field(default_factory=list)
     readings: list[tuple[Source, Reading | None]] = field(default_factory=list)  # None for a file that failed
 
+    def reading_of(self, source: Source) -> Reading | None:
+        """What was read from that file with those choices, whatever has become of the file since."""
+        wanted = source.file, source.for_reading
+        return next((r for own, r in self.readings if (own.file, own.for_reading) == wanted), None)
+
     def snapshots(self) -> list[bytes]:
         """For each source, what was read from it, as bytes that can stand in for its file; empty if it failed."""
         return [
@@ -81,16 +87,29 @@ def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = 
     return catalogue
 
 
-def load_what_works(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None) -> Catalogue:
-    """As `load_dataset`, but a file or formula that is at fault is left out and listed in `problems`."""
+def load_what_works(
+    study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None, held: Catalogue | None = None
+) -> Catalogue:
+    """As `load_dataset`, but a file or formula that is at fault is left out and listed in `problems`.
+
+    Files that `held` has read are not read again, so that one that was overwritten changes nothing unseen.
+    """
     catalogue = Catalogue()
     places: list[Place] = [("data",), *(("more_data", i) for i in range(len(study.more_data)))]
     for place, source in zip(places, (study.data, *study.more_data), strict=True):
+        given, reading = frame if place == ("data",) else None, None
+        if given is None and source.empty:
+            continue
         try:
             with within(*place):
-                _add_file(catalogue, source, folder, frame if place == ("data",) else None)
+                if given is not None:
+                    reading = Reading(read_frame(given, source))
+                else:
+                    reading = (held and held.reading_of(source)) or read(source, folder)
+                _add(catalogue, source, reading)
         except InputError as problem:
             catalogue.problems.append(problem)
+        catalogue.readings.append((source, reading))
     _label(catalogue, {name: label for name, label in study.labels.items() if name not in study.series})
     catalogue.columns, catalogue.formulas = dict(catalogue.series), study.series
     derived, problems = derive(catalogue, study.series)
@@ -113,18 +132,9 @@ def _label(catalogue: Catalogue, labels: Mapping[str, Label]) -> None:
             catalogue.problems.append(InputError(unknown("series", name, catalogue), "labels", name))
 
 
-def _add_file(catalogue: Catalogue, source: Source, folder: Path, frame: "pd.DataFrame | None") -> None:
-    if frame is not None:
-        block = read_frame(frame, source)
-        catalogue.readings.append((source, Reading(block)))
-    elif source.empty:
-        return
-    else:
-        catalogue.readings.append((source, None))
-        reading = read(source, folder)
-        catalogue.readings[-1] = source, reading
-        block = reading.block
-        catalogue.notes += [f"{source.label}: {note}" for note in reading.notes]
+def _add(catalogue: Catalogue, source: Source, reading: Reading) -> None:
+    block = reading.block
+    catalogue.notes += [f"{source.label}: {note}" for note in reading.notes]
     names = names_for(block, source)
     added: dict[str, Series] = {}
     for series in file_series(block, source):

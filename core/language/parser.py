@@ -129,7 +129,7 @@ class _Builder(Transformer[Token, Node]):
         return Binary(left, right, _SPELLINGS.get(token, str(token)), column=left.column)
 
     def comparison(self, left: Node, token: Token, right: Node) -> Node:
-        return Comparison(left, right, _RELATIONS.get(token, str(token)), column=left.column)
+        return Comparison(left, right, _RELATIONS.get(token, str(token)), str(token), column=left.column)
 
     def span(self, first: Node, last: Node) -> Node:
         return Span(first, last, column=first.column)

@@ -92,6 +92,7 @@ class Binary(Pair):
 @dataclass(frozen=True)
 class Comparison(Pair):
     relation: str  # < > =; weak and strict inequalities are the same for continuous quantities
+    sign: str = field(default="", compare=False)  # as typed, for data, where they differ
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QWidget
 from wold.core.data.columns import file_series, names_for, renamed
 from wold.core.data.periods import Frequency
 from wold.core.data.reading.cells.sheet import Sheet
-from wold.core.data.reading.reader import Reading, named_sheet, read
+from wold.core.data.reading.interpreting import Reading, named_sheet
+from wold.core.data.reading.reader import read
 from wold.core.data.series import Series
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from wold.core.data.periods import Frequency, period_of
 from wold.core.data.printing import read_data
+from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.formats import read_sheets
-from wold.core.data.reading.cells.numerals import classify, make_sheet
-from wold.core.data.reading.reader import interpret
+from wold.core.data.reading.cells.numerals import classify
+from wold.core.data.reading.interpreting import interpret
 from wold.core.data.source import Source
 from wold.core.errors import InputError
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from wold.core.data.periods import Frequency
 from wold.core.data.reading import words
+from wold.core.data.reading.cells.labels import Labels
 from wold.core.data.reading.cells.programs import column_name, frame_cells, frame_sheet
 from wold.core.data.reading.dates.axis import Axis, read_axis
-from wold.core.data.reading.reader import interpret
+from wold.core.data.reading.interpreting import interpret
 from wold.core.data.reading.tables.blocks import Block, make_blocks
 from wold.core.data.reading.tables.headings import Heading
 from wold.core.data.source import Source
@@ -54,5 +55,5 @@ def _index_axis(index: "pd.Index", source: Source) -> Axis | None:
     if isinstance(index, pd.DatetimeIndex):
         days = index.tz_localize(None).to_numpy().astype("datetime64[D]").astype(np.int64)
         return Axis(np.full(len(index), Frequency.DAILY.per_year), days)
-    axis = read_axis([str(cell).strip() for cell in frame_cells(index)], source)
+    axis = read_axis(Labels.of([str(cell).strip() for cell in frame_cells(index)]), source)
     return axis if axis.per_year.all() and not axis.doubt else None

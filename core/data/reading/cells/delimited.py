@@ -2,20 +2,21 @@
 
 import csv
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, repeat
 
 import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.cells.numerals import classify, make_sheet
+from wold.core.data.reading.cells.filling import make_sheet
+from wold.core.data.reading.cells.numerals import classify
 from wold.core.data.reading.cells.sheet import MAX_CELLS, PLAIN, Sheet
 from wold.core.data.reading.cells.tails import SHORTEST, Tail, split_tail
 from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.data.source import Source
 from wold.core.errors import InputError
-
-Row = tuple[str, ...]  # unlike a million lists, these do not keep the garbage collector busy
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 
@@ -24,8 +25,7 @@ def decode(content: bytes, source: Source) -> str:
     from charset_normalizer import from_bytes
 
     encodings = [source.encoding] if source.encoding else ["ascii", "utf_8", "utf_16", "cp1252"]
-    matches = from_bytes(content, cp_isolation=encodings, threshold=10, enable_fallback=False)
-    match = min(matches, key=lambda found: found.could_be_from_charset == ["cp1252"], default=None)
+    match = from_bytes(content, cp_isolation=encodings, threshold=10, enable_fallback=False).best()
     if match is None:
         raise InputError(
             f"It is not text in {source.encoding or 'a usual encoding'}. Name its own with 'encoding'."
@@ -55,47 +55,55 @@ def read_delimited(text: str, source: Source) -> Sheet:
     if declared:
         lines[0] = ""
     rows, tails = _rows(lines, separator)
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    for number, tail in tails.items():
-        lengths[number] += len(tail.values)
-    if _has_row_labels(rows, lengths):
-        rows[0] = ("", *rows[0])
-        lengths[0] += 1
-    return make_sheet(rows, source.missing, tails, separator=separator, lengths=lengths, cut_short=cut_short)
+    sheet = make_sheet(rows, source.missing, tails, separator=separator, cut_short=cut_short)
+    if sheet.lengths is not None and _has_row_labels(sheet, sheet.lengths):
+        for array in (sheet.codes, sheet.values, sheet.kinds):
+            array[0] = np.roll(array[0], 1)
+        sheet.lengths[0] += 1
+    return sheet
 
 
-def _rows(lines: list[str], separator: str) -> tuple[list[Row], dict[int, Tail]]:
+def _rows(lines: list[str], separator: str) -> tuple[Iterable[list[str]], dict[int, Tail]]:
     """Each line's tail of numbers is set aside, and a NUL, which text never holds, keeps its place."""
+    if separator == " " or max(map(len, lines), default=0) < SHORTEST:
+        return _split(lines, separator), {}
     shortened, found = list(lines), []
-    for number in range(
-        1, len(lines) if separator != " " and max(map(len, lines), default=0) > SHORTEST else 0
-    ):
+    for number in range(1, len(lines)):
         if split := split_tail(lines[number], separator):
             shortened[number] = split[0] + "\0"
             found.append(split[1])
-    rows = _split(shortened, separator)
-    numbers = [number for number, row in enumerate(rows) if row[-1:] == ("\0",)] if found else []
+    if not found:
+        return _split(lines, separator), {}
+    rows = list(_split(shortened, separator))
+    numbers = [number for number, row in enumerate(rows) if row[-1:] == ["\0"]]
     if len(numbers) < len(found):  # one was inside quotes
         return _split(lines, separator), {}
     for number, tail in zip(numbers, found, strict=True):
-        rows[number] = rows[number][:-1]
+        rows[number].pop()
         tail.first = len(rows[number])
     return rows, dict(zip(numbers, found, strict=True))
 
 
-def _split(lines: list[str], separator: str, lenient: bool = False) -> list[Row]:
-    if '"' not in "".join(lines):
-        sign = separator.strip(" ") or None
-        return [tuple(line.split(sign)) if line else () for line in lines]
-    ended = ((line.strip() if separator == " " else line) + "\n" for line in [*lines, ""])
-    rows: list[Row] = []
+def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
+    if any(map(str.__contains__, lines, repeat('"'))):
+        return _unquoted(map(str.strip, lines) if separator == " " else lines, separator)
+    return map(str.split, lines, repeat(separator.strip(" ") or None))
+
+
+def _unquoted(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """An empty line is added, which is a row of its own unless a quote has swallowed it."""
+    ended = map(str.__add__, chain(lines, [""]), repeat("\n"))
+    rows = csv.reader(ended, delimiter=separator, skipinitialspace=True)
+    number = 1
     with suppress(csv.Error):  # a cell beyond any sensible length
-        rows.extend(map(tuple, csv.reader(ended, delimiter=separator, skipinitialspace=True)))
-        if not rows.pop():  # the empty line that was added is its own row, unless a quote swallowed it
-            return rows
-    if lenient:
-        return rows
-    raise InputError(f"A quotation mark in row {len(rows) + 1} is never closed. Is the file cut short?")
+        row = next(rows)
+        for following in rows:
+            yield row
+            row, number = following, number + 1
+        if not row:
+            return
+        number -= 1
+    raise InputError(f"A quotation mark in row {number + 1} is never closed. Is the file cut short?")
 
 
 def _separator(text: str) -> str:
@@ -105,10 +113,11 @@ def _separator(text: str) -> str:
     sample = [line[:1500] for line in lines]
 
     def merit(separator: str) -> int:
-        rows = [
-            row for line in sample if separator in line for row in _split([line], separator, lenient=True)
-        ]
-        cells = [cell.strip() for row in rows if len(row) > 1 for cell in row[:40]]
+        cells: list[str] = []
+        for line in (line for line in sample if separator in line):
+            with suppress(InputError):  # a quotation that goes on in the next line
+                row = next(_split([line], separator))
+                cells += map(str.strip, row[:40] if len(row) > 1 else ())
         return sum(len(cell) + 1 for cell in cells if classify(cell)[1] >= PLAIN or read_stamp(cell))
 
     filled = [line for line in sample if line.strip()] or [""]
@@ -123,10 +132,15 @@ def _separator(text: str) -> str:
     return best if merits[best] else ","
 
 
-def _has_row_labels(rows: list[Row], lengths: Integers) -> bool:
+def _has_row_labels(sheet: Sheet, lengths: Integers) -> bool:
     """R writes no heading over its row labels, so that the header is one cell short."""
-    if len(rows) < 3 or lengths[0] < 2 or not np.isin(lengths[1:], (0, lengths[0] + 1)).all():
+    blank = sheet.codes[1:, 0] == 0
+    if (
+        sheet.height < 3
+        or lengths[0] < 2
+        or not (blank & (lengths[1:] <= 1) | (lengths[1:] == lengths[0] + 1)).all()
+    ):
         return False
-    counted = [row[:1] for row in rows[1:3]] == [("1",), ("2",)]
-    wordy = all(classify(cell)[1] < PLAIN for cell in rows[0])
-    return wordy and (counted or rows[0][0] not in words.TIME) and any(row[-1] for row in rows[1:] if row)
+    counted = sheet.texts(slice(1, 3), 0) == ["1", "2"]
+    wordy = (sheet.kinds[0] < PLAIN).all() and (counted or sheet.text(0, 0) not in words.TIME)
+    return bool(wordy and sheet.kinds[1:, lengths[0] :].any())

@@ -10,29 +10,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from wold.core.data.reading.cells.delimited import decode, read_delimited
-from wold.core.data.reading.cells.numerals import make_sheet
+from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.programs import read_gretl, read_matlab, read_stata
 from wold.core.data.reading.cells.sheet import Sheet, check_size, column_number
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing
 
 MAX_BYTES = 500_000_000
-SUFFIXES = (
-    "csv",
-    "tsv",
-    "txt",
-    "dat",
-    "prn",
-    "xlsx",
-    "xlsm",
-    "xlsb",
-    "xls",
-    "ods",
-    "dta",
-    "mat",
-    "gdt",
-    "gz",
-)
+SUFFIXES = "csv tsv txt dat prn xlsx xlsm xlsb xls ods dta mat gdt gz".split()  # noqa: SIM905
 
 
 def check_bytes(size: int, limit: int = MAX_BYTES) -> None:
@@ -74,7 +59,7 @@ def _damaged(kind: str) -> Iterator[None]:
 
 
 def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if content.startswith(b"PK"):
         _check_archive(zipfile.ZipFile(io.BytesIO(content)))
@@ -85,9 +70,9 @@ def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 check_size(sheet.total_height, sheet.total_width)
                 margin = [""] * sheet.start[1] if sheet.start else []
-                # Row by row, so that other threads get a turn.
-                rows = [margin + _plain(row) for row in sheet.iter_rows()] if sheet.start else []
-                sheets.append(make_sheet(rows, source.missing, name=about.name))
+                rows = (margin + _plain(row) for row in (sheet.iter_rows() if sheet.start else ()))
+                hidden = about.visible != SheetVisibleEnum.Visible
+                sheets.append(make_sheet(rows, source.missing, name=about.name, hidden=hidden))
     return sheets
 
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from wold.core.data.periods import Frequency, Period, parse_period
-from wold.core.data.reading.cells.numerals import make_sheet
+from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.sheet import Sheet, check_size
 from wold.core.data.source import Source
 from wold.core.errors import InputError

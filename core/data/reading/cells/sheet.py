@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,27 +10,28 @@ from numpy.typing import NDArray
 
 from wold.core.data.inert import unguarded
 from wold.core.data.periods import Integers
+from wold.core.data.reading.cells.labels import Labels, numbered
 from wold.core.data.reading.cells.tails import Tail
 from wold.core.data.series import Floats
 from wold.core.errors import InputError
 
 MAX_CELLS = 30_000_000
 
-Cells = NDArray[
-    np.object_
-]  # text as the file has it, a float if the format stores numbers, or None in a tail
 Mask = NDArray[np.bool_]
 
 # What a cell holds. The kinds from PLAIN up are numbers.
 EMPTY, MISSING, DASH, TEXT, PLAIN, COMMA, DRESSED = range(7)
+IN_TAIL = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    cells: Cells
+    cells: list[str | float]  # each distinct one: text as the file has it, or a float if it stores numbers
+    codes: NDArray[np.int32]  # positions in `cells`, or IN_TAIL
     values: Floats  # with a lone point or comma taken for the decimal mark
     kinds: NDArray[np.uint8]
     name: str = ""
+    hidden: bool = False  # in its workbook
     top: int = 0  # where the first cell lies in the file
     left: int = 0
     turned: bool = False  # rows here are the file's columns
@@ -42,41 +44,48 @@ class Sheet:
 
     @property
     def height(self) -> int:
-        return self.cells.shape[0]
+        return self.codes.shape[0]
 
     @property
     def width(self) -> int:
-        return self.cells.shape[1]
+        return self.codes.shape[1]
+
+    @cached_property
+    def numbers(self) -> int:
+        return int(np.count_nonzero(self.kinds >= PLAIN))
 
     def text(self, row: int, column: int) -> str:
         return text_of(self.cell(row, column))
 
     def cell(self, row: int, column: int) -> str | float:
-        if (cell := self.cells[row, column]) is not None:
-            return cell
+        if (code := self.codes[row, column]) != IN_TAIL:
+            return self.cells[code]
         line, position = (self.top + row, self.left + column)[:: -1 if self.turned else 1]
         tail = self.tails[line]
         return tail.cells[position - tail.first]
 
     def raw(self, rows: Any, columns: Any) -> list[Any]:
         """Part of one row or of one column, or the cells at pairs of positions."""
-        cells = self.cells[rows, columns].tolist()
-        if self.tails and None in cells:
+        codes = self.codes[rows, columns]
+        if (codes == IN_TAIL).any():
             places = np.broadcast_arrays(np.arange(self.height)[rows], np.arange(self.width)[columns])
             return list(map(self.cell, places[0].tolist(), places[1].tolist()))
-        return cells
+        return list(map(self.cells.__getitem__, codes.tolist()))
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
-        cells = self.raw(rows, columns)
-        known = {cell: text_of(cell) for cell in set(cells)}
-        if all(cell == text for cell, text in known.items()):
-            return cells
-        return list(map(known.__getitem__, cells))
+        return list(map(text_of, self.raw(rows, columns)))
+
+    def labels(self, rows: Any, column: int) -> Labels:
+        codes = self.codes[rows, column]
+        if (codes == IN_TAIL).any():
+            return Labels.of(self.texts(rows, column))
+        own, firsts = numbered(codes.astype(np.int64))
+        return Labels(own, []).respelled([text_of(self.cells[code]) for code in codes[firsts].tolist()])
 
     def turn(self) -> "Sheet":
         return replace(
             self,
-            cells=self.cells.T,
+            codes=self.codes.T,
             values=self.values.T,
             kinds=self.kinds.T,
             top=self.left,
@@ -87,7 +96,7 @@ class Sheet:
     def part(self, rows: slice, columns: slice) -> "Sheet":
         return replace(
             self,
-            cells=self.cells[rows, columns],
+            codes=self.codes[rows, columns],
             values=self.values[rows, columns],
             kinds=self.kinds[rows, columns],
             top=self.top + (rows.start or 0),
@@ -111,6 +120,9 @@ class Sheet:
 
     def column_key(self, column: int) -> str:
         return str(self.left + column + 1) if self.turned else letters(self.left + column)
+
+    def cell_key(self, row: int, column: int) -> str:
+        return "".join(sorted([self.row_key(row), self.column_key(column)], reverse=True))
 
     def row_name(self, row: int) -> str:
         return f"{'column' if self.turned else 'row'} {self.row_key(row)}"

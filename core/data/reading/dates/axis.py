@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, day_number, days_of, ordinals_of
+from wold.core.data.reading.cells.labels import Labels
 from wold.core.data.reading.cells.sheet import Mask
 from wold.core.data.reading.dates.fiscal import mark_unnamed_fiscal_years, to_calendar
-from wold.core.data.reading.dates.spacing import BY_PER_YEAR, at_own_frequency, fullness, steadiness
+from wold.core.data.reading.dates.mangling import originals
+from wold.core.data.reading.dates.spacing import BY_PER_YEAR, at_own_frequency, distinct, fullness, steadiness
 from wold.core.data.reading.dates.spellings import Fiscal, Form, Stamp, read_stamp
+from wold.core.data.reading.dates.years import with_years_carried
 from wold.core.data.series import Floats
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError
@@ -42,57 +45,58 @@ class Axis:
     @property
     def count(self) -> int:
         """Distinct dates."""
-        return sum(len(np.unique(self.ordinals[rows])) for _, rows in self.blocks())
+        return sum(len(distinct(self.ordinals[rows])) for _, rows in self.blocks())
+
+    @property
+    def main_block(self) -> tuple[Frequency, Integers]:
+        return max(self.blocks(), key=lambda block: len(block[1]))
 
     @property
     def steadiness(self) -> float:
-        frequency, rows = max(self.blocks(), key=lambda block: len(block[1]))
+        frequency, rows = self.main_block
         return steadiness(self.ordinals[rows], frequency)
+
+    @property
+    def regularity(self) -> float:
+        """1 if the dates are of one frequency, in order and without a gap."""
+        frequency, rows = self.main_block
+        share = len(rows) / np.count_nonzero(self.per_year)
+        return float(share * self.steadiness * fullness(self.ordinals[rows], frequency))
 
     def put(self, rows: Sequence[int], guess: Guess) -> None:
         frequency, ordinals, valid = guess
         self.per_year[rows], self.ordinals[rows] = frequency.per_year * valid, ordinals
 
 
-def read_axis(texts: Sequence[str], source: Source, notes_in_file: Callable[[], str] = str) -> Axis:
-    if any(stamp and stamp.form is Form.SEASON for stamp in map(read_stamp, set(texts))):
-        texts = list(_with_years_carried(texts))
-    position = {text: i for i, text in enumerate(dict.fromkeys(texts))}
-    axis = _read_distinct(list(position), source, notes_in_file)
-    if len(position) < len(texts):
-        rows = np.fromiter(map(position.__getitem__, texts), np.int64, len(texts))
-        axis.per_year, axis.ordinals = axis.per_year[rows], axis.ordinals[rows]
+def read_axis(line: Labels, source: Source, notes_in_file: Callable[[], str] = str) -> Axis:
+    line = with_years_carried(line)
+    axis = _read_distinct(line.texts, source, notes_in_file)
+    if source.mangled != "keep" and not axis.doubt:
+        axis = _unmangled(axis, line.texts, source)
+    axis.per_year, axis.ordinals = axis.per_year[line.codes], axis.ordinals[line.codes]
     return axis
 
 
-def _with_years_carried(texts: Sequence[str]) -> Iterator[str]:
-    """A year may be written once, with only 'Feb' or 'Q2' on the rows after it."""
-    year, previous = "", 0
-    for text in texts:
-        stamp = read_stamp(text)
-        if stamp is None:
-            yield text
+def _unmangled(axis: Axis, texts: list[str], source: Source) -> Axis:
+    """Dates in disarray may fall into line once a spreadsheet program's misreading is undone."""
+    if not axis.per_year.any() or (regularity := axis.regularity) > 0.75:
+        return axis
+    for original in originals(texts):
+        repaired = _read_distinct(original, source, str)
+        if repaired.count < axis.count or repaired.regularity < max(0.8, 1.2 * regularity):
             continue
-        if stamp.form is not Form.SEASON:
-            year = text if stamp.form is Form.NUMBER else _year_of(stamp)
-        elif year.isdecimal() and stamp.season == stamp.per_year > 2 and previous in (1, stamp.per_year // 4):
-            year = ""  # newest first, with each year on its last row: the year above is not this row's
-        yield f"{year} {text}" if year and stamp.form is Form.SEASON else text
-        previous = stamp.season if stamp.per_year > 1 else 0
-
-
-def _year_of(stamp: Stamp) -> str:
-    if stamp.fiscal is Fiscal.NAMED:
-        return f"FY{stamp.year:02}"
-    if stamp.fiscal or (stamp.form is Form.PAIR and (stamp.year + 1) % 100 == stamp.season):
-        return f"{stamp.year}-{stamp.year + 1}"
-    return str(stamp.year) if stamp.year > 99 and stamp.form is Form.PERIOD else ""
-
-
-def full_year(text: str) -> str:
-    """A year as it can be joined to a quarter or a month: 2011-12 would be taken for a month itself."""
-    stamp = read_stamp(text)
-    return (stamp and _year_of(stamp)) or text
+        if source.mangled == "repair":
+            repaired.notes.append("Dates that a spreadsheet program had mangled were repaired.")
+            return repaired
+        now, before = [pair for pair in zip(texts, original, strict=True) if pair[0] != pair[1]][-1]
+        axis.doubt = Question(
+            f"The dates are irregular, as if a spreadsheet program had turned {before} into {now}, and "
+            "others likewise. Should they be turned back?",
+            "mangled",
+            {"Repair them": "repair", "They are right": "keep"},
+        )
+        break
+    return axis
 
 
 def _read_distinct(texts: list[str], source: Source, notes_in_file: Callable[[], str]) -> Axis:

@@ -11,8 +11,6 @@ from wold.core.data.reading.words import MONTHS, plain
 from wold.core.data.source import Question, Source
 from wold.core.errors import InputError
 
-_APRIL = 4
-
 
 def mark_unnamed_fiscal_years(stamps: list[Stamp]) -> list[Stamp]:
     """Years that each run through December into January, under one number, are fiscal."""
@@ -36,9 +34,9 @@ def to_calendar(
         return [_shifted(stamp, 1, source) for stamp in stamps], note if split else ""
     named = fiscal[0].fiscal is Fiscal.NAMED
     start = source.fiscal_start or _start_by_order(fiscal) or _start_by_notes(notes_in_file())
-    if start is None and named:
-        answers = {calendar.month_name[month]: month for month in (1, 4, 7, 10)}
-        raise Question("In which month does the fiscal year start?", "fiscal_start", answers)
+    if start is None:
+        answers = {calendar.month_name[month]: month for month in (1, 4, 7, 10)[not named :]}
+        raise Question("The years are fiscal. In which month do they start?", "fiscal_start", answers)
     if named and start != 1 and source.fiscal_label is None:
         year = fiscal[0].year
         raise Question(
@@ -46,11 +44,10 @@ def to_calendar(
             "fiscal_label",
             {f"Starts in {year}": "start", f"Ends in {year}": "end"},
         )
-    month = calendar.month_name[start or _APRIL]
-    note = f"The fiscal year {'starts' if start else 'is assumed to start'} in {month} (fiscal_start)"
-    return [
-        _shifted(stamp, start or _APRIL, source) for stamp in stamps
-    ], f"{note}; dates are calendar periods."
+    note = (
+        f"The fiscal year starts in {calendar.month_name[start]} (fiscal_start); dates are calendar periods."
+    )
+    return [_shifted(stamp, start, source) for stamp in stamps], note
 
 
 def _shifted(stamp: Stamp, start: int, source: Source) -> Stamp:

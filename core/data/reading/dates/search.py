@@ -8,9 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from wold.core.data.reading import words
+from wold.core.data.reading.cells.labels import Labels
 from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Sheet
-from wold.core.data.reading.dates.axis import Axis, full_year, read_axis
+from wold.core.data.reading.dates.axis import Axis, read_axis
 from wold.core.data.reading.dates.spellings import Form, read_stamp
+from wold.core.data.reading.dates.years import is_year, joined
 from wold.core.data.source import Source
 from wold.core.errors import InputError, unknown
 
@@ -26,7 +28,7 @@ class Timeline:
 
     sheet: Sheet
     columns: tuple[int, ...]
-    texts: list[str]
+    texts: Labels
     axis: Axis
     heading: str
     merit: float
@@ -83,7 +85,7 @@ def _candidates(sheet: Sheet, source: Source) -> Iterator[Timeline]:
         if _wanders(sheet, column) and not _first_words(sheet, column, words.TIME):
             continue
         options: list[tuple[int, ...]] = [(column,)]
-        if _mostly(sample, _is_year) and not any(text and _DATA.fullmatch(text) for text in sample[1:]):
+        if _mostly(sample, is_year) and not any(text and _DATA.fullmatch(text) for text in sample[1:]):
             near = [c for c in (column + 1, column - 1, column + 2) if c in samples]
             for other in (c for c in near if _mostly(samples[c], _is_season)):
                 if _first_words(sheet, other, words.DIMENSION):  # M1 and M2 may be series
@@ -121,8 +123,8 @@ def _carries_years(sheet: Sheet, column: int, sample: list[str]) -> bool:
     if not _mostly(sample, lambda text: _form(text) is Form.SEASON):
         return False
     return any(
-        _form(below) is Form.SEASON and (_form(text) is Form.PERIOD or _is_year(text))
-        for text, below in pairwise(sheet.texts(slice(None), column))
+        _form(below) is Form.SEASON and (_form(text) is Form.PERIOD or is_year(text))
+        for text, below in pairwise(sheet.labels(slice(None), column).tolist())
     )
 
 
@@ -148,15 +150,6 @@ def _mostly(sample: list[str], test: Callable[[str], bool]) -> bool:
     return sum(map(test, sample)) >= 0.3 * len(sample)
 
 
-def _is_year(text: str) -> bool:
-    stamp = read_stamp(text)
-    if stamp is None or stamp.form is Form.NUMBER:
-        return bool(re.fullmatch(r"[12]\d{3}", text))
-    return stamp.per_year == 1 and (
-        stamp.form is Form.PERIOD or (stamp.form is Form.PAIR and (stamp.year + 1) % 100 == stamp.season)
-    )
-
-
 def _is_season(text: str) -> bool:
     stamp = read_stamp(text)
     return bool(re.fullmatch(r"0?[1-9]|[1-4]\d|5[0-3]", text) or (stamp and stamp.form is Form.SEASON))
@@ -167,10 +160,11 @@ def _first_words(sheet: Sheet, column: int, family: words.Words) -> bool:
 
 
 def _timeline(sheet: Sheet, columns: tuple[int, ...], source: Source) -> Timeline | None:
-    parts = [_undressed(sheet.texts(slice(None), column)) for column in columns]
-    texts = parts[0] if len(columns) == 1 else _joined(sheet, columns, parts)
+    parts = [sheet.labels(slice(None), column) for column in columns]
+    parts = [part.respelled(_undressed(part.texts)) for part in parts]
+    texts = parts[0] if len(parts) == 1 else joined(parts, _season_letter(sheet, columns))
     if sheet.named:
-        texts[0] = ""
+        texts = texts.respelled(["", *texts.texts[1:]])
     axis = read_axis(texts, source, lambda: _notes_in(sheet))
     dated = np.flatnonzero(axis.per_year)
     if not dated.size:
@@ -209,14 +203,14 @@ def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
         return False
     if len(line.columns) > 1:  # a column of small numbers beside the years may be a series
         heading = " ".join(sheet.texts(slice(dated[0]), line.columns[1])[-1:])
-        written = set(sheet.texts(dated, line.columns[0])) - {""}
+        written = set(sheet.labels(dated, line.columns[0]).texts) - {""}
         return heading in words.TIME or (steady >= 0.8 and axis.count >= max(4, 1.5 * len(written)))
     if announced:
         return line.heading.lower() != "data" or steady >= 0.6
     repeats = axis.count < len(dated)
     if (line.heading in words.IDENTIFIER and not sheet.turned) or (repeats and axis.count < 5):
         return False
-    frequency, rows = max(axis.blocks(), key=lambda block: len(block[1]))
+    frequency, rows = axis.main_block
     if frequency.per_year == 1:
         years = np.unique(axis.ordinals[rows])
         evenly = len(years) > 2 and np.ptp(np.diff(years)) == 0 and years[1] - years[0] in (5, 10)
@@ -228,23 +222,11 @@ def _numbers_are_dates(line: Timeline, announced: bool, steady: float) -> bool:
     return steady >= 0.8 and axis.count >= 4 and not counts_up
 
 
-def _joined(sheet: Sheet, columns: tuple[int, ...], parts: list[list[str]]) -> list[str]:
-    """The text of each row's date, with the year carried down from where it was last written."""
-    letter = ""
-    if len(columns) == 2:
-        families = {"Q": words.QUARTER, "M": words.MONTH, "W": words.WEEK}
-        letter = next((key for key, kind in families.items() if _first_words(sheet, columns[1], kind)), "")
-    years = {text: full_year(text) for text in set(parts[0]) if _is_year(text)}
-    joined, year = [], ""
-    for own, season, *day in zip(*parts, strict=True):
-        year = years.get(own, "") if own else year
-        if not season or not year:
-            joined.append(f"{own} {season}".strip())
-        elif not own and not day and (letter in ("Q", "M") or not season.isdecimal()):
-            joined.append(letter + season if season.isdecimal() else season)  # the axis carries the year
-        else:
-            joined.append(" ".join([year, letter + season if season.isdecimal() else season, *day]))
-    return joined
+def _season_letter(sheet: Sheet, columns: tuple[int, ...]) -> str:
+    families = {"Q": words.QUARTER, "M": words.MONTH, "W": words.WEEK} if len(columns) == 2 else {}
+    return next(
+        (letter for letter, family in families.items() if _first_words(sheet, columns[1], family)), ""
+    )
 
 
 def _notes_in(sheet: Sheet) -> str:

@@ -7,20 +7,26 @@ from wold.core.data.periods import Frequency, Integers, days_of, ordinals_of, we
 BY_PER_YEAR = {frequency.per_year: frequency for frequency in Frequency}  # annual replaces undated
 
 
+def distinct(ordinals: Integers) -> Integers:
+    """In order. Ordinals lie close together, so counting them is quicker than sorting."""
+    least = ordinals.min() if ordinals.size else 0
+    return np.flatnonzero(np.bincount(ordinals - least)) + least
+
+
 def spaced_frequency(ordinals: Integers, written: Frequency) -> Frequency:
     """Quarters, say, are often written as their first day or their last month."""
-    distinct = np.unique(ordinals)
-    if written not in (Frequency.DAILY, Frequency.MONTHLY) or len(distinct) < 2:
+    dates = distinct(ordinals)
+    if written not in (Frequency.DAILY, Frequency.MONTHLY) or len(dates) < 2:
         return written
-    months = distinct
+    months = dates
     if written is Frequency.DAILY:
-        step = np.median(np.diff(distinct))
-        if step < 27 or not _same_time_of_month(distinct):
-            weekdays = np.bincount(weekday_of(distinct), minlength=7)
-            if step >= 6 and (weekdays.max() >= 0.8 * len(distinct) or step == 7):
+        step = np.median(np.diff(dates))
+        if step < 27 or not _same_time_of_month(dates):
+            weekdays = np.bincount(weekday_of(dates), minlength=7)
+            if step >= 6 and (weekdays.max() >= 0.8 * len(dates) or step == 7):
                 return Frequency.WEEKLY
             return Frequency.DAILY if weekdays[5:].any() else Frequency.WEEKDAILY
-        months = np.unique(ordinals_of(distinct, Frequency.MONTHLY))
+        months = distinct(ordinals_of(dates, Frequency.MONTHLY))
     steps = np.diff(months)
     for length in (12, 6, 3):
         if steps.size and np.mean(steps % length == 0) >= 0.75 and np.diff(months // length).all():
@@ -51,8 +57,8 @@ def at_own_frequency(ordinals: Integers, written: Frequency) -> tuple[Frequency,
 
 def fullness(ordinals: Integers, written: Frequency) -> float:
     """The share of the periods from the first to the last that occur."""
-    distinct = np.unique(at_own_frequency(ordinals, written)[1])
-    return len(distinct) / (np.ptp(distinct) + 1) if len(distinct) else 0.0
+    dates = distinct(at_own_frequency(ordinals, written)[1])
+    return len(dates) / (np.ptp(dates) + 1) if len(dates) else 0.0
 
 
 def steadiness(ordinals: Integers, written: Frequency) -> float:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, Period, weekday_of
+from wold.core.data.reading.cells.labels import numbered
 from wold.core.data.reading.cells.sheet import MAX_CELLS, Mask
 from wold.core.data.reading.dates.axis import Axis
-from wold.core.data.reading.dates.spacing import BY_PER_YEAR, recast, spaced_frequency
+from wold.core.data.reading.dates.spacing import BY_PER_YEAR, distinct, recast, spaced_frequency
 from wold.core.data.reading.tables.headings import Heading
 from wold.core.data.series import Floats, Series
 from wold.core.data.source import Source
@@ -50,9 +51,10 @@ def make_blocks(
     per_year, ordinals = _settle(axis, groups, source)
     blocks = {}
     width = values.shape[1]
-    for count in np.unique(per_year).tolist():
+    for count in distinct(per_year).tolist():
         rows = np.flatnonzero(per_year == count)
-        members, slots = np.unique(groups[rows], return_inverse=True)
+        held = np.bincount(groups[rows]) > 0
+        members, slots = np.flatnonzero(held), (np.cumsum(held) - 1)[groups[rows]]
         days = axis.ordinals[rows][axis.per_year[rows] == Frequency.DAILY.per_year]
         weekday = int(np.bincount(weekday_of(days)).argmax()) if days.size else 6
         start = Period(BY_PER_YEAR[count], int(ordinals[rows].min()), weekday)
@@ -61,8 +63,7 @@ def make_blocks(
         if length * len(members) * width > 4 * MAX_CELLS:
             raise InputError(
                 f"{len(members) * width:,} series from {start} to {start + (length - 1)} are more "
-                "than Wold holds: "
-                f"the limit is {4 * MAX_CELLS:,} values."
+                f"than Wold holds: the limit is {4 * MAX_CELLS:,} values."
             )
         if repeat := _first_repeat(slots * length + offsets):
             first, second = rows[list(repeat)].tolist()
@@ -99,12 +100,11 @@ def _out_of_turn(offsets: Integers) -> int:
 
 
 def _first_repeat(keys: Integers) -> tuple[int, int] | None:
-    order = np.argsort(keys, kind="stable")
-    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
-    if not repeats.size:
+    codes, firsts = numbered(keys)
+    if len(firsts) == len(keys):
         return None
-    earliest = repeats[order[repeats + 1].argmin()]
-    return int(order[earliest]), int(order[earliest + 1])
+    again = int(np.argmax(codes != np.arange(len(keys))))
+    return int(firsts[codes[again]]), again
 
 
 def _settle(axis: Axis, groups: Integers, source: Source) -> tuple[Integers, Integers]:
@@ -126,7 +126,7 @@ def _settle(axis: Axis, groups: Integers, source: Source) -> tuple[Integers, Int
         per_year[axis.per_year >= wanted] = wanted
     ordinals = axis.ordinals.copy()
     for written, rows in axis.blocks():
-        for count in np.unique(per_year[rows]).tolist():
+        for count in distinct(per_year[rows]).tolist():
             own = rows[per_year[rows] == count]
             ordinals[own] = recast(axis.ordinals[own], written, BY_PER_YEAR[count])
     return per_year, ordinals

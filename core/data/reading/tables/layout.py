@@ -9,15 +9,17 @@ import numpy as np
 from wold.core import settings
 from wold.core.data.periods import Frequency, Integers, Period
 from wold.core.data.reading import words
+from wold.core.data.reading.cells.labels import Labels, crossed, numbered
 from wold.core.data.reading.cells.sheet import EMPTY, MISSING, PLAIN, TEXT, Sheet
-from wold.core.data.reading.dates.axis import Axis, full_year, read_axis
+from wold.core.data.reading.dates.axis import Axis, read_axis
 from wold.core.data.reading.dates.search import Timeline, find_column, find_timelines
 from wold.core.data.reading.dates.spacing import BY_PER_YEAR, at_own_frequency
 from wold.core.data.reading.dates.spellings import Form, read_stamp
+from wold.core.data.reading.dates.years import full_year
 from wold.core.data.reading.tables.blocks import Block, joined, make_blocks
 from wold.core.data.reading.tables.headings import Header, Heading, told_apart
 from wold.core.data.reading.tables.rows import check_lengths, check_other_rows, dated_rows
-from wold.core.data.reading.tables.stacking import Labels, Stack
+from wold.core.data.reading.tables.stacking import Column, Stack
 from wold.core.data.reading.tables.values import Body
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing
@@ -110,7 +112,7 @@ def sort_columns(sheet: Sheet, rows: Integers, taken: set[int]) -> tuple[Integer
     valued = (numbers > 0) & (numbers >= texts)
     for column in np.flatnonzero((numbers > 0) & ~valued):  # one unknown mark, often repeated, among numbers
         own = kinds[:, column]
-        marks, figures = (set(sheet.texts(rows[which], column)) for which in (own == TEXT, own >= PLAIN))
+        marks, figures = (sheet.labels(rows[which], column).texts for which in (own == TEXT, own >= PLAIN))
         valued[column] = len(marks) <= 2 and len(figures) > 2
     free = np.ones(sheet.width, bool)
     free[list(taken)] = False
@@ -166,8 +168,10 @@ class _DatedTable:
         axis = replace(
             line.axis, per_year=line.axis.per_year[self.rows], ordinals=line.axis.ordinals[self.rows]
         )
-        labels = [Labels.of(names[column], sheet.texts(self.rows, column)) for column in self.wordy]
-        stack = Stack(labels, axis.ordinals * 1000 + axis.per_year, long)
+        labels = [
+            Column(**vars(sheet.labels(self.rows, column)), heading=names[column]) for column in self.wordy
+        ]
+        stack = Stack(labels, crossed(axis.ordinals, numbered(axis.per_year)[0]), long)
         if not stack.long:
             self._note_unread(labels)
         seasons = self._seasons(names, axis)
@@ -265,7 +269,7 @@ class _DatedTable:
             return False
         return bool(np.isin(self.sheet.values[self.rows, column], range(1, 13)).all())
 
-    def _note_unread(self, labels: list[Labels]) -> None:
+    def _note_unread(self, labels: list[Column]) -> None:
         unread = [
             column.heading
             for column in labels
@@ -335,8 +339,8 @@ class _DatedTable:
         return Heading(name or "value", title or (lines[0][0] if lines else ""))
 
     def _unfolded(self, seasons: list[str]) -> Axis:
-        years = [full_year(self.line.texts[row]) for row in self.rows]
-        axis = read_axis([f"{year} {season}" for year in years for season in seasons], self.source)
+        years = [full_year(self.line.texts[row]) or self.line.texts[row] for row in self.rows]
+        axis = read_axis(Labels.of([f"{year} {season}" for year in years for season in seasons]), self.source)
         if axis.doubt or not axis.per_year.all():
             raise axis.doubt or InputError(
                 f"The years in {self._where()} do not go with the headings to make dates."

@@ -47,11 +47,11 @@ def check_other_rows(line: Timeline, rows: Integers, columns: Integers, naming: 
         if not (numbers or texts) or (inside and sheet.texts(row, columns) in header):
             continue
         if not numbers:
-            if inside and texts == len(columns) and max(map(len, sheet.texts(row, columns))) > 2:
+            headed = label == line.heading or max(map(len, sheet.texts(row, columns))) > 2
+            if inside and texts == len(columns) and headed:
                 raise InputError(
-                    f"A second table seems to start at {sheet.row_name(row)}. Choose one with the "
-                    "key 'cells', "
-                    "as in cells=A1:F40."
+                    f"A second table seems to start at {sheet.row_name(row)}. "
+                    "Choose one with the key 'cells', as in cells=A1:F40."
                 )
         elif label in words.TOTAL or (row > rows[-1] and _is_summary(label, sheet, row, rows[-1])):
             left_out.append(row)
@@ -111,9 +111,8 @@ def check_lengths(sheet: Sheet, lines: Integers, header: int | None) -> None:
     if (reach > usual).any():
         line = int(np.argmax(reach > usual))
         raise InputError(
-            f"Row {lines[line] + 1} has {reach[line]} cells where {usual} are expected. Is the "
-            "separator also "
-            "used inside a number or a name?"
+            f"Row {lines[line] + 1} has {reach[line]} cells where {usual} are expected. "
+            "Is the separator also used inside a number or a name?"
         )
     short = lengths < reach.max()
     if sheet.cut_short and short[-1] and lines[-1] == len(sheet.lengths) - 1 and not short[-2:-1].any():
@@ -129,6 +128,5 @@ def check_lengths(sheet: Sheet, lines: Integers, header: int | None) -> None:
         line = int(suspect.argmax())
         raise InputError(
             f"Row {lines[line] + 1} has {lengths[line]} cells where {reach.max()} are expected, "
-            "so it is unclear "
-            "which value is missing."
+            "so it is unclear which value is missing."
         )

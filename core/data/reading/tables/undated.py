@@ -105,8 +105,8 @@ def _refuse_unknown_dates(sheet: Sheet, rows: Integers, names: list[str], wordy:
         ):
             raise Question(
                 f"'{texts[0][:40]}' in {sheet.cell_name(rows[0], column)} is not a date in a "
-                "spelling that Wold "
-                "knows, such as 1990Q1 or 1990-01-31. Respell the dates, or read the rows as undated.",
+                "spelling that Wold knows, such as 1990Q1 or 1990-01-31. "
+                "Respell the dates, or read the rows as undated.",
                 "layout",
                 {"Read as undated": "undated"},
             )

@@ -132,7 +132,7 @@ class Body:
     def _settle_decimal_marks(self) -> None:
         """1,234 and 1.234 are read as the rest of their column shows, or else the rest of the table."""
         dressed = (self.kinds >= COMMA).any()
-        if not dressed and self.sheet.separator in (",", " ", "") and self.source.decimal != "comma":
+        if not dressed and self.sheet.separator in (",", " ") and self.source.decimal != "comma":
             return
         shown = {j: self._marks_in(j) for j in self._doubtful_columns()}
         everywhere = set().union(*(marks for marks, _ in shown.values()))
@@ -204,8 +204,7 @@ class Body:
         readings = (f"{value:.3f}", f"{value * 1000:.0f}")[:: 1 if sign == "." else -1]
         raise Question(
             f"{self._found(unclear[0], j)}. Is the decimal mark a point, making it {readings[0]}, "
-            "or a comma, "
-            f"making it {readings[1]}?",
+            f"or a comma, making it {readings[1]}?",
             "decimal",
             {f"Point: {readings[0]}": "point", f"Comma: {readings[1]}": "comma"},
         )
