@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from wold.core.errors import InputError
 
 if TYPE_CHECKING:
-    from wold.core.data.changes import update_data
     from wold.core.data.printing import read_data
+    from wold.core.data.updating import update_data
     from wold.core.study.export.draws import draws, save_draws
     from wold.core.study.export.tables import save_table
     from wold.core.study.running import compare, compare_forecasts, open_project, run, save_project
@@ -43,7 +43,7 @@ _HOMES = {
     "save_draws": "study.export.draws",
     "save_table": "study.export.tables",
     "read_data": "data.printing",
-    "update_data": "data.changes",
+    "update_data": "data.updating",
 }
 
 

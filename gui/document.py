@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from wold.core.data.study_data import Catalogue, StudyData, load_what_works
+from wold.core.data.study_data import Catalogue, Readings, StudyData, load_what_works
 from wold.core.errors import InputError
 from wold.core.settings import fields, replace
 from wold.core.study.additions import added_names, may_mention
@@ -50,6 +50,7 @@ class _DataEdit:
     label: str
     failed: Callable[[InputError], object]
     done: Callable[[], object] | None
+    held: Readings | None  # what is not to be read again, if not the readings in hand
 
 
 class Document(QObject):
@@ -209,9 +210,10 @@ class Document(QObject):
         label: str,
         failed: Callable[[InputError], object],
         done: Callable[[], object] | None = None,
+        held: Readings | None = None,
     ) -> None:
         """Read the study's files and formulas in the background; make it one step to undo, unless it adds a fault."""
-        self._data_edits.append(_DataEdit(self.study, study, label, failed, done))
+        self._data_edits.append(_DataEdit(self.study, study, label, failed, done, held))
         if not self.loading:
             self._load_next()
 
@@ -258,11 +260,10 @@ class Document(QObject):
             return
         edit, folder = self._data_edits.pop(0), self.folder
         study = _rebased(edit.before, edit.after, self.study)
+        held = self.dataset.readings if edit.held is None else edit.held
 
         def finish(outcome: Catalogue | InputError) -> None:
-            known = {str(problem) for problem in self.dataset.problems}
-            problems = [outcome] if isinstance(outcome, InputError) else outcome.problems
-            fault = next((each for each in problems if each is outcome or str(each) not in known), None)
+            fault = outcome if isinstance(outcome, InputError) else outcome.new_problem(self.dataset)
             if fault is not None:
                 edit.failed(fault)
             elif isinstance(outcome, Catalogue):
@@ -270,7 +271,7 @@ class Document(QObject):
             if not self.loading:
                 self._load_next()
 
-        self._loader.start(lambda workers, report: load_what_works(study, folder), finish, finish)
+        self._loader.start(lambda workers, report: load_what_works(study, folder, held=held), finish, finish)
 
     def _take_data(self, edit: _DataEdit, read: Study, dataset: Catalogue) -> None:
         for name, model in edit.after.models.items():

@@ -45,6 +45,14 @@ def with_sources(study: S, sources: Sequence[Source]) -> S:
     return settings.replace(study, data=sources[0] if sources else Source(), more_data=tuple(sources[1:]))
 
 
+Readings = Sequence[tuple[Source, Reading | None]]  # None for a file that failed
+
+
+def reading_of(source: Source, readings: Readings) -> Reading | None:
+    wanted = source.file, source.for_reading
+    return next((reading for own, reading in readings if (own.file, own.for_reading) == wanted), None)
+
+
 @dataclass(eq=False)
 class Catalogue(Mapping[str, Series]):
     """A study's series by short name. A series can also be looked up by its name in the file."""
@@ -56,12 +64,11 @@ class Catalogue(Mapping[str, Series]):
     formulas: Mapping[str, str] = field(default_factory=dict)
     problems: list[InputError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    readings: list[tuple[Source, Reading | None]] = field(default_factory=list)  # None for a file that failed
+    readings: list[tuple[Source, Reading | None]] = field(default_factory=list)
 
-    def reading_of(self, source: Source) -> Reading | None:
-        """What was read from that file with those choices, whatever has become of the file since."""
-        wanted = source.file, source.for_reading
-        return next((r for own, r in self.readings if (own.file, own.for_reading) == wanted), None)
+    def new_problem(self, earlier: "Catalogue") -> InputError | None:
+        known = set(map(str, earlier.problems))
+        return next((problem for problem in self.problems if str(problem) not in known), None)
 
     def snapshots(self) -> list[bytes]:
         """For each source, what was read from it, as bytes that can stand in for its file; empty if it failed."""
@@ -88,11 +95,11 @@ def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = 
 
 
 def load_what_works(
-    study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None, held: Catalogue | None = None
+    study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None, held: Readings = ()
 ) -> Catalogue:
     """As `load_dataset`, but a file or formula that is at fault is left out and listed in `problems`.
 
-    Files that `held` has read are not read again, so that one that was overwritten changes nothing unseen.
+    Files that are `held` are not read again, so that one that was overwritten changes nothing unseen.
     """
     catalogue = Catalogue()
     places: list[Place] = [("data",), *(("more_data", i) for i in range(len(study.more_data)))]
@@ -105,7 +112,7 @@ def load_what_works(
                 if given is not None:
                     reading = Reading(read_frame(given, source))
                 else:
-                    reading = (held and held.reading_of(source)) or read(source, folder)
+                    reading = reading_of(source, held) or read(source, folder)
                 _add(catalogue, source, reading)
         except InputError as problem:
             catalogue.problems.append(problem)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from wold.core.data.changes import update_data
 from wold.core.data.printing import print_changes
+from wold.core.data.updating import update_from
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
 from wold.core.study.comparison import can_compare, compare_models
@@ -66,10 +66,11 @@ def update_files(path: Path, files: Sequence[Path], apply: bool) -> None:
         raise InputError(
             "A project is the record of its round. Update it in the window, and save it under a new name."
         )
-    newer, changes = update_data(opened.study, opened.folder, files)
-    print_changes(changes, sys.stdout, sys.stderr)
+    update = update_from(opened.study, opened.folder, files)
+    sys.stderr.writelines(f"{note}\n" for note in update.notes)
+    print_changes(update.changes, sys.stdout, sys.stderr)
     if apply:
-        save_study(newer, opened.folder, path, opened.text)
+        save_study(update.study, opened.folder, path, opened.text)
 
 
 def _announced(path: Path) -> Ready:

@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
-from wold.core.data.changes import file_name
 from wold.core.data.source import Source
 from wold.core.data.study_data import load_what_works, with_sources
+from wold.core.data.updating import file_name
 from wold.core.errors import InputError
 from wold.core.study.study import Study
 from wold.gui.data.choosing import choose_file, pasted
@@ -77,20 +77,21 @@ class Files(QWidget):
             UpdateDialog(self.window(), self._document).open()
 
     def _import(self, source: Source, at: int) -> None:
-        study, folder = self._document.study, self._document.folder
-        known = {str(problem) for problem in self._document.dataset.problems}
+        study, folder, dataset = self._document.study, self._document.folder, self._document.dataset
+        held = [entry for entry in dataset.readings if entry[0].file != source.file]
 
         def placed(chosen: Source) -> Study:
             return with_sources(study, [*study.sources[:at], chosen, *study.sources[at + 1 :]])
 
         def check(chosen: Source) -> None:
-            for problem in load_what_works(placed(chosen), folder).problems:
-                if str(problem) not in known:
-                    raise problem if problem.place[0] != "series" else InputError(str(problem))
+            if problem := load_what_works(placed(chosen), folder, held=held).new_problem(dataset):
+                raise problem if problem.place[0] != "series" else InputError(str(problem))
 
         dialog = ImportDialog(self.window(), source, folder, check)
         dialog.imported.connect(
-            lambda chosen: self._document.edit_data(placed(chosen), f"Import {chosen.label}", self._failed)
+            lambda chosen: self._document.edit_data(
+                placed(chosen), f"Import {chosen.label}", self._failed, held=held
+            )
         )
         dialog.open()
 

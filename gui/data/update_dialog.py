@@ -1,17 +1,16 @@
 """Update data: point the study at newer files, see what they change, and apply it as one step."""
 
-from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QPushButton, QWidget
 
-from wold.core.data.changes import KINDS, Change, change_rows, compare, file_name, summary, with_newer_files
+from wold.core.data.changes import KINDS, Change, change_rows, summary
 from wold.core.data.source import Source
-from wold.core.data.study_data import Catalogue, load_what_works, with_sources
-from wold.core.errors import InputError, listing
+from wold.core.data.study_data import with_sources
+from wold.core.data.updating import Update, file_name, reviewed
+from wold.core.errors import listing
 from wold.core.settings import replace
 from wold.core.study.study import Study
 from wold.gui.data.charts import revision_chart
@@ -24,21 +23,13 @@ from wold.gui.plots.chart_view import ChartView
 from wold.gui.widgets import Message, button, column, label, panel, row
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    study: Study
-    changes: list[Change]
-    summary: str
-    problem: InputError | None
-
-
 class UpdateDialog(QDialog):
     """It starts by reading the same files again, in case newer ones were saved over them."""
 
     def __init__(self, parent: QWidget, document: Document) -> None:
         super().__init__(parent)
         self._document, self._study = document, document.study
-        self._outcome = _Outcome(document.study, [], "", None)
+        self._update = Update(document.study, document.dataset, [], [], None)
         self.loader = Background(self)
         self.summary, self.notes, self.problem = label("", "heading"), Message("caution"), Message()
         self.series, self.observations, self.chart = Grid(9), Grid(11), ChartView()
@@ -102,33 +93,32 @@ class UpdateDialog(QDialog):
             text.setText(
                 f"→ {new.label}" if new.file != old.file else "as it is now on disk" if old.file else ""
             )
-        work = partial(_compared, document.study, self._study, document.folder, document.dataset)
+        work = partial(reviewed, document.study, self._study.sources, document.folder, document.dataset)
         self.loader.start(lambda *_: work(), self._show, lambda error: self.problem.say(str(error)))
 
-    def _show(self, outcome: _Outcome) -> None:
-        self._outcome, changes = outcome, outcome.changes
-        self.summary.setText(outcome.summary)
-        self.problem.say(str(outcome.problem) if outcome.problem else "")
+    def _show(self, update: Update[Study]) -> None:
+        self._update, changes = update, update.changes
+        self.summary.setText(
+            "The update cannot be made." if update.problem and not changes else summary(changes)
+        )
+        self.problem.say(str(update.problem) if update.problem else "")
         fixed = [
             name
-            for name, model in outcome.study.models.items()
+            for name, model in update.study.models.items()
             if "".join((getattr(model, "sample", None) or ())[1:])
         ]
-        self.notes.say(
-            f"The sample of {listing(fixed)} has a fixed end, which stays as it is."
-            if fixed and changes
-            else ""
-        )
+        held = [f"The sample of {listing(fixed)} has a fixed end, which stays as it is."] if fixed else []
+        self.notes.say(" ".join(update.notes + held) if changes else "")
         self.series.show_content(_by_series(changes))
         self.series.setColumnWidth(3, 2 * self.series.columnWidth(0))
         self._details.setEnabled(bool(changes))
         self.series.selectRow(0)
         self._show_change(0)
-        differs = bool(changes) or outcome.study != self._document.study
-        self.confirm.setEnabled(outcome.problem is None and differs)
+        differs = bool(changes) or update.study != self._document.study
+        self.confirm.setEnabled(update.problem is None and differs)
 
     def _show_change(self, at: int) -> None:
-        chosen = self._outcome.changes[at : at + 1]
+        chosen = self._update.changes[at : at + 1]
         rows = list(change_rows(chosen))[::-1]
 
         def cell(line: int, position: int) -> str | float:
@@ -144,19 +134,12 @@ class UpdateDialog(QDialog):
     def _apply(self) -> None:
         self.confirm.setEnabled(False)
         self._document.edit_data(
-            self._outcome.study, "Update data", lambda e: self.problem.say(str(e)), self.accept
+            self._update.study,
+            "Update data",
+            lambda e: self.problem.say(str(e)),
+            self.accept,
+            self._update.dataset.readings,
         )
-
-
-def _compared(study: Study, chosen: Study, folder: Path, current: Catalogue) -> _Outcome:
-    newer = with_newer_files(study, chosen.sources, folder, current)
-    dataset = load_what_works(newer, folder)
-    known = {str(problem) for problem in current.problems}
-    problem = next((problem for problem in dataset.problems if str(problem) not in known), None)
-    if unread := next((p for p in dataset.problems if p.place[0] in ("data", "more_data")), None):
-        return _Outcome(newer, [], "A file cannot be read.", unread)
-    changes = compare(current.columns, dataset.columns)
-    return _Outcome(newer, changes, summary(changes), problem)
 
 
 def _by_series(changes: list[Change]) -> Content:

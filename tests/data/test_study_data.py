@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.shared import ROOT
-from wold.core.data.changes import change_rows, update_data
+from wold.core.data.changes import change_rows
 from wold.core.data.edits import renamed, without_formulas
 from wold.core.data.names import short_names
 from wold.core.data.periods import Frequency, parse_period
@@ -17,6 +17,7 @@ from wold.core.data.reading import reader
 from wold.core.data.series import Series
 from wold.core.data.statistics import SUMMARY, correlogram, summarise
 from wold.core.data.study_data import StudyData, load_dataset, load_what_works
+from wold.core.data.updating import update_data, update_from
 from wold.core.data.vintage import known_at
 from wold.core.errors import InputError
 from wold.core.settings import load
@@ -163,6 +164,23 @@ def test_short_names_keep_their_meaning_in_the_next_round(folder):
     newer, changes = update_data(study(), folder, [folder / "new.csv"])
     assert not list(change_rows(changes))
     assert load_dataset(newer, folder)["a_b"].values.tolist() == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cells", "grown"),
+    [
+        ("date,a|2019,1|2020,2||x,9", "date,a|2019,1|2020,2|2021,3||x,9", "A1:B3", "A1:B4"),
+        (",2019,2020|a,1,2", ",2019,2020,2021|a,1,2,3", "A1:C2", "A1:D2"),
+        ("date,a|2019,1|2020,2|2021,3", "date,a|2019,1|2020,2|2021,3|2022,4", "A1:B3", "A1:B3"),
+    ],
+)
+def test_a_range_that_held_a_whole_table_grows_with_it(folder, old, new, cells, grown):
+    for name, text in (("q.csv", old), ("new.csv", new)):
+        (folder / name).write_text(text.replace("|", "\n"))
+    update = update_from(study(data={"file": "q.csv", "cells": cells}), folder, [folder / "new.csv"])
+    assert update.study.data.cells == grown
+    assert [row[1:3] for row in change_rows(update.changes)] == [("2021", "new")] * (grown != cells)
+    assert ("has grown" if grown != cells else "goes on to fill A1:B5") in update.notes[0]
 
 
 def test_an_update_that_breaks_a_formula_is_refused(folder):

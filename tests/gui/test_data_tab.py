@@ -227,6 +227,18 @@ def test_an_update_is_listed_and_is_one_step_to_undo(app, tab, tmp_path, name):
     )
 
 
+def test_an_overwritten_file_comes_in_only_by_an_update(app, tab, tmp_path):
+    FRAME.to_csv(tmp_path / "us.csv")
+    select(app, tab, "rate")
+    app.click(tab.transforms.buttons["Difference"])
+    assert str(app.document.dataset["d_rate"].end) == "2013Q4"
+    app.click(tab.files.newer)
+    assert dialog(app, UpdateDialog).summary.text().startswith("8 new")
+    FRAME[:20].to_csv(tmp_path / "us.csv")
+    confirm(app, UpdateDialog)
+    assert str(app.document.dataset["d_rate"].end) == "2014Q4"
+
+
 def test_a_renamed_series_is_renamed_in_restrictions(quiet, tmp_path):
     FRAME.to_csv(tmp_path / "us.csv")
     (tmp_path / "study.toml").write_text(

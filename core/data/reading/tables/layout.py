@@ -110,7 +110,7 @@ def sort_columns(sheet: Sheet, rows: Integers, taken: set[int]) -> tuple[Integer
     kinds = sheet.kinds[rows]
     numbers, texts = (kinds >= PLAIN).sum(axis=0), (kinds == TEXT).sum(axis=0)
     valued = (numbers > 0) & (numbers >= texts)
-    for column in np.flatnonzero((numbers > 0) & ~valued):  # one unknown mark, often repeated, among numbers
+    for column in np.flatnonzero((numbers > 0) & ~valued).tolist():  # an unknown mark among numbers
         own = kinds[:, column]
         marks, figures = (sheet.labels(rows[which], column).texts for which in (own == TEXT, own >= PLAIN))
         valued[column] = len(marks) <= 2 and len(figures) > 2
