@@ -80,4 +80,4 @@ def _solves(system: System, free: Array) -> bool:
     matrix = dynamic_system(program, free, point)
     if not np.isfinite(matrix).all():
         return False
-    return solve_by_schur(matrix, program.size, program.states, program.forward).verdict == "unique"
+    return solve_by_schur(matrix, system.levels(point), program.states, program.forward).verdict == "unique"

@@ -28,11 +28,14 @@ class Schur:
         return int((np.abs(self.roots) > STABLE).sum())
 
 
-def solve_by_schur(matrix: Array, size: int, states: Indices, forward: Indices) -> Schur:
-    """`matrix` is [A B C D]."""
+def solve_by_schur(matrix: Array, levels: Array, states: Indices, forward: Indices) -> Schur:
+    """`matrix` is [A B C D], and `levels` are the variables' rough sizes."""
     from scipy import linalg
 
-    ns, nf = len(states), len(forward)
+    ns, nf, size = len(states), len(forward), len(levels)
+    columns = np.concatenate([levels[states], levels, levels[forward]])
+    matrix = matrix * np.append(columns, np.ones(matrix.shape[1] - len(columns)))
+    matrix /= np.maximum(np.abs(matrix[:, : len(columns)]).max(axis=1, keepdims=True), 1)
     a, b, c, d = np.split(matrix, np.cumsum([ns, size, nf]), axis=1)
     # Measure each variable so that its largest coefficient is one, and units cannot pass for singularity.
     units = np.abs(b).max(axis=0)
@@ -75,4 +78,5 @@ def solve_by_schur(matrix: Array, size: int, states: Indices, forward: Indices) 
         return Schur("singular", roots)
     # Rounding noise would otherwise pass for a response, and be given shares of a variance.
     rule[np.abs(rule) < 2e-14 * np.abs(rule).max(axis=0)] = 0
-    return Schur("unique", roots, rule / units[:, None])
+    rule[:, :ns] /= levels[states]
+    return Schur("unique", roots, rule * (levels / units)[:, None])

@@ -113,7 +113,7 @@ class Solver:
         point, notes = steady_state(system, free, start)
         matrix = dynamic_system(program, free, point)
         check_derivatives(system, matrix)
-        schur = solve_by_schur(matrix, program.size, program.states, program.forward)
+        schur = solve_by_schur(matrix, system.levels(point), program.states, program.forward)
         if schur.rule is None:
             raise explain(system, matrix, schur, self._remedies(free) if helpful else [])
         if not all(np.abs(part).max(initial=0) < _HUGE for part in (point, schur.rule, factor)):
@@ -132,6 +132,10 @@ class Solver:
         )
         self._latest = free, (report := Report(solution, schur, point, notes))
         return report
+
+    def matrix(self, free: Array) -> Array:
+        """[A B C D] at the steady state."""
+        return dynamic_system(self.system.program, free, self.report(free, helpful=False).point)
 
     def _remedies(self, free: Array) -> list[str]:
         return remedies(self.system, self.fixed | dict(zip(self.free, free.tolist(), strict=True)))

@@ -118,6 +118,11 @@ class System:
         self.state_names = tuple(_label(chains.keys[i]) for i in chains.states)
         self.forward_names = tuple(_label(chains.keys[i]) for i in chains.forward)
         self.column_names = tuple(map(_label, chains.keys))
+        self._rests_at = [place[key.name] for key in chains.keys]
+
+    def levels(self, point: Array) -> Array:
+        """The order of magnitude of each of `y`: in a nonlinear model, a large steady state."""
+        return np.ones(self.program.size) if self.linear else np.maximum(np.abs(point[self._rests_at]), 1)
 
     def value_of(self, value: int, free: Array) -> float:
         """Of anything on the graph that is made of parameters alone."""

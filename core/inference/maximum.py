@@ -104,7 +104,8 @@ class _Climber:
         self.point, self.height = point, height
         self.slope, found, self.blocked = slopes(self.function, point, height, self.scales)
         most = np.minimum(growth * self.scales, self.region.upper - self.region.lower)
-        self.scales = np.clip(found, 1e-9 * sizes(point), np.minimum(most, 1e2 * (1 + np.abs(point).max())))
+        least = 1e-9 * np.where(point == 0, sizes(point), np.maximum(np.abs(point), 1e-12))
+        self.scales = np.clip(found, least, np.minimum(most, 1e2 * (1 + np.abs(point).max())))
 
     def attempt(self, point: Array) -> tuple[Array, float]:
         allowed = self.region.nearest(point, self.scales)

@@ -11,6 +11,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.dynamics.model import LinearModel
 from wold.core.equations.linear_form import linear_model
+from wold.core.equations.magnitudes import magnitudes
 from wold.core.equations.parameters import check_settable
 from wold.core.equations.replacing import with_replaced
 from wold.core.equations.settings import Experiment, ModelSettings
@@ -52,6 +53,10 @@ class SolvedFit:
             if solution := self.solver.attempt(mean):
                 return mean, solution
         return self.free[0], self.solutions[0]
+
+    @cached_property
+    def magnitudes(self) -> Array:
+        return magnitudes(self.solver, self.free[0], self.solutions[0])
 
     @property
     def shown(self) -> list[int]:

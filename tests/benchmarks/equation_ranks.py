@@ -13,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 import main
 
 main.mount_package()
-from tests.estimation import ranks
-from wold.core.inference.region import Region
+from tests.estimation import ranks  # noqa: E402
+from wold.core.inference.region import Region  # noqa: E402
 
 parser = argparse.ArgumentParser()
 parser.add_argument(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from tests.estimation.models import estimates, fit, quarterly, wide
+from tests.estimation.models import MODELS, estimates, fit, quarterly, wide
 from tests.estimation.test_systems import MARKET, market
 from wold.core.errors import InputError
 
@@ -88,3 +88,28 @@ def test_a_root_near_one_keeps_its_exact_likelihood(root):
     covariance = linalg.toeplitz(root ** np.arange(60)) / (1 - root**2) + np.eye(60)
     found = fit(f"y = x + u; x = {root}*x(-1) + e", quarterly(y=y), "likelihood").summary["log_likelihood"]
     assert found == pytest.approx(stats.multivariate_normal(cov=covariance).logpdf(y), abs=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1e12])
+def test_a_nonlinear_model_in_extreme_units(unit):
+    def solved(unit):
+        text = (MODELS / "rbc.mod").read_text().replace("y = exp(a)*", f"y = {unit}^(1-alpha)*exp(a)*")
+        return fit(text.replace("y = ky^", f"y = {unit}*ky^"), None, "solve", percent=True)
+
+    plain, scaled = solved(1), solved(unit)
+    for table, column in (
+        ("responses", "estimate"),
+        ("variance", "estimate"),
+        ("moments", "autocorrelation_1"),
+    ):
+        assert list(scaled.table(table)[column]) == pytest.approx(list(plain.table(table)[column]), abs=1e-10)
+
+
+def test_a_rate_beside_amounts_in_dollars_is_not_taken_for_noise():
+    g, e, u = NOISE
+    y, r = np.linalg.solve([[1, 0.5], [-0.4, 1]], [g + e, u])
+    text = "y = a*r + g + e; r = b*y + u"
+    small, large = (fit(text, quarterly(y=unit * y, g=unit * g, r=r), "ml", horizon=0) for unit in (1, 1e13))
+    for table, unit in (("responses", 1), ("variance", 1), ("multipliers", 1e13)):
+        found, plain = (each.table(table).query("variable == 'r'").estimate for each in (large, small))
+        assert list(unit * found) == pytest.approx(list(plain), 1e-4)

@@ -43,6 +43,11 @@ class BackwardSolver(Solver):
         )
         return found if np.isfinite(transition).all() and np.isfinite(impact @ factor).all() else None
 
+    def matrix(self, free: Array) -> Array:
+        if self._ordinary:
+            return super().matrix(free)
+        return dynamic_system(self.system.program, free, calibrate(self.system.program, free)[0])
+
     def solve(self, free: Array | None = None) -> Solution:
         if self._ordinary:
             return super().solve(free)

@@ -111,7 +111,7 @@ class Recovery:
             status, rule, errors, innovations = settle(program, layout, matrix, rule, forecasts, gaps, rounds)
             careful = None
             if status == UNSURE:
-                careful = solve_by_schur(matrix, program.size, program.states, program.forward).rule
+                careful = solve_by_schur(matrix, np.ones(program.size), program.states, program.forward).rule
             if careful is None:
                 break
             rule = np.ascontiguousarray(careful)

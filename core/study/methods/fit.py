@@ -15,6 +15,7 @@ from wold.core.dynamics.scenarios.paths import POINT_PATHS
 from wold.core.equations.estimation.problem import Problem
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.linear_form import history_without_data, named_axis
+from wold.core.equations.magnitudes import magnitudes
 from wold.core.equations.solver import Solution, Solver
 from wold.core.inference.chains import Chains
 from wold.core.numerics.arrays import Array
@@ -85,6 +86,11 @@ class EstimatedFit:
         observed = [self.solver.variables[row] for row in self.problem.form.explained]
         names = self.settings.show or dict.fromkeys([*observed, *self.solver.model.names("variable")])
         return [self.solver.variables.index(name) for name in names]
+
+    @cached_property
+    def magnitudes(self) -> Array:
+        point = self.estimate.point
+        return magnitudes(self.solver, point, self.solver.attempt(point) or self.solver.solve(point))
 
     @cached_property
     def draws(self) -> Array:

@@ -12,6 +12,7 @@ from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.responses import responses
 from wold.core.dynamics.scenarios.modesty import MODEST
 from wold.core.dynamics.terms import MAX_HORIZON
+from wold.core.equations.magnitudes import is_noise
 from wold.core.errors import InputError, listing, unknown, within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -72,11 +73,12 @@ def policy_names(history: History, variables: Sequence[str]) -> tuple[str, ...]:
 
 
 def experiment_outputs(model_of: Callable[[Any, Workers], LinearModel], written: bool) -> tuple[Output, ...]:
-    """For a fit with `shown` rows and a horizon in its `settings`; `written` is for the multipliers."""
+    """For a fit with `shown` rows, `magnitudes` and a horizon in its `settings`; `written` is for the multipliers."""
 
     def on_model(compute: Callable[[_Economy, Any], Shape]) -> Callable[[Any, Any, Workers], Shape]:
         return lambda fit, options, workers: compute(
-            _Economy(model_of(fit, workers), fit.shown, fit.settings.horizon, workers), options
+            _Economy(model_of(fit, workers), fit.shown, fit.magnitudes, fit.settings.horizon, workers),
+            options,
         )
 
     group = "Policy experiments"
@@ -101,6 +103,7 @@ class _Economy:
 
     model: LinearModel
     shown: list[int]
+    magnitudes: Array
     horizon: int
     workers: Workers
 
@@ -111,10 +114,13 @@ class _Economy:
         return propagate(self.model.coefficients, self.model.lags, inputs, self.horizon + 1, self.workers)
 
     def shock_for(self, variable: int, name: str | None) -> int:
-        model, impact = self.model, np.abs(self.model.impact[:, variable])
+        model = self.model
+        impacts = np.abs(model.impact).transpose(2, 1, 0)
         with within("shock"):
-            shock = int(impact.mean(axis=0).argmax()) if name is None else model.shocks.index(name)
-            if not (impact[:, shock] > _NOISE * np.abs(model.impact[:, :, shock]).max(axis=1)).all():
+            shock = (
+                int(impacts[:, variable].mean(axis=1).argmax()) if name is None else model.shocks.index(name)
+            )
+            if (is_noise(impacts[shock], self.magnitudes, _NOISE) | (impacts[shock] == 0))[variable].any():
                 subject = "No shock moves" if name is None else f"{name} does not move"
                 raise InputError(f"{subject} {model.variables.names[variable]} on impact.")
         return shock
@@ -134,7 +140,7 @@ class _Economy:
         moves = np.array(
             [np.abs(self.responses(j)[..., 0]).max(axis=0) for j in range(len(self.model.shocks))]
         )
-        moves = moves > _NOISE * moves.max(axis=1, keepdims=True)
+        moves = (moves > 0) & ~is_noise(moves.T, self.magnitudes).T
         found = {
             int(moves[:, i].argmax()): i for i in reversed(range(moves.shape[1])) if moves[:, i].sum() == 1
         }
@@ -142,8 +148,8 @@ class _Economy:
 
     def statistics(self, paths: Array) -> Array:
         """[shown variable, horizon, STATISTICS], without the rounding noise that a chart would blow up."""
-        paths = paths.transpose(1, 0, 2)[self.shown]
-        paths[np.abs(paths).max(axis=(1, 2)) < 1e-13 * np.abs(paths[:, :2]).max()] = 0
+        still = is_noise(np.abs(paths[..., :1]).max(axis=0), self.magnitudes)
+        paths = np.where(still, 0.0, paths).transpose(1, 0, 2)[self.shown]
         return self.model.weights.statistics(paths, self.workers)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from wold.core.dynamics.forecasts import run_forward
 from wold.core.equations.linear_form import linear_model
+from wold.core.equations.magnitudes import is_noise
 from wold.core.equations.moments import LAGS, Moments, filtered_moments, moments
 from wold.core.equations.parameters import current_values
 from wold.core.equations.residuals import counted
@@ -80,8 +81,7 @@ def _moments(fit: SolvedFit, options: MomentOptions) -> tuple[Moments, Array, st
     )
     if np.isnan(found.variances[fit.shown]).any():
         note += " A variable that follows a unit root has none."
-    relative = found.variances / np.maximum(np.square(solution.steady), 1)
-    moving = relative > 1e-24 * np.nan_to_num(relative).max()
+    moving = ~is_noise(np.sqrt(found.variances)[:, None], fit.magnitudes)[:, 0] & (found.variances > 0)
     return found, np.where(moving, found.variances, np.nan), note
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wold.core.data.series import Dataset, Series
 from wold.core.dynamics.model import LinearModel
 from wold.core.equations.linear_form import linear_model
+from wold.core.equations.magnitudes import is_noise
 from wold.core.equations.moments import moments
 from wold.core.errors import InputError, listing
 from wold.core.numerics.arrays import Array
@@ -22,9 +23,7 @@ from wold.core.settings import replace as with_settings
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.responses import ResponseOptions, ShockOptions, response_bands, variance_bands
 from wold.core.study.plan import NoOptions, Output
-from wold.core.study.solved import BASELINE, SolvedFit
-
-_NOISE = 1e-12
+from wold.core.study.solved import BASELINE, POINT, SolvedFit
 
 
 class SolvedResponseOptions(ResponseOptions, frozen=True, kw_only=True):
@@ -54,9 +53,7 @@ def _as_shown(fit: SolvedFit, unit_impulses: bool) -> LinearFit:
     model = linear_model(fit.solver, fit.solutions, fit.weights, fit.history, unit_impulses=unit_impulses)
     variables = _renamed(model.variables, settings.shown_as)
     if settings.percent:
-        steady = np.array([solution.steady for solution in fit.solutions])
-        positive = (steady[0] if fit.weights.has_point else steady.min(axis=0)) > 1e-9
-        scales = np.divide(100, steady, out=np.ones_like(steady), where=positive)
+        scales, positive = _per_cent(fit), _is_in_per_cent(fit)
         model.coefficients[:, :, :-1] *= scales[:, :, None] / scales[:, None, :]
         model.impact[:] *= scales[:, :, None]
         variables = replace(variables, units=tuple("% of steady state" * bool(each) for each in positive))
@@ -64,6 +61,17 @@ def _as_shown(fit: SolvedFit, unit_impulses: bool) -> LinearFit:
     dataset = {name: fit.dataset.get(name, series) for name, series in unobserved.items()}
     shocks, history = _renamed(model.shocks, settings.shown_as), replace(model.history, variables=variables)
     return cast(LinearFit, _AsShown(replace(model, history=history, shocks=shocks), settings, dataset))
+
+
+def _is_in_per_cent(fit: SolvedFit) -> NDArray[np.bool_]:
+    steady = np.array([solution.steady for solution in fit.solutions[: 1 if fit.weights.has_point else None]])
+    return (steady.min(axis=0) > 1e-9) & fit.settings.percent
+
+
+def _per_cent(fit: SolvedFit) -> Array:
+    """[draw, variable]: what turns a level deviation into the units shown."""
+    steady = np.array([solution.steady for solution in fit.solutions])
+    return np.divide(100, steady, out=np.ones_like(steady), where=_is_in_per_cent(fit))
 
 
 def _renamed(axis: Axis, names: dict[str, str]) -> Axis:
@@ -102,22 +110,17 @@ def solved_responses(fit: SolvedFit, options: SolvedResponseOptions, workers: Wo
 
 
 def _unmoved(fit: SolvedFit, paths: Array) -> NDArray[np.bool_]:
-    """[variable, shock]: where a response is rounding noise, which a chart would blow up to fill its panel."""
-    peaks = np.abs(paths).max(axis=2)
-    if not fit.settings.percent:
-        peaks = peaks / np.maximum(np.abs(fit.solutions[0].steady), 1)[:, None]
-    return peaks < _NOISE * peaks.max(axis=0)
+    """[variable, shock]: where a response is rounding noise."""
+    return is_noise(np.abs(paths).max(axis=2), fit.magnitudes * _per_cent(fit)[0])
 
 
 def solved_variance(fit: SolvedFit, options: ShockOptions, workers: Workers) -> Bands:
     if not fit.solutions[0].factor.any():
         raise InputError("No shock has a variance. Give them in a shocks block.")
     bands = variance_bands(_as_shown(fit, False), _in_shown_names(fit, options), workers)
-    every = (
-        response_bands(_as_shown(fit, False), ResponseOptions(), workers) if len(fit.solutions) == 1 else None
-    )
-    if every:
-        paths = every.values[..., 0]
+    if fit.weights.has_point:
+        point = _as_shown(replace(fit, solutions=fit.solutions[:1], weights=POINT), False)
+        paths = response_bands(point, ResponseOptions(), workers).values[..., 0]
         bands.values[(_unmoved(fit, paths) | ~paths.any(axis=2)).all(axis=1)] *= 0
     return _rows(bands, fit.shown)
 
