@@ -5,13 +5,13 @@ import numpy as np
 from wold.core.equations.system import Program
 from wold.core.language.tape import Tape, run_tape
 from wold.core.numerics.arrays import Array
-from wold.core.numerics.jit import kernel, step
+from wold.core.numerics.jit import kernel
 
 SETTLED = 1e-12
 """The residual, relative to the size of an equation's terms, at which a steady state is found."""
 
 
-@step
+@kernel
 def _run(tape: Tape, free: Array, point: Array) -> Array:
     inputs = np.empty((len(free) + len(point), 1))
     for i in range(len(inputs)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import factorial
 
 import numpy as np
 
@@ -32,8 +33,8 @@ class Batch:
 @dataclass(frozen=True, eq=False)
 class Proposer:
     batch: Callable[[np.random.Generator], Batch]
-    flips: int  # shocks whose stated signs let the sampler choose between a column and its negative
-    slowest: float  # the pass rate, with that choice, below which rejection is too slow
+    tries: float  # how many blind proposals one stands for, as it may negate and exchange columns
+    slowest: float  # the pass rate, with those choices, below which rejection is too slow
 
 
 def is_plain(restriction: Restriction) -> bool:
@@ -84,7 +85,8 @@ def _compiled(assumptions: Assumptions, posterior: Posterior) -> Proposer:
             out = out.take(np.flatnonzero(failure(drawn, np.empty((accepted, 0)), np.arange(accepted)) == 0))
         return Batch(out, proposed)
 
-    return Proposer(batch, sum(any(pattern.values()) for pattern in plain.patterns), _SLOWEST_COMPILED)
+    flips = sum(any(pattern.values()) for pattern in plain.patterns)
+    return Proposer(batch, 2**flips * factorial(tests.rivals.sum()), _SLOWEST_COMPILED)
 
 
 def _tests(plain: Assumptions, normalised: dict[int, Cell]) -> Tests:
@@ -107,7 +109,19 @@ def _tests(plain: Assumptions, normalised: dict[int, Cell]) -> Tests:
         else:
             zeros[j, cell.variable] = 1
     y, x = history.y[rows].copy(), history.x[rows].copy()
-    return Tests(zeros, responses, coefficients, events, y, x, np.array(order, np.int64))
+    return Tests(
+        zeros, responses, coefficients, events, y, x, np.array(order, np.int64), _rivals(responses[0], zeros)
+    )
+
+
+def _rivals(signs: Indices, zeros: Indices) -> Indices:
+    """The largest group found of shocks that, two by two, agree on one sign and disagree on another."""
+    products = signs[:, None] * signs
+    exclusive = (products > 0).any(axis=2) & (products < 0).any(axis=2)
+    rivals = np.zeros(len(signs), bool)
+    for j in np.argsort(-exclusive.sum(axis=1), kind="stable"):
+        rivals[j] = not zeros[j].any() and exclusive[j, rivals].all()
+    return rivals.astype(np.int64)
 
 
 def _taped(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: Workers) -> Proposer:
@@ -137,4 +151,4 @@ def _taped(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: W
         # and keeping all that pass, has the same target as drawing both afresh.
         pilot = batch(stream(seed, "pilot"), min(size, 32), 128)
         rotations = int(np.clip(0.5 * pilot.proposed / (len(pilot.draws) + 1), 1, _MOST_ROTATIONS))
-    return Proposer(lambda random: batch(random, size, rotations), structure.flips, _SLOWEST_TAPED)
+    return Proposer(lambda random: batch(random, size, rotations), 2**structure.flips, _SLOWEST_TAPED)

@@ -77,7 +77,7 @@ class Restricted:
             if passed + 2 * np.sqrt(passed) + 3 < slowest * tried and gatherer.done < 0.5:
                 break
             gatherer.add(batch.draws, batch.family)
-            found = {"acceptance": passed / tried / 2**proposer.flips, "sampler": "rejection", **summary}
+            found = {"acceptance": passed / tried / proposer.tries, "sampler": "rejection", **summary}
             # Uneven weights may at most double the longest run that even ones can have.
             if (
                 gatherer.done < 0.5

@@ -10,7 +10,10 @@ import numpy as np
 
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
-from wold.core.var.conjugate import draw_columns, draw_root
+from wold.core.var.conjugate import draw_columns, draw_root, room_for_columns
+
+# A column and its negative are equally likely and cannot both pass, so either will do. Bits say which still may.
+_AS_DRAWN, _NEGATED, _EITHER = 1, 2, 3
 
 
 class Tests(NamedTuple):
@@ -23,6 +26,7 @@ class Tests(NamedTuple):
     event_y: Array  # [date, n]
     event_x: Array  # [date, k]
     column: Indices  # [n], where each drawn column goes in the impact matrix
+    rivals: Indices  # [shock], 1 for zero-free shocks of which no two can pass on impact with the same column
 
 
 @kernel
@@ -41,12 +45,14 @@ def propose(
     component: Indices,
 ) -> tuple[int, int]:
     """Fill the last four arrays, or stop after `most` proposals. Returns the numbers accepted and proposed."""
-    zeros, response_signs, coefficient_signs, events, event_y, event_x, column = tests
+    zeros, response_signs, coefficient_signs, events, event_y, event_x, column, rivals = tests
     components, n, k = mean.shape
     restricted, horizons = len(zeros), len(response_signs)
-    bartlett, root, noise = np.empty((n, n)), np.zeros((n, n)), np.empty((n, k))
-    q, equations, flip = np.empty((n, n)), np.empty((restricted, n)), np.empty(restricted)
-    paths, a = np.empty((horizons, restricted, n)), np.empty((n, k))
+    bartlett, root, room = np.empty((n, n)), np.zeros((n, n)), room_for_columns(n, k)
+    q, equations, a = np.empty((n, n)), np.empty((restricted, n)), np.empty((n, k))
+    # By column of Q: the shock that it stands for, the ways it passes, and its responses, with impact last.
+    shock, ways = np.arange(n), np.empty(restricted, np.int64)
+    paths, first = np.empty((restricted, horizons * n)), np.uint64((horizons - 1) * n)
     needs_equations = coefficient_signs.any() or len(events) > 0
     c, m, r, g = 0, mean[0], row_root[0], scale_root[0]
     accepted = proposed = 0
@@ -60,39 +66,39 @@ def propose(
         passing, volume = True, 0.0
         for j in range(restricted):
             volume += _draw_column(random, root, zeros, j, q)
-            flip[j] = 0.0
             for i in range(n):
-                paths[0, j, i] = 0.0 if zeros[j, i] else _dot(root, i, q, j)
-                passing &= _agrees(paths[0, j, i] * response_signs[0, j, i], response_signs[0, j, i], flip, j)
-            if passing and needs_equations:
+                paths[j, first + np.uint64(i)] = 0.0 if zeros[j, i] else _dot(root, i, q, j)
+            _cast(paths, j, response_signs, rivals, shock, ways)
+            if ways[j] and needs_equations:
                 _solve_equation(root, q, j, equations)
                 for i in range(n):
-                    passing &= _agrees(
-                        equations[j, i] * coefficient_signs[j, i], coefficient_signs[j, i], flip, j
-                    )
+                    ways[j] &= _ways(equations[j, i], coefficient_signs[shock[j], i])
+            passing = ways[j] != 0
             if not passing:
                 break
 
         drawn, h = 0, 1
         while passing and h < horizons:
             if h <= lags:
-                draw_columns(random, m, r, root, drawn, drawn + n, noise, a)
+                draw_columns(random, m, r, root, drawn, drawn + n, room, a)
                 drawn += n
-            passing = _next_responses(a, lags, h, response_signs, flip, paths)
+            passing = _next_responses(a, lags, h, response_signs, shock, ways, paths)
             h += 1
         if not passing:
             continue
-        draw_columns(random, m, r, root, drawn, k, noise, a)
-        if not _events_agree(a, equations, events, event_y, event_x, flip):
+        draw_columns(random, m, r, root, drawn, k, room, a)
+        if not _events_agree(a, equations, events, event_y, event_x, shock, ways):
             continue
 
+        for j in range(restricted):
+            flip = -1.0 if ways[j] == _NEGATED else 1.0
+            for i in range(n):
+                impact[accepted, i, column[shock[j]]] = flip * paths[j, first + np.uint64(i)]
         for j in range(restricted, n):
             _draw_direction(random, q, j, j)
+            for i in range(n):
+                impact[accepted, i, column[j]] = _dot(root, i, q, j)
         for i in range(n):
-            for j in range(n):
-                impact[accepted, i, column[j]] = (
-                    paths[0, j, i] * (flip[j] or 1.0) if j < restricted else _dot(root, i, q, j)
-                )
             for s in range(k):
                 coefficients[accepted, i, s] = a[i, s]
         log_weight[accepted], component[accepted] = -volume, c
@@ -109,11 +115,26 @@ def _dot(a: Array, i: int, b: Array, j: int) -> float:
 
 
 @step
-def _agrees(signed: float, sign: int, flip: Array, j: int) -> bool:
-    """A column and its negative are equally likely and cannot both pass, so the first sign chooses between them."""
-    if sign != 0 and flip[j] == 0.0:
-        flip[j] = 1.0 if signed > 0 else -1.0
-    return sign == 0 or signed * flip[j] > 0
+def _ways(value: float, sign: int) -> int:
+    return (value * sign > 0) * _AS_DRAWN | (value * sign < 0) * _NEGATED | (sign == 0) * _EITHER
+
+
+@step
+def _cast(paths: Array, j: int, signs: Indices, rivals: Indices, shock: Indices, ways: Indices) -> None:
+    """Test column j on impact; a rival's column goes to whichever of the remaining rivals it suits.
+
+    Their columns are exchangeable and suit one of them at most, so this leaves the target as it is.
+    """
+    n = signs.shape[2]
+    for other in range(j, len(rivals) if rivals[j] else j + 1):
+        if other == j or rivals[other]:
+            found = _EITHER
+            for i in range(n):
+                found &= _ways(paths[j, np.uint64(paths.shape[1] - n + i)], signs[0, shock[other], i])
+            ways[j] = found
+            if found:
+                shock[j], shock[other] = shock[other], shock[j]
+                return
 
 
 @step
@@ -164,28 +185,34 @@ def _solve_equation(root: Array, q: Array, j: int, equations: Array) -> None:
 
 
 @step
-def _next_responses(a: Array, lags: int, h: int, signs: Indices, flip: Array, paths: Array) -> bool:
-    _, shocks, n = paths.shape
-    passing = True
-    for j in range(shocks):
+def _next_responses(
+    a: Array, lags: int, h: int, signs: Indices, shock: Indices, ways: Indices, paths: Array
+) -> bool:
+    n = len(a)
+    at = paths.shape[1] - (h + 1) * n
+    for j in range(len(ways)):
         for i in range(n):
             total = 0.0
-            for lag in range(min(h, lags)):
-                for s in range(n):
-                    total += a[i, np.uint64(lag * n + s)] * paths[np.uint64(h - 1 - lag), j, s]
-            paths[h, j, i] = total
-            passing &= _agrees(total * signs[h, j, i], signs[h, j, i], flip, j)
-    return passing
+            for s in range(min(h, lags) * n):
+                total += a[i, s] * paths[j, np.uint64(at + n + s)]
+            paths[j, np.uint64(at + i)] = total
+            ways[j] &= _ways(total, signs[h, shock[j], i])
+        if not ways[j]:
+            return False
+    return True
 
 
 @step
-def _events_agree(a: Array, equations: Array, events: Indices, y: Array, x: Array, flip: Array) -> bool:
-    passing = True
+def _events_agree(
+    a: Array, equations: Array, events: Indices, y: Array, x: Array, shock: Indices, ways: Indices
+) -> bool:
     for t in range(len(events)):
-        for j in range(len(equations)):
-            if events[t, j] != 0:
-                shock = 0.0
+        for j in range(len(ways)):
+            if events[t, shock[j]]:
+                value = 0.0
                 for i in range(len(a)):
-                    shock += equations[j, i] * (y[t, i] - _dot(a, i, x, t))
-                passing &= _agrees(shock * events[t, j], events[t, j], flip, j)
-    return passing
+                    value += equations[j, i] * (y[t, i] - _dot(a, i, x, t))
+                ways[j] &= _ways(value, events[t, shock[j]])
+                if not ways[j]:
+                    return False
+    return True

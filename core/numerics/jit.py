@@ -24,6 +24,10 @@ def kernel(function: F) -> F:
 
 
 def step(function: F) -> F:
-    """A part of a kernel: called from compiled code only, and inlined there, so it costs no call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(F, numba.njit(**options)(function))
+    """A part of a kernel: called from compiled code only, and inlined there, so it costs no call.
+
+    It counts no references, which can take a quarter of a small kernel's time; so it cannot make or return an array.
+    """
+    assert "ndarray" not in str(function.__annotations__.get("return")), "only a kernel can return an array"
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(F, numba.njit(**options, **_OPTIONS)(function))

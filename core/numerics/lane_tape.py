@@ -63,7 +63,7 @@ def evaluate(
                 out[first + lane, i] = registers[outputs[i], lane]
 
 
-@step
+@kernel
 def new_registers(code: Code) -> Array:
     registers = lane_rows(len(code.constants))
     for i in range(len(registers)):

@@ -18,6 +18,10 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Freeing one large block raises glibc's threshold for handing memory back to the system. Otherwise it hands back
+# every chunk's arrays, so that the next must fault them in again, and each time that interrupts the other threads.
+np.empty(30 << 20, np.uint8)
+
 
 class Stopped(Exception):
     """The user stopped the work."""
@@ -78,9 +82,6 @@ class Workers:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    # Freeing one large block raises glibc's threshold for handing memory back to the system. Otherwise it
-    # hands back every chunk's arrays, and each time that interrupts the other threads.
-    np.empty(30 << 20, np.uint8)
     return ThreadPoolExecutor(threads, thread_name_prefix="wold")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from wold.core.dynamics.model import ShockScale
 from wold.core.numerics.arrays import Array, Indices, qr_triangle
 from wold.core.numerics.jit import kernel, step
+from wold.core.numerics.lanes import combine, padded_rows
 from wold.core.var.reduced_form import ReducedDraws
 
 
@@ -78,6 +79,12 @@ def draw_root(
             root[i, j] = total * bartlett[j, j]
 
 
+@kernel
+def room_for_columns(n: int, k: int) -> tuple[Array, Array, Array]:
+    """What `draw_columns` works in, and keeps from one call to the next."""
+    return padded_rows(n, n), padded_rows(k, n), padded_rows(k, n)
+
+
 @step
 def draw_columns(
     random: np.random.Generator,
@@ -86,28 +93,25 @@ def draw_columns(
     root: Array,
     first: int,
     end: int,
-    noise: Array,
+    room: tuple[Array, Array, Array],
     coefficients: Array,
 ) -> None:
-    """Draw columns `first` to `end` of `A = M + C Z R'`, given the earlier ones, whose `C Z` is in `noise`."""
+    """Draw columns `first` to `end` of `A = M + C Z R'`, given the earlier ones."""
+    transposed_root, noise, columns = room  # C', (C Z)', and first Z' and then (A − M)'
     n, start, stop = len(root), np.uint64(first), np.uint64(end)
+    for i in range(n if first == 0 else 0):
+        for j in range(i + 1):
+            transposed_root[j, i] = root[i, j]
     for i in range(n):
         for r in range(start, stop):
-            noise[i, r] = random.standard_normal()
-    for i in range(n - 1, -1, -1):
-        for r in range(start, stop):
-            coefficients[i, r] = root[i, i] * noise[i, r]
-        for j in range(i):
-            for r in range(start, stop):
-                coefficients[i, r] += root[i, j] * noise[j, r]
-        for r in range(start, stop):
-            noise[i, r] = coefficients[i, r]
+            columns[r, i] = random.standard_normal()
     for r in range(first, end):
-        for i in range(n):
-            total = 0.0
-            for s in range(r + 1):
-                total += row_root[r, s] * noise[i, s]
-            coefficients[i, r] = mean[i, r] + total
+        combine(noise, r, columns, r, transposed_root, n)
+    for r in range(first, end):
+        combine(columns, r, row_root, r, noise, r + 1)
+    for i in range(n):
+        for r in range(start, stop):
+            coefficients[i, r] = mean[i, r] + columns[r, i]
 
 
 @kernel
@@ -122,8 +126,8 @@ def _draw(
     root: Array,
 ) -> None:
     _, n, k = mean.shape
-    bartlett, noise = np.empty((n, n)), np.empty((n, k))
+    bartlett, room = np.empty((n, n)), room_for_columns(n, k)
     for d in range(len(component)):
         c = component[d]
         draw_root(random, scale_root[c], degrees, bartlett, root[d])
-        draw_columns(random, mean[c], row_root[c], root[d], 0, k, noise, coefficients[d])
+        draw_columns(random, mean[c], row_root[c], root[d], 0, k, room, coefficients[d])

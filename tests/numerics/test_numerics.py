@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from tests.shared import ROOT
 from wold.core.dynamics.recursion import propagate
+from wold.core.numerics.jit import kernel
+from wold.core.numerics.lanes import combine, padded_rows
 from wold.core.numerics.parallel import Stopped, Workers, stream
 from wold.core.numerics.quantiles import PROBABILITIES, summarise
 from wold.core.results.axes import Axis
@@ -60,6 +62,22 @@ def test_recursion_in_lanes_equals_plain_loops(seed, draws, n, lags, from_a_stat
     np.testing.assert_allclose(
         propagate(coefficients, lags, inputs, periods, Workers(2), start), expected, 1e-8, 1e-9
     )
+
+
+@kernel
+def _combined(weights, rows, count):
+    padded, out = padded_rows(*rows.shape), padded_rows(len(weights), rows.shape[1])
+    padded[:, : rows.shape[1]] = rows
+    for row in range(len(weights)):
+        combine(out, row, weights, row, padded, count)
+    return out[:, : rows.shape[1]]
+
+
+@given(st.integers(0, 1000), st.integers(1, 20), st.integers(0, 12))
+def test_combining_short_rows_is_a_matrix_product(seed, width, count):
+    random = np.random.default_rng(seed)
+    weights, rows = random.normal(size=(3, 12)), random.normal(size=(12, width))
+    np.testing.assert_allclose(_combined(weights, rows, count), weights[:, :count] @ rows[:count], atol=1e-12)
 
 
 def test_density_recovers_a_weighted_half_normal():

@@ -98,6 +98,34 @@ def test_inequalities_on_every_reduced_form(model):
     assert_both_match(fit, "st", texts, brute_force(fit, 40_000, passes), 3000)
 
 
+@pytest.mark.parametrize("zeros", [(), [("response", D, 1, 0)]], ids=["three rivals", "two and a zero"])
+def test_shocks_that_exclude_one_another_share_their_columns(zeros):
+    fit = reduced_fit(simulated(4, periods=60, seed=2), lags=1, prior=FLAT)
+    signs = {0: (1, 1, 1), 1: (1, -1, 0), 2: (-1, -1, 1)}
+    texts = [
+        f"response({'abc'[i]}, {'stu'[j]}, 0) {'<>'[sign > 0]} 0"
+        for j, row in signs.items()
+        for i, sign in enumerate(row)
+        if sign
+    ]
+    texts += ["response(a, u, 1) < 0", "coefficient(s, d) > 0", "shock(t, 1990Q1) > 0"]
+    event = fit.model.history.dates.names.index("1990Q1")
+
+    def passes(d):
+        signed = [sign * d.response(i, j) for j, row in signs.items() for i, sign in enumerate(row) if sign]
+        later = [-d.response(A, 2, 1), d.matrix("coefficient")[:, D, 0], d.shocks()[:, event, 1]]
+        return np.min([*signed, *later], axis=0) > 0
+
+    def passes_once_negated(d):
+        d.impact[:, :, :3] *= np.sign(d.impact[:, :1, :3]) * [1, 1, -1]
+        return passes(d)
+
+    expected = brute_force(fit, 250_000, passes_once_negated, zeros)
+    expected.summary["acceptance"] /= 8
+    ours = sampled(fit, "stu", [*texts, *(zero_text(zero, "stu") for zero in zeros)])
+    assert_same_posterior(expected, ours, 3)
+
+
 def test_a_size_bound_alone_is_not_flipped():
     fit = reduced_fit(simulated(3), prior=FLAT)
     expected = brute_force(fit, 8000, lambda d: d.response(A, 0) < 0.4)
