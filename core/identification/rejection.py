@@ -117,7 +117,7 @@ def _tests(plain: Assumptions, normalised: dict[int, Cell]) -> Tests:
 def _rivals(signs: Indices, zeros: Indices) -> Indices:
     """The largest group found of shocks that, two by two, agree on one sign and disagree on another."""
     products = signs[:, None] * signs
-    exclusive = (products > 0).any(axis=2) & (products < 0).any(axis=2)
+    exclusive = products.max(axis=2) - products.min(axis=2) == 2
     rivals = np.zeros(len(signs), bool)
     for j in np.argsort(-exclusive.sum(axis=1), kind="stable"):
         rivals[j] = not zeros[j].any() and exclusive[j, rivals].all()
