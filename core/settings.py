@@ -126,6 +126,15 @@ def load(kind: type[S], plain: Any) -> S:
     return _load(kind, plain, "")
 
 
+def in_lower_case(table: Mapping[Any, Any]) -> dict[str, Any]:
+    """A table's keys as settings spell them."""
+    spelled: dict[str, Any] = {}
+    for key in table:
+        if (earlier := spelled.setdefault(str(key).lower(), key)) != key:
+            raise InputError(f"'{earlier}' and '{key}' are the same key. Remove one.", str(key))
+    return {lower: table[key] for lower, key in spelled.items()}
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Settings):
         return dump(value)
@@ -174,21 +183,28 @@ def _load_settings(alternatives: list[type[Settings]], value: Any) -> Settings:
         value = {tag_field: value}
     if not isinstance(value, Mapping):
         raise InputError(f"Expected a table of keys and values, not {value!r}.")
+    value = in_lower_case(value)
     if tag_field and tag_field in value:
         by_tag = {tag_of(alternative): alternative for alternative in alternatives}
-        if str(value[tag_field]) not in by_tag:
-            raise InputError(unknown(tag_field, str(value[tag_field]), by_tag), tag_field)
-        kind = by_tag[value[tag_field]]
+        with within(tag_field):
+            kind = by_tag[_choice(tag_field, str(value[tag_field]), list(by_tag))]
     known = fields(kind)
     for key in value:
         if key not in known and key != tag_field:
-            raise InputError(unknown("key", str(key), [*known, *filter(None, [tag_field])]), str(key))
+            raise InputError(unknown("key", key, [*known, *filter(None, [tag_field])]), key)
     for field in known.values():
         if field.default is msgspec.NODEFAULT and field.name not in value:
             raise InputError(f"The key '{field.name}' is missing.")
     return kind(
         **{key: _load_at(key, known[key].annotation, value[key], "") for key in known if key in value}
     )
+
+
+def _choice(what: str, text: str, words: list[str]) -> str:
+    for word in words:
+        if word.lower() == text.lower():
+            return word
+    raise InputError(unknown(what, text, words))
 
 
 def _load_tuple(types: tuple[Any, ...], values: Any, meta: msgspec.Meta, pick: str) -> tuple[Any, ...]:
@@ -208,7 +224,7 @@ def _load_single(types: tuple[Any, ...], value: Any, meta: msgspec.Meta, pick: s
         raise InputError(f"Expected a finite number, not {value}.")
     words = [word for kind in types if get_origin(kind) is Literal for word in get_args(kind)]
     if words and isinstance(value, str) and value not in words and str not in types:
-        raise InputError(unknown("choice", value, map(str, words)))
+        value = _choice("choice", value, [str(word) for word in words])
     # A table or list would have been loaded by now, so here their types only word the message.
     bare = (get_origin(kind) if get_origin(kind) in (dict, tuple) else kind for kind in types)
     simple = tuple(kind for kind in bare if not is_settings(kind))

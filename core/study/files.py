@@ -19,7 +19,7 @@ from tomlkit.items import Comment, InlineTable, Table, Whitespace
 
 from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
-from wold.core.settings import Settings, dump, fields, load, replace
+from wold.core.settings import Settings, dump, fields, in_lower_case, load, replace
 from wold.core.study.attachments import UNNAMED, M, bundled
 from wold.core.study.examples import RESOURCES
 from wold.core.study.study import FORMAT, Model, Study
@@ -52,7 +52,7 @@ def parse_study(text: str) -> Study:
 
 def study_from(plain: Mapping[str, Any] | Study) -> Study:
     """Validate a study given as dictionaries and lists, or built from the settings classes."""
-    keys = dump(plain) if isinstance(plain, Study) else dict(plain)
+    keys = dump(plain) if isinstance(plain, Study) else in_lower_case(plain)
     if (version := keys.pop("format", FORMAT)) != FORMAT:
         raise InputError(
             f"This Wold reads format {FORMAT}, not {version!r}. A later format needs a newer Wold.", "format"
@@ -154,7 +154,7 @@ def _copy_into(folder: Path, source: Path) -> Path:
 def study_text(study: Study, original: str = "") -> str:
     """The study as TOML. Given the text it was read from, its comments and layout are kept."""
     document = tomlkit.parse(_with_renamed_models(original, study))
-    document["format"], document["seed"] = FORMAT, study.seed
+    document[_spelled("format", document)], document[_spelled("seed", document)] = FORMAT, study.seed
     _merge(document, dump(parse_study(tomlkit.dumps(document))), dump(study) | {"seed": study.seed}, 0)
     text = tomlkit.dumps(document)
     # A layout that cannot be edited in place must not cost the content.
@@ -218,19 +218,27 @@ def _merge(
 ) -> None:
     """Touch only the keys that differ between `old` and `new`."""
     for key in old.keys() - new.keys():
-        table.pop(key, None)
+        table.pop(_spelled(key, table), None)
     for key, value in new.items():
-        if key in table and old.get(key) == value:
+        written = _spelled(key, table)
+        if written in new:  # two of the user's own names may differ in case alone
+            written = key
+        if written in table and old.get(key) == value:
             continue
         same_kind = (
             isinstance(value, dict)
             and isinstance(old.get(key), dict)
             and old[key].get("kind") == value.get("kind")
         )
-        if same_kind and isinstance(table.get(key), MutableMapping):
-            _merge(table[key], old[key], value, depth + 1)
+        if same_kind and isinstance(table.get(written), MutableMapping):
+            _merge(table[written], old[key], value, depth + 1)
         else:
-            _set(table, key, _item(value, depth if not isinstance(table, InlineTable) else _INLINE))
+            _set(table, written, _item(value, depth if not isinstance(table, InlineTable) else _INLINE))
+
+
+def _spelled(key: str, table: Mapping[str, Any]) -> str:
+    """The key in the letter case that the file has it in."""
+    return key if key in table else next((other for other in table if other.lower() == key), key)
 
 
 def _set(table: Any, key: str, item: Any) -> None:

@@ -65,19 +65,17 @@ def test_recursion_in_lanes_equals_plain_loops(seed, draws, n, lags, from_a_stat
 
 
 @kernel
-def _combined(weights, rows, count):
-    padded, out = padded_rows(*rows.shape), padded_rows(len(weights), rows.shape[1])
-    padded[:, : rows.shape[1]] = rows
+def _combine_each(out, weights, rows, count):
     for row in range(len(weights)):
-        combine(out, row, weights, row, padded, count)
-    return out[:, : rows.shape[1]]
+        combine(out, row, weights, row, rows, count)
 
 
 @given(st.integers(0, 1000), st.integers(1, 20), st.integers(0, 12))
 def test_combining_short_rows_is_a_matrix_product(seed, width, count):
-    random = np.random.default_rng(seed)
-    weights, rows = random.normal(size=(3, 12)), random.normal(size=(12, width))
-    np.testing.assert_allclose(_combined(weights, rows, count), weights[:, :count] @ rows[:count], atol=1e-12)
+    random, rows, out = np.random.default_rng(seed), padded_rows(12, width), padded_rows(3, width)
+    weights, rows[:, :width] = random.normal(size=(3, 12)), random.normal(size=(12, width))
+    _combine_each(out, weights, rows, count)
+    np.testing.assert_allclose(out, weights[:, :count] @ rows[:count], atol=1e-12)
 
 
 def test_density_recovers_a_weighted_half_normal():

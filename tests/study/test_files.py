@@ -107,3 +107,15 @@ def test_saving_adds_only_what_was_changed_and_above_the_next_models_comment(tmp
     after = save_study(edited, tmp_path, tmp_path / "study.toml", before)
     assert [line for line in after.splitlines() if line not in before.splitlines()] == ["trend = true"]
     assert after.index("trend = true") < after.index("# Ordering")
+
+
+def test_keys_and_choices_in_another_letter_case_read_and_save_in_place():
+    typed = COMMENTED
+    for word in ("format", "seed", "data", "file", "kind", "bvar", "lags", "tightness"):
+        typed = typed.replace(word, word.upper())
+    study = parse_study(typed)
+    assert study == parse_study(COMMENTED)
+    edited = replace(study, models={"baseline": replace(study.models["baseline"], lags=2)})
+    assert study_text(edited, typed) == typed.replace("LAGS = 4", "LAGS = 2")
+    with pytest.raises(InputError, match="'LAGS' and 'lags' are the same key"):
+        parse_study(typed + "lags = 2")
