@@ -1,5 +1,7 @@
 """The residual bootstrap, from data to the bands of every response, beside tsecon on one thread.
 
+Then the time to evaluate forecasts, which bootstraps at every origin.
+
 python tests/benchmarks/bootstrap.py        needs `pip install tsecon==0.6.0` and ../shared
 """
 
@@ -8,6 +10,8 @@ import time
 import tsecon
 from main_job import ROOT, best, run, table
 from threadpoolctl import threadpool_limits
+
+EVALUATED = {"Minnesota": {}, "least squares": {"kind": "var"}, "VECM": {"kind": "vecm"}}
 
 
 def jobs():
@@ -26,6 +30,10 @@ def wold_job(frame, lags, horizon, draws):
     return run({"models": {"m": model}}, 1, data=frame)["m"].table("responses")
 
 
+def evaluation_job(frame, model):
+    return run({"models": {"m": {"variables": list(frame), **model}}}, 1, data=frame)["m"].table("evaluation")
+
+
 def peer_job(frame, lags, horizon, draws):
     return tsecon.var_irf_bands(
         frame.to_numpy(), lags=lags, horizon=horizon, method="bootstrap", n_boot=draws
@@ -41,3 +49,8 @@ if __name__ == "__main__":
                 best(3, time.process_time, peer_job, *job),
             )
         print(f"{name:24}{1e3 * ours:10.1f}{1e3 * theirs:12.0f}{theirs / ours:8.1f}")
+    ten = [*jobs()][-1][1]
+    for name, model in EVALUATED.items():
+        with threadpool_limits(1):
+            seconds = best(2, time.process_time, evaluation_job, ten, model)
+        print(f"Evaluation from 60 origins, 10 variables, {name}: {seconds:.1f} s")
