@@ -50,9 +50,10 @@ def replicate(
     recent, series = lane_rows((lags + _STRETCH) * n), lane_rows(n * length)
     moments, loadings = lane_rows(size * (size + 1) // 2), lane_rows((reach + sides) * outside)
     work, floor, solution = lane_rows(size + 1), lane_rows(size), lane_rows(sides * reach)
+    picked = np.empty(LANES, np.int64)
     for first in range(0, len(picks), LANES):
         width = min(LANES, len(picks) - first)
-        _simulate(a, initial, drift, scales, residuals, picks[first : first + width], recent, series)
+        _simulate(a, initial, drift, scales, residuals, picks[first : first + width], picked, recent, series)
         _cross_products(series, n, lags, moments)
         for column in range(size):
             for lane in range(LANES):
@@ -60,7 +61,7 @@ def replicate(
             for d in range(outside):
                 _fill(loadings, column * outside + d, 0.0)
                 start = column % n * length + column // n
-                add_products(loadings, column * outside + d, series, start, q, d * periods, periods)
+                add_products(loadings, column * outside + d, q, d * periods, series, start, periods)
         _reweigh(series, scales, n, size, recent, moments)
         _factor(moments, loadings, outside, work)
         _right_sides(moments, sums, n, reach, work, loadings, solution)
@@ -105,6 +106,7 @@ def _simulate(
     scales: Array,
     residuals: Array,
     picks: Indices,
+    picked: Indices,
     recent: Array,
     series: Array,
 ) -> None:
@@ -117,20 +119,17 @@ def _simulate(
             _fill(series, i * length + t, initial[t, i])
     for start in range(0, periods, _STRETCH):
         count = min(_STRETCH, periods - start)
-        for lane in range(LANES):
-            for t in range(count):
-                pick = np.uint64(picks[min(lane, len(picks) - 1), start + t])
-                for i in range(n):
-                    recent[np.uint64(reach + t * n + i), lane] = residuals[pick, i]
         for t in range(count):
+            for lane in range(LANES):
+                picked[lane] = picks[min(lane, len(picks) - 1), start + t]
             for i in range(n):
                 row, kept = reach + t * n + i, i * length + lags + start + t
-                shift, scale = drift[start + t, i], scales[start + t]
+                scale, shift = scales[start + t], drift[start + t, i]
                 for lane in range(LANES):
-                    recent[row, lane] = scale * recent[row, lane] + shift
+                    recent[np.uint64(row), lane] = scale * residuals[np.uint64(picked[lane]), i] + shift
                 add_products(recent, row, a, i * reach, recent, t * n, reach)
                 for lane in range(LANES):
-                    series[kept, lane] = recent[row, lane]
+                    series[np.uint64(kept), lane] = recent[np.uint64(row), lane]
         for row in range(reach):
             for lane in range(LANES):
                 recent[row, lane] = recent[count * n + row, lane]

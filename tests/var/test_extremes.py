@@ -126,3 +126,8 @@ def test_a_pattern_that_the_model_ignores_is_pointed_out():
         for data, on in ((seasonal, False), (seasonal, True), (frame, False))
     ]
     assert "seasonal pattern in b." in notes[0] and "seasonal" not in notes[1] + notes[2]
+
+
+def test_the_flat_prior_says_when_its_variances_are_much_too_small():
+    short, long = (estimate(wandering(3, periods), prior="flat", draws=1).summary for periods in (22, 100))
+    assert "35% of the observations" in short["notes"][0] and "flat" not in " ".join(long["notes"])

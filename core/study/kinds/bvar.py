@@ -71,8 +71,16 @@ class Bvar(VarModel, frozen=True, kw_only=True, tag="bvar"):
 class FlatEstimator:
     history: History
     onset: Period | None
-    notes: Sequence[str] = ()
     outputs: Sequence[Output] = ()
+
+    @property
+    def notes(self) -> Sequence[str]:
+        share = self.history.x.shape[1] / self.history.periods
+        note = (
+            f"The coefficients use up {share:.0%} of the observations, and the flat prior understates the shocks' "
+            "variance by as much. For forecasts, prefer the Minnesota prior."
+        )
+        return (note,) if share > 0.2 else ()
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         yield Progress(0.0, "Forming the posterior")
