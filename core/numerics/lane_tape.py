@@ -3,17 +3,13 @@
 Instruction i writes register i, from pairs of earlier registers. Inputs and constants have no pairs.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
-from wold.core.numerics.lanes import LANES, lane_rows
+from wold.core.numerics.lanes import LANES, lane_rows, sum_products
 
 GIVEN, PRODUCTS, DIVIDE, SQRT, ABSOLUTE, SHORTFALL, SIGN, MINIMUM, LOG, EXP, POWER = range(11)
 
@@ -94,7 +90,7 @@ def run(code: Code, instructions: Indices, r: Array) -> None:
         i = np.uint64(instructions[at])
         operation, start = operations[i], np.uint64(starts[i])
         if operation == PRODUCTS:
-            _sum_products(r, i, left, right, start, np.uint64(starts[i + np.uint64(1)]))
+            sum_products(r, i, left, right, start, np.uint64(starts[i + np.uint64(1)]))
             continue
         a, b = np.uint64(left[start]), np.uint64(right[start])
         if operation == SHORTFALL:
@@ -122,27 +118,3 @@ def run(code: Code, instructions: Indices, r: Array) -> None:
                 r[i, lane] = (
                     np.log(x) if operation == LOG else np.exp(x) if operation == EXP else x ** r[b, lane]
                 )
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _sum_products(_: Any, registers: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
-    """`registers[out] = Σ registers[left[p]] * registers[right[p]]`, with the sum kept in the processor."""
-    signature = types.void(registers, types.uint64, left, right, types.uint64, types.uint64)
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), LANES)
-        data, lefts, rights = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (0, 2, 3)
-        )
-        rows = builder.bitcast(data, vector.as_pointer())
-        total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
-        with cgutils.for_range(builder, arguments[5], arguments[4]) as loop:
-            a, b = (
-                builder.load(builder.gep(rows, [builder.load(builder.gep(side, [loop.index]))]), align=8)
-                for side in (lefts, rights)
-            )
-            product = builder.fmul(a, b, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-        builder.store(builder.load(total), builder.gep(rows, [arguments[1]]), align=8)
-
-    return signature, generate

@@ -34,24 +34,24 @@ def lane_rows(rows: int) -> Array:
 def add_products(_: Any, out: Any, row: Any, a: Any, a_row: Any, b: Any, b_row: Any, count: Any) -> Any:
     """`out[row] += Σ a[a_row + r] * b[b_row + r]` for r below `count`, on arrays of shape [rows, LANES].
 
-    Written as loops, the running sums go through memory at every term, which is several times slower.
+    `a` may instead hold one number a row, for every lane. Written as loops, the running sums go through memory at
+    every term, which is several times slower.
     """
-    signature = types.void(_ROWS, types.intp, _ROWS, types.intp, _ROWS, types.intp, types.intp)
+    signature = types.void(_ROWS, types.intp, a, types.intp, _ROWS, types.intp, types.intp)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        out, row, a, a_row, b, b_row, count = _unpacked(context, builder, signature, arguments)
         vector = ir.VectorType(ir.DoubleType(), LANES)
-
-        def address(array: Any, index: Any) -> Any:
-            data = context.make_array(_ROWS)(context, builder, array).data
-            return builder.gep(builder.bitcast(data, vector.as_pointer()), [index])
-
-        target = address(arguments[0], arguments[1])
+        out, b = (builder.bitcast(data, vector.as_pointer()) for data in (out, b))
+        a = a if signature.args[2].ndim == 1 else builder.bitcast(a, vector.as_pointer())
+        target = builder.gep(out, [row])
         total = cgutils.alloca_once_value(builder, builder.load(target, align=8))
-        with cgutils.for_range(builder, arguments[6]) as loop:
-            left = builder.load(address(arguments[2], builder.add(arguments[3], loop.index)), align=8)
-            right = builder.load(address(arguments[4], builder.add(arguments[5], loop.index)), align=8)
-            product = builder.fmul(left, right, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        with cgutils.for_range(builder, count) as loop:
+            left, right = (
+                builder.gep(data, [builder.add(first, loop.index)])
+                for data, first in ((a, a_row), (b, b_row))
+            )
+            _accumulate(builder, total, left, right)
         builder.store(builder.load(total), target, align=8)
 
     return signature, generate
@@ -73,20 +73,55 @@ def _combine_line(
     signature = types.void(_ROWS, types.intp, weights, types.intp, _ROWS, types.intp, types.intp, types.intp)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        out, at, weights, first, rows, start, stride, count = _unpacked(
+            context, builder, signature, arguments
+        )
         vector = ir.VectorType(ir.DoubleType(), _LINE)
-
-        def address(array: int, index: Any, of: Any) -> Any:
-            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
-            return builder.bitcast(builder.gep(data, [index]), of.as_pointer())
-
-        total, lane_zero = cgutils.alloca_once_value(builder, vector(None)), ir.IntType(32)(0)
-        with cgutils.for_range(builder, arguments[7]) as loop:
-            weight = builder.load(address(2, builder.add(arguments[3], loop.index), ir.DoubleType()))
-            weight = builder.insert_element(vector(None), weight, lane_zero)
-            weight = builder.shuffle_vector(weight, weight, ir.VectorType(lane_zero.type, _LINE)(None))
-            line = address(4, builder.add(arguments[5], builder.mul(arguments[6], loop.index)), vector)
-            product = builder.fmul(weight, builder.load(line, align=8), flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-        builder.store(builder.load(total), address(0, arguments[1], vector), align=8)
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, count) as loop:
+            weight = builder.gep(weights, [builder.add(first, loop.index)])
+            line = builder.gep(rows, [builder.add(start, builder.mul(stride, loop.index))])
+            _accumulate(builder, total, weight, builder.bitcast(line, vector.as_pointer()))
+        builder.store(
+            builder.load(total), builder.bitcast(builder.gep(out, [at]), vector.as_pointer()), align=8
+        )
 
     return signature, generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def sum_products(_: Any, rows: Any, out: Any, left: Any, right: Any, start: Any, stop: Any) -> Any:
+    """`rows[out] = Σ rows[left[p]] * rows[right[p]]` for p from `start` to `stop`, on an array [rows, LANES]."""
+    signature = types.void(rows, types.uint64, left, right, types.uint64, types.uint64)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        rows, out, left, right, start, stop = _unpacked(context, builder, signature, arguments)
+        vector = ir.VectorType(ir.DoubleType(), LANES)
+        rows = builder.bitcast(rows, vector.as_pointer())
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, stop, start) as loop:
+            a, b = (
+                builder.gep(rows, [builder.load(builder.gep(side, [loop.index]))]) for side in (left, right)
+            )
+            _accumulate(builder, total, a, b)
+        builder.store(builder.load(total), builder.gep(rows, [out]), align=8)
+
+    return signature, generate
+
+
+def _unpacked(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """An intrinsic's arguments, with each array as the address of its first number."""
+    return [
+        context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+        for kind, value in zip(signature.args, arguments, strict=True)
+    ]
+
+
+def _accumulate(builder: Any, total: Any, left: Any, right: Any) -> None:
+    """`total += left * right`, all by address. `left` may be a single number."""
+    a, b = builder.load(left, align=8), builder.load(right, align=8)
+    if a.type != b.type:
+        a = builder.insert_element(b.type(None), a, ir.IntType(32)(0))
+        a = builder.shuffle_vector(a, a, ir.VectorType(ir.IntType(32), b.type.count)(None))
+    product = builder.fmul(a, b, flags=["contract"])
+    builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
