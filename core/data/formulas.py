@@ -15,6 +15,7 @@ from wold.core.errors import InputError, unknown
 from wold.core.language.parser import parse
 from wold.core.language.tree import Binary, Call, Comparison, Date, Name, Negative, Node, Number, Span, quoted
 
+MAX_NESTING = 40
 _RELATIONS: dict[str, np.ufunc] = {
     "<": np.less,
     ">": np.greater,
@@ -53,7 +54,13 @@ def _parse(name: str, formula: str) -> Node:
     tree = parse(formula)
     if isinstance(tree, Comparison) and tree.sign == "=":
         raise tree.error("Write only the right-hand side of the formula. To compare, use ==.")
+    if _nesting(tree) > MAX_NESTING:
+        raise InputError(f"Functions are nested more than {MAX_NESTING} deep. Split the formula in two.")
     return tree
+
+
+def _nesting(node: Node) -> int:
+    return isinstance(node, Call) + max(map(_nesting, node.children), default=0)
 
 
 def names_in(node: Node) -> Iterator[str]:
@@ -183,7 +190,14 @@ class _Evaluation:
             raise InputError(unknown("function", call.function, FUNCTIONS))
         if not function.least <= len(call.arguments) <= function.most:
             raise InputError(f"{call.function}() has the wrong number of arguments. Write {function.usage}.")
-        return function.compute(Arguments(call, written(call), self.value, self.dates))
+        try:
+            with np.errstate(over="raise", invalid="raise"):
+                result = function.compute(Arguments(call, written(call), self.value, self.dates))
+            if not np.isinf(result.values if isinstance(result, Series) else result).any():
+                return result
+        except FloatingPointError:
+            pass
+        raise InputError(f"{written(call)} gives numbers too large to hold. Divide the series first.")
 
     def dates(self, frequency: Frequency | None) -> tuple[Period, Period]:
         everything = [*self.columns.values(), *self.derived.values()]

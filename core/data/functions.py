@@ -8,7 +8,7 @@ import numpy as np
 
 from wold.core.data import filters
 from wold.core.data.conversion import METHODS, convert
-from wold.core.data.operations import Value, binary, elementwise, lag, unary, untransformed
+from wold.core.data.operations import Value, binary, elementwise, lag, unary
 from wold.core.data.periods import Frequency, Integers, Period, evident_frequency, period_argument
 from wold.core.data.series import Floats, Series
 from wold.core.errors import InputError, listing
@@ -179,7 +179,7 @@ def _between(call: Arguments) -> Series:
     first, last = call.span(1, series.frequency)
     ordinals = series.start.ordinal + np.arange(len(series.values))
     values = np.where((ordinals >= first.ordinal) & (ordinals <= last.ordinal), series.values, np.nan)
-    return replace(untransformed(series), name=call.name, values=values, calendar=None)
+    return Series(call.name, series.start, values, series.title, series.units)
 
 
 def _convert(call: Arguments, frequency: Frequency) -> Series:

@@ -14,6 +14,9 @@ from wold.core.errors import InputError
 from wold.core.language.arithmetic import FUNCTIONS, OPERATORS
 
 Value = Series | float
+_MOST_STEPS = (
+    200  # beyond which a function of the calendar is kept as plain data: nested ones double the work
+)
 
 
 def elementwise(function: Callable[..., Floats], name: str, *operands: Value) -> Value:
@@ -47,7 +50,10 @@ def elementwise(function: Callable[..., Floats], name: str, *operands: Value) ->
             )
         return np.where(np.isfinite(known), known, np.nan)
 
-    return Series(name, first, values, calendar=calendar if all(s.calendar for s in series) else None)
+    steps = 1 + sum(s.calendar_steps for s in series)
+    if all(s.calendar for s in series) and steps < _MOST_STEPS:
+        return Series(name, first, values, calendar=calendar, calendar_steps=steps)
+    return Series(name, first, values)
 
 
 _ADVICE: dict[object, str] = {
@@ -101,19 +107,15 @@ def binary(operator: str, left: Value, right: Value, name: str) -> Value:
 
 def lag(series: Series, periods: int) -> Series:
     """The value `periods` earlier, over the dates of `series`."""
-    rule = series.calendar
+    rule = series.calendar if series.calendar_steps < _MOST_STEPS else None
     return Series(
         f"{series.name}({-periods:+})" if series.name.isidentifier() else f"lag({series.name}, {periods})",
         series.start,
         series.window(series.start + -periods, series.end + -periods),
         transformation=forms.lagged(_form(series), periods),
         calendar=(lambda ordinals: rule(ordinals - periods)) if rule else None,
+        calendar_steps=series.calendar_steps + 1,
     )
-
-
-def untransformed(series: Series) -> Series:
-    """The series as a source in its own right."""
-    return replace(series, transformation=None)
 
 
 def _form(series: Series) -> Transformation:

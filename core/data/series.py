@@ -26,6 +26,7 @@ class Series:
     units: str = ""
     transformation: "Transformation | None" = None  # how a formula made it, if that can be undone
     calendar: Callable[[Integers], Floats] | None = None  # dummies and trends are known at any ordinal
+    calendar_steps: int = 1  # the operations in one call of `calendar`
 
     @property
     def frequency(self) -> Frequency:

@@ -9,6 +9,8 @@ from wold.core.data.periods import Period
 from wold.core.data.series import Floats, Series
 from wold.core.errors import InputError
 
+_LONGEST = 2000  # periods back, in a transformation that is remembered
+
 
 @dataclass(frozen=True, eq=False)
 class Transformation:
@@ -103,7 +105,11 @@ def affine(form: Transformation, factor: float, offset: float) -> Transformation
 
 
 def lagged(form: Transformation, periods: int) -> Transformation | None:
-    return replace(form, weights=(0.0,) * periods + form.weights) if periods >= 0 else None
+    return (
+        replace(form, weights=(0.0,) * periods + form.weights)
+        if 0 <= periods <= _LONGEST - form.lag
+        else None
+    )
 
 
 def logged(form: Transformation) -> Transformation | None:

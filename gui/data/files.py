@@ -20,9 +20,11 @@ _MOST_SHOWN = 4  # files, before their list scrolls
 
 
 class Files(QWidget):
-    def __init__(self, document: Document, failed: Callable[[InputError], object]) -> None:
+    def __init__(
+        self, document: Document, failed: Callable[[InputError], object], added: Callable[[Source], object]
+    ) -> None:
         super().__init__()
-        self._document, self._failed = document, failed
+        self._document, self._failed, self._added = document, failed, added
         self._shown: tuple[Source, ...] = ()
         self._list = column()
         self.buttons: list[QPushButton] = []
@@ -87,12 +89,12 @@ class Files(QWidget):
             if problem := load_what_works(placed(chosen), folder, held=held).new_problem(dataset):
                 raise problem if problem.place[0] != "series" else InputError(str(problem))
 
+        def take(chosen: Source) -> None:
+            added = partial(self._added, chosen)
+            self._document.edit_data(placed(chosen), f"Import {chosen.label}", self._failed, added, held)
+
         dialog = ImportDialog(self.window(), source, folder, check)
-        dialog.imported.connect(
-            lambda chosen: self._document.edit_data(
-                placed(chosen), f"Import {chosen.label}", self._failed, held=held
-            )
-        )
+        dialog.imported.connect(take)
         dialog.open()
 
     def _remove(self, at: int) -> None:

@@ -22,10 +22,11 @@ from wold.core.errors import InputError
 from wold.core.settings import fields, replace
 from wold.gui.data.grid import Content, Grid, series_content
 from wold.gui.data.preview import SeriesPicker, cell_content, legend
+from wold.gui.data.series_list import frequency_text
 from wold.gui.forms.editors import Choice, Typed
 from wold.gui.forms.form import Form
 from wold.gui.jobs import Background
-from wold.gui.widgets import Message, button, clear, column, label, menu_text, panel, row, scrolling
+from wold.gui.widgets import Message, button, clear, column, label, menu_text, panel, row, scaled, scrolling
 
 _KEYS_IN_NOTES = re.compile(rf" \(({'|'.join(fields(Source))})\)")
 
@@ -64,8 +65,8 @@ class ImportDialog(QDialog):
         self.finished.connect(self.loader.stop)
 
         settings = scrolling(panel(column(self.form, None, margin=4)))
-        settings.setFixedWidth(340)
-        self.picker.setFixedWidth(210)
+        settings.setFixedWidth(scaled(340))
+        self.picker.setFixedWidth(scaled(230))
         views = column(
             row(label("In the file"), None, *legend()),
             (self.cells, 1),
@@ -79,7 +80,7 @@ class ImportDialog(QDialog):
         self.confirm.setDefault(True)
         self.setWindowTitle(f"Import {source.label}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1120, 660)
+        self.resize(scaled(1120), scaled(660))
         self._read(source)
 
     def _edited(self, source: Source) -> None:
@@ -192,5 +193,4 @@ def _described(series: list[Series]) -> str:
     one = series[0]
     if one.frequency is Frequency.UNDATED:
         return f"{len(series):,} undated series of {len(one.values):,} observations"
-    frequency = "daily (Monday to Friday)" if one.frequency is Frequency.WEEKDAILY else one.frequency.value
-    return f"{len(series):,} {frequency} series, {one.start} to {one.end}"
+    return f"{len(series):,} {frequency_text(one.frequency)} series, {one.start} to {one.end}"

@@ -22,9 +22,13 @@ from wold.core.errors import listing
 from wold.gui.data.grid import TOP, Index
 from wold.gui.data.preview import matches
 from wold.gui.theme import theme
-from wold.gui.widgets import column, tooltip
+from wold.gui.widgets import column, scaled, tooltip
 
 _Role = Qt.ItemDataRole
+
+
+def frequency_text(frequency: Frequency) -> str:
+    return "daily (Monday to Friday)" if frequency is Frequency.WEEKDAILY else frequency.value
 
 
 def span_text(series: Series) -> str:
@@ -32,7 +36,7 @@ def span_text(series: Series) -> str:
         return "No values"
     gaps = [str(first) if first == last else f"{first} to {last}" for first, last in series.gaps]
     missing = f"; missing in {listing(gaps, most=3)}" if gaps else ""
-    return f"{series.frequency.value.capitalize()}, {span[0]} to {span[1]}{missing}"
+    return f"{span[0]} to {span[1]}, {frequency_text(series.frequency)}{missing}"
 
 
 class _Model(QAbstractTableModel):
@@ -52,9 +56,8 @@ class _Model(QAbstractTableModel):
         name = self.names[index.row()]
         series, formula = self.dataset.get(name), self.dataset.formulas.get(name)
         if role == _Role.DisplayRole:
-            return (name, f"= {formula}" if formula is not None else series.title if series else "", "")[
-                index.column()
-            ]
+            meaning = f"= {formula}" if formula is not None else series.title if series else ""
+            return (name, meaning, "")[index.column()]
         if role == _Role.ForegroundRole:
             return theme().colour("error" if series is None else "muted" if index.column() else "ink")
         if role == _Role.ToolTipRole and series:
@@ -64,9 +67,8 @@ class _Model(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal:
             first, last = self.years
-            return ("Series", "Title or formula", f"{int(first)}–{int(last - 1e-6)}" if first else "Span")[
-                section
-            ]
+            years = f"{int(first)}–{int(last - 1e-6)}" if first else "Span"
+            return ("Series", "Title or formula", years)[section]
         return None
 
 
@@ -103,6 +105,7 @@ class SeriesList(QWidget):
         self._texts: dict[str, str] = {}
         self.search = QLineEdit(placeholderText="Search names, titles and formulas", clearButtonEnabled=True)
         self.view = view = QTableView(showGrid=False, wordWrap=False)
+        view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         view.setTabKeyNavigation(False)
         view.setModel(self._model)
         view.setItemDelegateForColumn(2, _SpanBar(view))
@@ -113,8 +116,8 @@ class SeriesList(QWidget):
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(0, 120)
-        header.resizeSection(2, 90)
+        header.resizeSection(0, scaled(150))
+        header.resizeSection(2, scaled(84))
         self.search.textChanged.connect(lambda: self._list(self.selected))
         view.selectionModel().selectionChanged.connect(lambda: self.changed.emit())
         self.setLayout(column(self.search, (view, 1)))
@@ -155,11 +158,8 @@ class SeriesList(QWidget):
         self._list(names)
 
     def _list(self, selected: Sequence[str]) -> None:
-        model, scrolled, was_blocked = (
-            self._model,
-            self.view.verticalScrollBar().value(),
-            self.blockSignals(True),
-        )
+        model, scrolled = self._model, self.view.verticalScrollBar().value()
+        was_blocked = self.blockSignals(True)
         search = self.search.text()
         model.beginResetModel()
         model.names = [name for name, text in self._texts.items() if matches(text, search)]
@@ -179,10 +179,5 @@ class SeriesList(QWidget):
 
 def _runs(rows: list[int]) -> list[tuple[int, int]]:
     among = set(rows)
-    return list(
-        zip(
-            (at for at in rows if at - 1 not in among),
-            (at for at in rows if at + 1 not in among),
-            strict=True,
-        )
-    )
+    firsts, lasts = ([at for at in rows if at + step not in among] for step in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))

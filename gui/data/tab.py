@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from wold.core.data.edits import with_recipe, without_formulas
 from wold.core.data.series import Series
+from wold.core.data.source import Source
 from wold.core.data.statistics import SUMMARY, summarise
 from wold.core.errors import InputError, listing
 from wold.core.settings import replace
@@ -32,7 +33,7 @@ class DataTab(Tab):
     def __init__(self, runs: Runs) -> None:
         super().__init__(runs)
         self.message, self.span = Message(), Message("muted")
-        self.files, self.list = Files(self.document, self._failed), SeriesList()
+        self.files, self.list = Files(self.document, self._failed, self._show_added), SeriesList()
         self.editor, self.transforms = (
             SeriesEditor(self.document, self.list.select),
             Transforms(self._transform),
@@ -42,7 +43,7 @@ class DataTab(Tab):
         self.use = button(
             "Add to model", self._use, "Make the selected series variables of the current model"
         )
-        self.chart, self.table, self.statistics, self.correlogram = ChartView(), Grid(), Grid(9), ChartView()
+        self.chart, self.table, self.statistics, self.correlogram = ChartView(), Grid(), Grid(11), ChartView()
         self.views = QTabWidget()
         for title in ("Chart", "Table", "Statistics", "Correlogram"):
             self.views.addTab(getattr(self, title.lower()), title)
@@ -86,6 +87,10 @@ class DataTab(Tab):
     def _series(self, names: list[str]) -> list[Series]:
         known = self.document.dataset.series
         return [known[name] for name in names if name in known]
+
+    def _show_added(self, source: Source) -> None:
+        origins = self.document.dataset.origins
+        self.list.select([name for name, (origin, _) in origins.items() if origin == source][:1])
 
     def _show_selection(self) -> None:
         names = self.list.selected

@@ -20,7 +20,7 @@ from wold.gui.data.import_dialog import ImportDialog
 from wold.gui.document import Document
 from wold.gui.jobs import Background
 from wold.gui.plots.chart_view import ChartView
-from wold.gui.widgets import Message, button, column, label, panel, row
+from wold.gui.widgets import Message, button, column, label, panel, row, scaled
 
 
 class UpdateDialog(QDialog):
@@ -32,7 +32,7 @@ class UpdateDialog(QDialog):
         self._update = Update(document.study, document.dataset, [], [], None)
         self.loader = Background(self)
         self.summary, self.notes, self.problem = label("", "heading"), Message("caution"), Message()
-        self.series, self.observations, self.chart = Grid(9), Grid(11), ChartView()
+        self.series, self.observations, self.chart = Grid(10), Grid(11), ChartView()
         self.series.setSelectionBehavior(Grid.SelectionBehavior.SelectRows)
         self.series.selectionModel().currentRowChanged.connect(lambda index: self._show_change(index.row()))
         self._details = panel(row((self.series, 1), (column((self.chart, 1), (self.observations, 1)), 1)))
@@ -57,9 +57,12 @@ class UpdateDialog(QDialog):
         self.setLayout(
             column(files, self.summary, self.notes, self.problem, (self._details, 1), buttons, margin=12)
         )
+        for other in self.findChildren(QPushButton):
+            other.setAutoDefault(False)
+        self.confirm.setDefault(True)
         self.setWindowTitle("Update data")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1080, 640)
+        self.resize(scaled(1080), scaled(640))
         self._compare()
 
     def _choose(self, at: int) -> None:

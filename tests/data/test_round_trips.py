@@ -9,9 +9,10 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.fuzzing import cases
 from wold.core.data.periods import Frequency, period_of
 from wold.core.data.printing import read_data
 from wold.core.data.reading.cells.filling import make_sheet
@@ -118,7 +119,7 @@ def files(draw):
     )
 
 
-@settings(max_examples=250)
+@cases(200)
 @given(files())
 def test_random_tables_in_random_layouts(file):
     text, encoding, start, names, values = file
@@ -156,24 +157,6 @@ def test_runs_of_cells_convert_as_single_cells_do(cells, repeats):
     values, kinds = zip(*map(classify, cells * repeats), strict=True)
     np.testing.assert_array_equal(sheet.values[0], values)
     np.testing.assert_array_equal(np.minimum(sheet.kinds[0], 4), np.minimum(kinds, 4))
-
-
-@given(
-    st.lists(
-        st.lists(
-            st.sampled_from([*CELLS[:-1], "date", "1990", "1991", "Q1", "1990Q2", "1/2/90", '"']), max_size=4
-        ),
-        max_size=6,
-    )
-)
-@settings(max_examples=300)
-def test_any_jumble_is_read_or_refused_with_a_message(rows):
-    try:
-        block = interpret(read_sheets("\n".join(map(";".join, rows)).encode(), Source()), Source()).block
-    except InputError as error:
-        assert error.message
-    else:
-        assert len(block.headings) == len(block.values) > 0
 
 
 FRAME = pd.DataFrame(

@@ -27,9 +27,8 @@ def check_bytes(size: int, limit: int = MAX_BYTES) -> None:
 
 def read_sheets(content: bytes, source: Source) -> list[Sheet]:
     if content.startswith(b"\x1f\x8b"):
-        with _damaged("compressed file"), gzip.open(io.BytesIO(content)) as stream:
-            content = stream.read(MAX_BYTES + 1)
-        check_bytes(len(content))
+        with _damaged("compressed file"):
+            content = _unpacked(content)
     if not content:
         raise InputError("It is empty.")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -45,6 +44,14 @@ def read_sheets(content: bytes, source: Source) -> list[Sheet]:
         with _damaged("gretl file"):
             return [read_gretl(content, source)]
     return [read_delimited(decode(content, source), source)]
+
+
+def _unpacked(content: bytes) -> bytes:
+    unpacked = io.BytesIO()
+    with gzip.open(io.BytesIO(content)) as stream:
+        while unpacked.write(stream.read(1 << 20)):
+            check_bytes(unpacked.tell())
+    return unpacked.getvalue()
 
 
 @contextmanager
