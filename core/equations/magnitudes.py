@@ -17,15 +17,21 @@ def is_noise(peaks: Array, magnitudes: Array, share: float = NOISE) -> NDArray[n
     return (relative < share * np.nan_to_num(relative).max(axis=1, initial=0, keepdims=True)).all(axis=0)
 
 
+def peak_responses(solution: Solution, impact: Array, horizon: int) -> Array:
+    now, peaks = impact, np.abs(impact)
+    for _ in range(horizon):
+        now = solution.transition @ now[solution.states]
+        peaks = np.maximum(peaks, np.abs(now))
+    return peaks
+
+
 def magnitudes(solver: Solver, free: Array, solution: Solution) -> Array:
     """[measure, variable]: sizes to judge responses by. The first is the steady state, or one.
 
     An interest rate beside amounts in dollars moves too little by that measure, so the second gives it its own size.
     """
-    sizes, now = np.tile(np.maximum(np.abs(solution.steady), 1), (2, 1)), solution.impact
-    peaks = np.abs(now)
-    for _ in range(_HORIZONS):
-        peaks = np.maximum(peaks, np.abs(now := solution.transition @ now[solution.states]))
+    sizes = np.tile(np.maximum(np.abs(solution.steady), 1), (2, 1))
+    peaks = peak_responses(solution, solution.impact, _HORIZONS)
     doubted = is_noise(peaks, sizes, 1e3 * NOISE) & (peaks > 0)
     if not doubted.any():
         return sizes

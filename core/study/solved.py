@@ -12,6 +12,7 @@ from wold.core.dynamics.history import History
 from wold.core.dynamics.model import LinearModel
 from wold.core.equations.linear_form import linear_model
 from wold.core.equations.magnitudes import magnitudes
+from wold.core.equations.moments import Moments, moments
 from wold.core.equations.parameters import check_settable
 from wold.core.equations.replacing import with_replaced
 from wold.core.equations.settings import Experiment, ModelSettings
@@ -57,6 +58,10 @@ class SolvedFit:
     @cached_property
     def magnitudes(self) -> Array:
         return magnitudes(self.solver, self.free[0], self.solutions[0])
+
+    @cached_property
+    def moments(self) -> Moments:
+        return moments(self.centre[1])
 
     @property
     def shown(self) -> list[int]:

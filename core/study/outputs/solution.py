@@ -8,7 +8,7 @@ import pandas as pd
 from wold.core.dynamics.forecasts import run_forward
 from wold.core.equations.linear_form import linear_model
 from wold.core.equations.magnitudes import is_noise
-from wold.core.equations.moments import LAGS, Moments, filtered_moments, moments
+from wold.core.equations.moments import LAGS, Moments, filtered_moments
 from wold.core.equations.parameters import current_values
 from wold.core.equations.residuals import counted
 from wold.core.errors import InputError
@@ -71,11 +71,8 @@ def _asked_filter(fit: SolvedFit) -> float:
 
 def _moments(fit: SolvedFit, options: MomentOptions) -> tuple[Moments, Array, str]:
     """The moments, the variances with NaN for a constant, and a note."""
-    solution, smoothing = (
-        fit.centre[1],
-        _asked_filter(fit) if options.hp_filter is None else options.hp_filter,
-    )
-    found = filtered_moments(solution, smoothing) if smoothing else moments(solution)
+    smoothing = _asked_filter(fit) if options.hp_filter is None else options.hp_filter
+    found = filtered_moments(fit.centre[1], smoothing) if smoothing else fit.moments
     note = (
         f"{_where(fit)}Theoretical, {f'after an HP filter of {smoothing:g}' if smoothing else 'unfiltered'}."
     )

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from wold.core.data.series import Dataset, Series
 from wold.core.dynamics.model import LinearModel
 from wold.core.equations.linear_form import linear_model
-from wold.core.equations.magnitudes import is_noise
-from wold.core.equations.moments import moments
+from wold.core.equations.magnitudes import is_noise, peak_responses
 from wold.core.errors import InputError, listing
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -23,7 +22,7 @@ from wold.core.settings import replace as with_settings
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.responses import ResponseOptions, ShockOptions, response_bands, variance_bands
 from wold.core.study.plan import NoOptions, Output
-from wold.core.study.solved import BASELINE, POINT, SolvedFit
+from wold.core.study.solved import BASELINE, SolvedFit
 
 
 class SolvedResponseOptions(ResponseOptions, frozen=True, kw_only=True):
@@ -96,7 +95,8 @@ def _in_shown_names(fit: SolvedFit, options: Any) -> Any:
 def solved_responses(fit: SolvedFit, options: SolvedResponseOptions, workers: Workers) -> Bands:
     options = _in_shown_names(fit, options)
     bands = response_bands(_as_shown(fit, True), options, workers)
-    unmoved = _unmoved(fit, np.fmax.reduce(np.abs(bands.values), axis=-1))
+    peaks = np.fmax.reduce(np.abs(bands.values), axis=(2, 3))
+    unmoved = is_noise(peaks, fit.magnitudes * _per_cent(fit)[0])
     bands.values[unmoved] = np.abs(bands.values[unmoved]) * 0  # an empty band stays NaN
     factor, notes = fit.solutions[0].factor, [bands.note]
     if np.tril(factor, -1).any():
@@ -109,19 +109,13 @@ def solved_responses(fit: SolvedFit, options: SolvedResponseOptions, workers: Wo
     return replace(_rows(bands, rows), note=" ".join(notes))
 
 
-def _unmoved(fit: SolvedFit, paths: Array) -> NDArray[np.bool_]:
-    """[variable, shock]: where a response is rounding noise."""
-    return is_noise(np.abs(paths).max(axis=2), fit.magnitudes * _per_cent(fit)[0])
-
-
 def solved_variance(fit: SolvedFit, options: ShockOptions, workers: Workers) -> Bands:
     if not fit.solutions[0].factor.any():
         raise InputError("No shock has a variance. Give them in a shocks block.")
     bands = variance_bands(_as_shown(fit, False), _in_shown_names(fit, options), workers)
-    if fit.weights.has_point:
-        point = _as_shown(replace(fit, solutions=fit.solutions[:1], weights=POINT), False)
-        paths = response_bands(point, ResponseOptions(), workers).values[..., 0]
-        bands.values[(_unmoved(fit, paths) | ~paths.any(axis=2)).all(axis=1)] *= 0
+    solution = fit.solutions[0]
+    peaks = peak_responses(solution, solution.impact @ solution.factor, fit.settings.horizon)
+    bands.values[(is_noise(peaks, fit.magnitudes) | (peaks == 0)).all(axis=1)] *= 0
     return _rows(bands, fit.shown)
 
 
@@ -174,8 +168,11 @@ def experiment_moments(fit: SolvedFit, options: NoOptions, workers: Workers) -> 
     regimes, note = _regimes(fit, workers)
     frames = []
     for name, regime in regimes.items():
-        rows, solution = regime.shown, regime.centre[1]
-        columns = {"steady_state": solution.steady[rows], "std": np.sqrt(moments(solution).variances[rows])}
+        rows = regime.shown
+        columns = {
+            "steady_state": regime.centre[1].steady[rows],
+            "std": np.sqrt(regime.moments.variances[rows]),
+        }
         variables = [regime.solver.variables[row] for row in rows]
         frames.append(pd.DataFrame({"variable": variables, "experiment": name, **columns}))
     frame = pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)

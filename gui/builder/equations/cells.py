@@ -1,6 +1,7 @@
 """What the builder's tables share: text cells, cells with a choice, and one signal for an edit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QPalette
@@ -20,6 +21,7 @@ from wold.core.errors import InputError
 from wold.gui.theme import theme
 from wold.gui.widgets import tooltip
 
+_ROWS_AT_ONCE = 25
 _INK = Qt.ItemDataRole.UserRole
 
 Index = QModelIndex | QPersistentModelIndex
@@ -81,6 +83,18 @@ class Cells(QTableWidget):
             if not width:
                 self.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
         self.itemChanged.connect(self._changed)
+        self._unfilled: Iterator[None] = iter(())
+        self._later = QTimer(self, singleShot=True, interval=1)
+        self._later.timeout.connect(self._fill_some)
+
+    def fill_rows(self, fill: Callable[[int], None]) -> None:
+        """The first rows now and the rest between events, as a large model has hundreds."""
+        self._unfilled = map(fill, range(self.rowCount()))
+        self._fill_some()
+
+    def _fill_some(self) -> None:
+        if len(list(islice(self._unfilled, _ROWS_AT_ONCE))) == _ROWS_AT_ONCE:
+            self._later.start()
 
     def put(
         self,

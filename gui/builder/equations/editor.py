@@ -106,7 +106,7 @@ class ModelEditor(QPlainTextEdit):
     def show_roles(self, roles: Mapping[str, str]) -> None:
         if roles != self._highlighter.roles:
             self._highlighter.roles = roles
-            self._highlighter.rehighlight()
+            QTimer.singleShot(1, self, self._highlighter.rehighlight)  # not in one turn with the tables
 
     def mark(self, line: int, column: int | None) -> None:
         """Tint a line, counted from 1, and underline the word at the column; line 0 clears the mark."""

@@ -34,24 +34,20 @@ class NameTable(Cells):
             self.names = names
             self.setRowCount(0)
             self.setRowCount(len(names))
-        for at, name in enumerate(names):
-            symbol = model.symbols[name]
-            observed = "observed" * (name in model.observed)
-            self.put(at, NAME, name, editable=False)
-            self.put(
-                at, ROLE, symbol.role, editable=symbol.proposed, ink="accent" if symbol.proposed else "ink"
-            )
-            self.put(
-                at, TITLE, " · ".join(filter(None, [symbol.title, observed])), editable=False, ink="muted"
-            )
-            self.put(at, STEADY, number_text(steady.get(name)), editable=False)
-            is_variable = symbol.role == "variable"
-            self.put(
-                at, SHOW, is_variable and name in (settings.show or self._variables), editable=is_variable
-            )
-            self.put(
-                at, SHOWN_AS, settings.shown_as.get(name, ""), editable=symbol.role in ("variable", "shock")
-            )
+        self.fill_rows(lambda at: self._fill(at, names[at], model, steady))
+
+    def _fill(self, at: int, name: str, model: ModelFile, steady: Mapping[str, float]) -> None:
+        symbol, settings = model.symbols[name], self.settings
+        is_variable = symbol.role == "variable"
+        title = " · ".join(filter(None, [symbol.title, "observed" * (name in model.observed)]))
+        self.put(at, NAME, name, editable=False)
+        self.put(at, ROLE, symbol.role, editable=symbol.proposed, ink="accent" if symbol.proposed else "ink")
+        self.put(at, TITLE, title, editable=False, ink="muted")
+        self.put(at, STEADY, number_text(steady.get(name)), editable=False)
+        self.put(at, SHOW, is_variable and name in (settings.show or self._variables), editable=is_variable)
+        self.put(
+            at, SHOWN_AS, settings.shown_as.get(name, ""), editable=is_variable or symbol.role == "shock"
+        )
 
     def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         name, settings = self.names[row], self.settings

@@ -131,18 +131,7 @@ class ParameterTable(Cells):
             self.setRowCount(len(names))
             widest = max(map(self.fontMetrics().horizontalAdvance, ["Name", *names]))
             self.setColumnWidth(NAME, min(widest + 16, 140))
-        for at, name in enumerate(names):
-            title = model.symbols[name].title if name in model.symbols else ""
-            facts = (
-                values.get(name),
-                name in settings.parameters,
-                self.rows.get(name),
-                title,
-                name in self._computed,
-            )
-            if self._shown.get(at) != facts:
-                self._shown[at] = facts
-                self._fill(at, name, title)
+        self.fill_rows(lambda at: self._fill(at, names[at], model))
         self._place_sliders()
 
     def slider(self, name: str) -> Slider | None:
@@ -153,8 +142,12 @@ class ParameterTable(Cells):
         super().resizeEvent(event)
         self._place_sliders()
 
-    def _fill(self, at: int, name: str, title: str) -> None:
+    def _fill(self, at: int, name: str, model: ModelFile) -> None:
         row, free, value = self.rows.get(name), name not in self._computed, self.values.get(name)
+        title = model.symbols[name].title if name in model.symbols else ""
+        if self._shown.get(at) == (facts := (row, free, value, title, name in self.settings.parameters)):
+            return
+        self._shown[at] = facts
         ink, tip = ("ink", "") if free else ("muted", "Set by the steady_state_model block.")
         if name in self.settings.parameters:
             ink, tip = (
@@ -231,7 +224,7 @@ class ParameterTable(Cells):
 
     def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         name, settings = self.names[row], self.settings
-        del self._shown[row]
+        self._shown.pop(row, None)
         if column == VALUE:
             return self._with_value(name, typed_number(text)), f"Change {name}"
         estimated = {key: kept for key, kept in settings.estimated.items() if key != name}
