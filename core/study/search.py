@@ -32,6 +32,7 @@ GridValue = Annotated[float, about("", "", ge=1e-6, le=1e6)]
 _TENTHS = tuple(step / 10 for step in range(1, 11))
 _TIGHTNESSES = (0.01, 0.02, 0.05, *_TENTHS)
 _MOST_GRID_VALUES = 50
+_MOST_FORECASTS = 50_000_000
 
 
 class SearchOptions(Settings, frozen=True, kw_only=True):
@@ -153,6 +154,10 @@ def run_search(fit: LinearFit, options: SearchOptions, workers: Workers) -> Sear
         tuple(sorted(set(options.cross_tightness or _TENTHS))),
     )
     pairs = list(product(grid[0], grid[1]))
+    if len(pairs) > (most := _MOST_FORECASTS // (len(schedule.origins) * schedule.horizon * len(variables))):
+        raise InputError(
+            f"With this many forecasts, the limit is {most:,} pairs of λ and θ, not {len(pairs):,}."
+        )
     losses = remembered(fit, (schedule, grid), lambda: grid_losses(fit, schedule, pairs, workers))
     undefined = [variables.names[i] for i in targets if np.isnan(losses["percentage_rmse"][1:, i]).all()]
     loss = options.loss or (

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wold.core.dynamics.history import History
 from wold.core.dynamics.model import ShockScale
 from wold.core.numerics.arrays import Array, qr_triangle
+from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.var.least_squares import log_likelihood, regress
 from wold.core.var.observations import Observations
@@ -20,6 +21,7 @@ from wold.core.var.stability import is_stable, may_be_stable
 _BIAS_REPLICATIONS = 1024
 _BIAS_CHUNK = 128
 _HALVINGS = 7
+_SAMPLE_VALUES = 4_000_000  # at a time, so that a very long sample fits in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +65,13 @@ class Bootstrap:
         return Replicator(self.observations, self.coefficients, self.divisor)
 
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
-        picks = random.integers(len(self.pool), size=(count, len(self.pool)))
-        return self._less_bias(self.replicator.estimates(self.pool, picks))
+        periods, (n, k) = len(self.pool), self.coefficients.shape
+        draws = ReducedDraws(np.empty((count, n, k)), np.empty((count, n, n)), np.zeros(count, np.int64))
+        for block in blocks(count, LANES * max(1, _SAMPLE_VALUES // (LANES * periods * n))):
+            picks = random.integers(periods, size=(block.stop - block.start, periods))
+            part = self.replicator.estimates(self.pool, picks)
+            draws.coefficients[block], draws.root[block] = part.coefficients, part.root
+        return self._less_bias(draws)
 
     def refit(self, errors: Array) -> tuple[ReducedDraws, Array]:
         """Estimate again on samples with these errors [replication, T, n]; also gives their residuals."""

@@ -17,7 +17,6 @@ from wold.core.var.regressors import season_columns, seasonally_adjusted
 
 ByVariable = float | Mapping[str, float] | None
 
-MAX_COEFFICIENTS = 4000
 _LEVEL_PERSISTENCE = 0.8
 _SCALE_RANGE = 1e10
 _LARGE_MODEL = 10  # variables
@@ -73,10 +72,7 @@ class MinnesotaPrior:
 
 def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
     n, lags = len(history.variables), history.lags
-    if (k := n * lags + len(history.regressors)) > MAX_COEFFICIENTS:
-        raise InputError(
-            f"Each equation has {k:,} coefficients; the limit is {MAX_COEFFICIENTS:,}. Use fewer lags."
-        )
+    k = history.x.shape[1]
     degrees = n + 2.0 if prior.degrees_of_freedom is None else prior.degrees_of_freedom
     if degrees <= n - 1:
         raise InputError(f"With {n} variables there must be more than {n - 1}.", "degrees_of_freedom")

@@ -15,6 +15,8 @@ from wold.core.var.regressors import exogenous_term, polynomial_terms, seasonal_
 from wold.core.var.settings import VarSettings
 
 _MIN_OBSERVATIONS = 5
+_MAX_COEFFICIENTS = 4000
+_MAX_REGRESSOR_VALUES = 50_000_000
 
 
 def build_history(settings: VarSettings, dataset: Dataset) -> History:
@@ -62,6 +64,7 @@ def build_history(settings: VarSettings, dataset: Dataset) -> History:
         np.column_stack([series.window(first + -lags, last) for series in variables]),
         tuple(regressors),
     )
+    _check_size(history)
     require_independence(history)
     return history
 
@@ -118,6 +121,20 @@ def _sample(
         if given[1] < given[0]:
             raise InputError(f"The sample ends in {given[1]}, before it starts in {given[0]}.")
     return given[0], given[1]
+
+
+def _check_size(history: History) -> None:
+    k = len(history.variables) * history.lags + len(history.regressors)
+    if k > _MAX_COEFFICIENTS:
+        raise InputError(
+            f"Each equation has {k:,} coefficients; the limit is {_MAX_COEFFICIENTS:,}. Use fewer lags.",
+            "lags",
+        )
+    if history.periods > (most := _MAX_REGRESSOR_VALUES // k):
+        raise InputError(
+            f"With {k:,} coefficients in each equation, the limit is {most:,} observations, not {history.periods:,}.",
+            "sample",
+        )
 
 
 def _check_complete(series: Series, first: Period, last: Period, key: str) -> None:

@@ -15,6 +15,8 @@ from wold.core.var.pandemic import striking_onset
 
 MAX_ORIGINS = 5000
 _USUAL_ORIGINS = 60
+_MAX_FORECASTS = 2_000_000
+_MAX_DRAWN_FORECASTS = 10_000_000  # at one origin
 
 
 class EvaluationSettings(Settings, frozen=True, kw_only=True):
@@ -97,6 +99,11 @@ def judging_schedule(settings: EvaluationSettings, history: History, dataset: Da
     """Outcomes beyond the model's sample count only if the origins reach its end."""
     frequency, usual = history.first.frequency, _before(history.last, history)
     horizon = settings.horizon or (frequency.per_year if frequency.per_year == 12 else 4)
+    each = horizon * len(history.variables)
+    if settings.draws > (most := _MAX_DRAWN_FORECASTS // each):
+        raise InputError(
+            f"With {each:,} forecasts from each origin, the limit is {most:,} draws.", "evaluation", "draws"
+        )
     if settings.origins is None:
         return Schedule(usual, horizon, history.last, _left_out(settings, history, usual))
     with within("evaluation", "origins"):
@@ -112,8 +119,8 @@ def judging_schedule(settings: EvaluationSettings, history: History, dataset: Da
             )
         if last >= known:
             raise InputError(f"The data end in {known}, so the last origin with an outcome is {known + -1}.")
-        if last - first >= MAX_ORIGINS:
-            raise InputError(f"There are {last - first + 1:,} origins; the limit is {MAX_ORIGINS:,}.")
+        if last - first >= (most := min(MAX_ORIGINS, _MAX_FORECASTS // each)):
+            raise InputError(f"There are {last - first + 1:,} origins; the limit is {most:,}.")
     origins, end = first.run(last - first + 1), history.last if last < history.last else last + horizon
     return Schedule(origins, horizon, end, _left_out(settings, history, origins))
 

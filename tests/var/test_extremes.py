@@ -93,9 +93,12 @@ def test_very_short_samples_give_numbers_or_a_reason(name, periods, end):
         ({"variables": [f"v{i}" for i in range(201)]}, "the limit is 200"),
         ({"lags": 121}, "<= 120"),
         ({"lags": 70}, "the limit is 4,000"),
+        ({"lags": 70, "kind": "var"}, "the limit is 4,000"),
+        ({"evaluation": {"horizon": 120, "draws": 2000}}, "the limit is 1,388 draws"),
+        ({"evaluation": {"horizon": 120, "origins": ["1710M01", "1740M01"]}}, "the limit is 277"),
         ({"lags": 30, "prior": "litterman"}, "too many for Litterman's prior"),
         ({"lags": 30, "prior": {"hyperparameters": "sample"}}, "would not fit in memory"),
-        ({"evaluation": {"origins": ["1710M01", "2130M01"]}}, "the limit is 5,000"),
+        ({"evaluation": {"origins": ["1710M01", "2130M01"], "horizon": 1}}, "the limit is 5,000"),
     ],
 )
 def test_models_past_the_limits_are_refused(model, message):
@@ -131,3 +134,13 @@ def test_a_pattern_that_the_model_ignores_is_pointed_out():
 def test_the_flat_prior_says_when_its_variances_are_much_too_small():
     short, long = (estimate(wandering(3, periods), prior="flat", draws=1).summary for periods in (22, 100))
     assert "35% of the observations" in short["notes"][0] and "flat" not in " ".join(long["notes"])
+
+
+def test_too_long_a_sample_and_too_large_a_search_are_refused():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(14_000, 40))).add_prefix("v")
+    frame.index = pd.period_range("1000-01", periods=len(frame), freq="M")
+    with pytest.raises(InputError, match="the limit is 12,623 observations"):
+        estimate(frame, lags=99)
+    grid = np.linspace(0.1, 1, 50)
+    with pytest.raises(InputError, match="the limit is 1,736 pairs"):
+        estimate(frame[:400], lags=1, draws=1).table("search", tightness=grid, cross_tightness=grid)
