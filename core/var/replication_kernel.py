@@ -40,13 +40,10 @@ def replicate(
     (lags, n), (outside, periods), sides = initial.shape, basis.shape, solutions.shape[1]
     reach, length = n * lags, lags + periods
     size = reach + n
-    a, q = lane_rows(n * reach), lane_rows(outside * periods)
+    a, q = np.empty(n * reach), basis.reshape(-1)
     for i in range(n):
         for column in range(reach):
-            _fill(a, i * reach + column, slopes[i, (lags - 1 - column // n) * n + column % n])
-    for d in range(outside):
-        for t in range(periods):
-            _fill(q, d * periods + t, basis[d, t])
+            a[i * reach + column] = slopes[i, (lags - 1 - column // n) * n + column % n]
     recent, series = lane_rows((lags + _STRETCH) * n), lane_rows(n * length)
     moments, loadings = lane_rows(size * (size + 1) // 2), lane_rows((reach + sides) * outside)
     work, floor, solution = lane_rows(size + 1), lane_rows(size), lane_rows(sides * reach)
