@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
+from wold.core.dynamics.scenarios.overtaken import without_overtaken
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.errors import InputError, Place
 from wold.core.settings import replace
@@ -23,7 +24,7 @@ from wold.gui.scenarios.grid import Grid, Rows
 from wold.gui.scenarios.preview import EVENTS, PATHS, Preview
 from wold.gui.scenarios.scenario_bar import ScenarioBar
 from wold.gui.tab import Tab
-from wold.gui.widgets import Message, column, panel, row, splitter
+from wold.gui.widgets import Message, button, column, panel, row, splitter
 
 Forecasting = VarModel | Equations
 
@@ -42,7 +43,12 @@ class ScenariosTab(Tab):
         self.pages.addTab(panel(column(self.bar, (self.assumptions_view, 1), margin=4)), "Assumptions")
         self.pages.addTab(panel(column(self.events_view, margin=4)), "Events")
         self.pages.addTab(panel(column(self.form, (self.headline_view, 1), margin=4)), "Horizon and units")
-        top = panel(column((self.pages, 1), self.message))
+        self.move_on = button(
+            "Drop what the data have overtaken",
+            self._move_on,
+            "Remove assumed values that are now published, and events that are over, in every scenario.",
+        )
+        top = panel(column((self.pages, 1), row((self.message, 1), self.move_on)))
         top.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         top.setMinimumHeight(160)
         panes = splitter("scenarios", (top, 1), (self.preview, 1), grow=1)
@@ -104,6 +110,9 @@ class ScenariosTab(Tab):
 
     def _show_tables(self) -> None:
         outlook, name, error = self._outlook, self.bar.current, self._error or self._failure
+        self.move_on.setVisible(
+            bool(outlook and self._error and without_overtaken(outlook) != outlook.settings)
+        )
         if outlook is None:
             self.message.say("")
             return
@@ -130,6 +139,10 @@ class ScenariosTab(Tab):
         run = self.runs.get(self.document.current)
         if self._outlook is None or not self.isVisible() or not (run and run.result and run.state == "done"):
             return
+        if getattr(run.result.plan, "dataset", None) is not self.document.dataset and self._error:
+            self._hinted = None  # or the last round's forecast would stand in cells that are now published
+            self.assumptions.show_baseline({})
+            return
         result, outlook = run.result, self._outlook
         wanted = sorted({(row.variable, row.units) for row in self.assumptions.grid.rows})
         if self._hinted != (key := (run.result, wanted, outlook.settings.periods)):
@@ -141,6 +154,10 @@ class ScenariosTab(Tab):
                 self.assumptions.show_baseline,
                 lambda error: self.assumptions.show_baseline({}),
             )
+
+    def _move_on(self) -> None:
+        assert self._outlook is not None
+        self._set(without_overtaken(self._outlook), "Drop overtaken assumptions", False)
 
     def _edit_assumptions(self, rows: Rows, step: str) -> None:
         assert self._outlook is not None

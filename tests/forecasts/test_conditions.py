@@ -19,7 +19,11 @@ from tests.forecasts.plain import (
     stacked,
 )
 from tests.studies import estimate, simulated
+from wold.core.dynamics.scenarios.overtaken import without_overtaken
+from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.errors import InputError
+from wold.core.settings import load
+from wold.core.study.outputs.projections import outlook_of
 
 DATES = [str(date) for date in pd.period_range("2010Q1", periods=6, freq="Q")]
 
@@ -258,3 +262,17 @@ def test_conditions_that_repeat_others_change_nothing():
         for extra in ({}, {"2010": 2})
     )
     pd.testing.assert_frame_equal(once, twice)
+
+
+def test_what_the_data_have_overtaken_can_be_dropped():
+    rows = [row("c", {"2009Q3..2010Q3": 2}), row("a", {"2009Q4": 1, "2009..2010": 3}), row("b", {"soon": 1})]
+    events = [{"variable": "a", "above": 0, "dates": dates} for dates in ("2009", "2009Q1..2010Q2", "")]
+    outlook = outlook_of(estimate(ragged(c=[1.0]), draws=4).fit)
+    old = load(ForecastSettings, scenario(*rows) | {"events": events})
+    new = without_overtaken(replace(outlook, settings=old))
+    assert [each.values for each in new.scenarios["s"].assumptions] == [
+        {"2010Q2": 2, "2010Q3": 2},
+        {"2010..2010": 3},
+        {"soon": 1},
+    ]
+    assert [event.dates for event in new.events] == ["2010Q1..2010Q2", ""]

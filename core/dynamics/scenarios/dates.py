@@ -84,8 +84,29 @@ class Calendar:
             raise InputError(f"The range ends in {end}, before it starts in {start}.")
         if start.key.frequency is self.first.frequency:
             return [self.period(step) for step in range(start.steps[0], end.steps.stop)]
-        years = self.ahead("fiscal_year" if isinstance(start.key, FiscalYear) else "year")
-        return [year for year in years if start.key.ordinal <= year.key.ordinal <= end.key.ordinal]
+        return [
+            year
+            for year in self._years_like(start)
+            if start.key.ordinal <= year.key.ordinal <= end.key.ordinal
+        ]
+
+    def remainder(self, text: str, earliest: int = 0) -> str | None:
+        """What is left of a date or a range from step `earliest` on. Text with any other fault is left alone."""
+        try:
+            self.read(text, earliest)
+        except InSample:
+            try:
+                end = self._read_one(text.rpartition("..")[2].strip(), earliest)
+            except InputError as error:
+                return None if isinstance(error, InSample) else text
+            by_period = end.key.frequency is self.first.frequency
+            return f"{self.period(earliest) if by_period else self._years_like(end)[0]}..{end}"
+        except InputError:
+            pass
+        return text
+
+    def _years_like(self, year: Stretch) -> list[Stretch]:
+        return self.ahead("fiscal_year" if isinstance(year.key, FiscalYear) else "year")
 
     def _read_one(self, text: str, earliest: int) -> Stretch:
         year = re.fullmatch(r"(\d{4})(?:/(\d\d|\d{4}))?", text)
