@@ -12,8 +12,8 @@ from wold.core.numerics.parallel import Workers
 from wold.core.results.draws import Weights
 
 MODEST = 2.0
-_PRODUCTS = 1_000_000_000
-_FEWEST_DRAWS, _MOST_DRAWS = 64, 1024
+_PRODUCTS = 150_000_000
+_FEWEST_DRAWS, _MOST_DRAWS = 64, 512
 
 
 @dataclass(frozen=True, eq=False)

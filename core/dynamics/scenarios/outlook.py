@@ -41,6 +41,15 @@ class Case:
         return tuple(c for c in self.given if not (c.place and c.label in replaced))
 
     @property
+    def start(self) -> tuple[Condition, ...]:
+        """An intervention starts from the whole baseline. Otherwise the assumptions that are replaced never held."""
+        return self.given if self.shocks else self.kept
+
+    @cached_property
+    def adds_to_baseline(self) -> bool:
+        return self.start == self.given and np.array_equal(self.regressors, self.baseline_regressors)
+
+    @property
     def conditions(self) -> tuple[Condition, ...]:
         return (*self.kept, *self.imposed)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from wold.core.dynamics.forecasts import run_forward
 from wold.core.dynamics.model import LinearModel
+from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.scenarios.conditioning import smallest_shocks
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.outlook import Case
@@ -25,7 +26,7 @@ _MOST_CORRECTIONS = 12
 
 @dataclass(frozen=True, eq=False)
 class Paths:
-    """The last axis runs over draws. The three arrays of expectations are empty for the baseline."""
+    """The last axis runs over draws. A baseline has `expected` only if it has conditions, and never the next two."""
 
     values: Array  # [period, variable, draw]
     expected: Array  # the same with no random shocks
@@ -40,14 +41,19 @@ def path_weights(model: LinearModel) -> Array:
     return model.weights.values if model.weights.values.any() else np.append(0.0, np.ones(POINT_PATHS))
 
 
-def draw_paths(model: LinearModel, case: Case, seed: int, workers: Workers) -> Paths:
-    """The random shocks depend on the seed alone, so scenarios differ by their assumptions only."""
+def draw_paths(
+    model: LinearModel, case: Case, seed: int, workers: Workers, baseline: Paths | None = None
+) -> Paths:
+    """The random shocks depend on the seed alone, so scenarios differ by their assumptions only.
+
+    A scenario that only adds to the `baseline` of the same draws starts from its paths, which saves most of the work.
+    """
     (_, n, k), m = model.coefficients.shape, model.impact.shape[2]
     periods, count = len(case.regressors), len(path_weights(model))
     kept = periods if case.is_scenario else 0
     out = Paths(
         np.empty((periods, n, count)),
-        np.empty((kept, n, count)),
+        np.empty((periods if case.given else kept, n, count)),
         np.empty((kept, n, count)),
         np.zeros((kept, m, count)),
         np.zeros(count),
@@ -64,21 +70,25 @@ def draw_paths(model: LinearModel, case: Case, seed: int, workers: Workers) -> P
         # With unobserved variables the last state is uncertain, so even a point estimate has one for each path.
         start = state[..., block if state.shape[-1] == count else draws]
         part = Dynamics(model.coefficients[draws], model.impact[draws], start, scales[:, draws])
-        shocks = stream(seed, "forecast", block.start).standard_normal((periods, m, size))
         stated = (*case.given, *case.imposed)
         noise = stream(seed, "assumptions", block.start).standard_normal((len(stated), size))
-        if model.weights.has_point and block.start == 0:
-            shocks[..., 0], noise[:, 0] = 0, 0
+        point = slice(int(model.weights.has_point and block.start == 0))
+        noise[:, point] = 0
         targets = {condition: condition.target(row) for condition, row in zip(stated, noise, strict=True)}
-        values = part.forward(case.regressors, shocks)
+        if baseline and case.adds_to_baseline:
+            values, density = baseline.values[..., block].copy(), baseline.log_density[block]
+            expected = baseline.expected[..., block].copy() if case.given else part.expect(case.regressors)
+            pushes: Array | float = 0.0
+        else:
+            shocks = stream(seed, "forecast", block.start).standard_normal((periods, m, size))
+            shocks[..., point] = 0
+            values = part.forward(case.regressors, shocks)
+            expected = part.expect(case.regressors) if len(out.expected) else values[:0]
+            pushes, density = part.meet((), case.start, (), [expected, values], targets)
         if case.is_scenario:
-            found = _scenario(part, case, values, targets)
-            out.expected[..., block], out.expected_baseline[..., block] = found[:2]
-            out.pushes[..., block], out.log_density[block] = found[2:]
-        elif case.given:
-            out.log_density[block] = part.meet(
-                (), case.given, (), [part.expect(case.regressors), values], targets
-            )[1]
+            found = _scenario(part, case, [expected, values], targets, pushes, density)
+            out.expected_baseline[..., block], out.pushes[..., block], density = found
+        out.expected[..., block], out.log_density[block] = expected, density
         out.missed[block] = _settle(case.conditions, values, targets, part.impact)
         out.values[..., block] = values
 
@@ -88,22 +98,25 @@ def draw_paths(model: LinearModel, case: Case, seed: int, workers: Workers) -> P
 
 
 def _scenario(
-    part: "Dynamics", case: Case, values: Array, targets: Targets
-) -> tuple[Array, Array, Array | float, Array | float]:
-    """Move `values` onto the scenario; return its and the baseline's expected paths, its shocks and its density.
+    part: "Dynamics",
+    case: Case,
+    paths: list[Array],
+    targets: Targets,
+    start_pushes: Array | float,
+    start_density: Array | float,
+) -> tuple[Array, Array | float, Array | float]:
+    """Move the expected and the random `paths` from the case's start onto its own assumptions.
 
-    An intervention starts from the whole baseline. Otherwise the assumptions that are replaced never held.
+    Returns the baseline's expected path, the shocks that the scenario adds to it, and the density of the evidence.
     """
-    start, expected = case.given if case.shocks else case.kept, part.expect(case.regressors)
-    start_pushes, start_density = part.meet((), start, (), [expected, values], targets)
-    baseline, baseline_pushes, baseline_density = expected.copy(), start_pushes, start_density
-    if start != case.given or not np.array_equal(case.regressors, case.baseline_regressors):
+    baseline, baseline_pushes, baseline_density = paths[0].copy(), start_pushes, start_density
+    if not case.adds_to_baseline:
         baseline = part.expect(case.baseline_regressors)
         baseline_pushes, baseline_density = part.meet((), case.given, (), [baseline], targets)
-    pushes, density = part.meet(case.kept, case.imposed, case.shocks, [expected, values], targets)
-    if start != case.given:
+    pushes, density = part.meet(case.kept, case.imposed, case.shocks, paths, targets)
+    if case.start != case.given:
         pushes = pushes + start_pushes - baseline_pushes
-    return expected, baseline, pushes, start_density + density if case.evidence else baseline_density
+    return baseline, pushes, start_density + density if case.evidence else baseline_density
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,10 +186,9 @@ class Dynamics:
         changes, density = smallest_shocks(
             self.coefficients, self.impact, lags, self.scales, held, wanted, movers, gaps, measured
         )
-        at_rest = Dynamics(self.coefficients, self.impact, np.zeros(self.state.shape), self.scales)
-        nothing = np.zeros((len(self.scales), self.coefficients.shape[2] - lags * self.impact.shape[1]))
         for path, change in zip(paths, changes, strict=True):
-            path += at_rest.forward(nothing, change)
+            inputs = (self.impact @ (change * self.scales[:, None]).T).T
+            path += propagate(self.coefficients, lags, inputs, len(inputs), Workers())
         return changes[0], density
 
 

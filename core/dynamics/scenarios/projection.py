@@ -50,16 +50,25 @@ Relearn = Callable[[Sequence[Condition], Array, float], LinearModel | None]
 
 
 def project(
-    model: LinearModel, case: Case, seed: int, workers: Workers, relearn: Relearn, learnt: Array | float = 0.0
+    model: LinearModel,
+    case: Case,
+    seed: int,
+    workers: Workers,
+    relearn: Relearn,
+    baseline: Projection | None = None,
 ) -> Projection:
-    """`learnt` is each draw's log density of any conditions that the model has already been estimated on."""
+    """A scenario goes on from its `baseline`, whose model may already have learnt from the baseline's conditions."""
+    learnt: Array | float = 0.0
+    if baseline and baseline.relearnt:
+        model, learnt = baseline.relearnt, baseline.paths.log_density
     prior = path_weights(model)
     room = MAX_BYTES // (8 * len(case.regressors) * len(model.variables) * (4 if case.is_scenario else 1))
     if len(prior) > room:
         raise InputError(
             f"So long a forecast has room for {room:,} draws. Use fewer periods or draws.", "periods"
         )
-    paths = draw_paths(model, case, seed, workers)
+    whole = baseline.paths if baseline and (baseline.paths.missed < 0).all() else None
+    paths = draw_paths(model, case, seed, workers, whole)
     _require_delivered(model, case, paths, prior)
     density, adequate = paths.log_density - learnt, _ADEQUATE_SHARE * effective_size(prior)
     effective, relearnt = effective_size(_weighted(prior, density, 1.0)), None

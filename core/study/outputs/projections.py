@@ -9,8 +9,6 @@ from functools import partial
 from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.dates import By
@@ -52,13 +50,9 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
             case, kept = outlook.case(name), store.projections
         key = (fit.seed, case.key)
         if (found := kept.pop(key, None)) is None:
-            model, learnt = fit.model, np.array(0.0)
-            if case.is_scenario and case.given:
-                baseline = projection_of(fit, outlook, BASELINE, workers)
-                if baseline.relearnt:
-                    model, learnt = baseline.relearnt, baseline.paths.log_density
+            baseline = projection_of(fit, outlook, BASELINE, workers) if case.is_scenario else None
             with within("forecast"):
-                found = project(model, case, fit.seed, workers, partial(_relearn, fit, workers), learnt)
+                found = project(fit.model, case, fit.seed, workers, partial(_relearn, fit, workers), baseline)
         kept[key] = found
         while len(kept) > _KEPT_CASES or (
             len(kept) > 2 and sum(p.bytes for p in kept.values()) > _KEPT_BYTES

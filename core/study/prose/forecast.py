@@ -1,6 +1,7 @@
 """A forecast's assumptions and scenarios, in prose."""
 
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 
 from wold.core.data.series import Series
 from wold.core.dynamics.scenarios.settings import Assumption, ForecastSettings
@@ -13,24 +14,24 @@ _UNITS |= {"change_on_year": ", change on a year earlier"}
 
 def forecast_prose(settings: ForecastSettings, dataset: Mapping[str, Series]) -> Iterator[Text]:
     def assumed(row: Assumption) -> str:
-        name, units = (
-            dataset[row.variable].label if row.variable in dataset else row.variable,
-            _UNITS[row.units],
-        )
+        series = dataset.get(row.variable)
+        plain = row.units == "level" and series is not None and not series.transformation
+        name, units = row.variable if series is None else series.label, "" if plain else _UNITS[row.units]
         values = [
-            f"{value:g} in {dates.replace('..', '–')}".replace("-", "−", value < 0)
-            for dates, value in row.values.items()
+            f"{value:g}".replace("-", "−")
+            + f" in {everything([dates.replace('..', '–') for dates, _ in run])}"
+            for value, run in groupby(row.values.items(), lambda item: item[1])
         ]
         spread = f", each with a standard deviation of {row.uncertainty:g}" if row.uncertainty else ""
-        return f"{name}{units}{',' * bool(units)} is {everything(values) or 'free'}{spread}"
+        return f"{name}{units}{',' * bool(units)} is {', '.join(values)}{spread}"
 
-    if settings.assumptions:
+    if any(row.values for row in settings.assumptions):
         yield Text("body", "The forecast is conditional on these assumptions, imposed jointly:")
-        yield from (Text("item", f"{assumed(row)}.") for row in settings.assumptions)
+        yield from (Text("item", f"{assumed(row)}.") for row in settings.assumptions if row.values)
     if settings.scenarios:
         yield Text("body", "The scenarios are:")
     for name, scenario in settings.scenarios.items():
         how = f"{everything(scenario.shocks)} shocks alone" if scenario.shocks else "any shock"
         how += ", and read as evidence about the parameters too" * (scenario.evidence and not scenario.shocks)
-        what = "; ".join(map(assumed, scenario.assumptions)) or "no assumptions"
+        what = "; ".join(assumed(row) for row in scenario.assumptions if row.values) or "no assumptions"
         yield Text("item", f"{name}: {what}. Delivered by {how}.")
