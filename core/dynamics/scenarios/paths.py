@@ -75,10 +75,11 @@ def draw_paths(
         point = slice(int(model.weights.has_point and block.start == 0))
         noise[:, point] = 0
         targets = {condition: condition.target(row) for condition, row in zip(stated, noise, strict=True)}
+        pushes: Array | float = 0.0
+        density: Array | float
         if baseline and case.adds_to_baseline:
             values, density = baseline.values[..., block].copy(), baseline.log_density[block]
             expected = baseline.expected[..., block].copy() if case.given else part.expect(case.regressors)
-            pushes: Array | float = 0.0
         else:
             shocks = stream(seed, "forecast", block.start).standard_normal((periods, m, size))
             shocks[..., point] = 0

@@ -50,15 +50,8 @@ class Exhibits:
     def frame(
         self, title: str, frame: pd.DataFrame, note: str, names: Sequence[str] = ()
     ) -> Iterator[Tabular]:
-        """Without empty columns, or a median or mean that only repeats the estimate."""
-        if frame.columns.is_unique and "estimate" in frame:
-            repeats = [
-                key for key in ("mean", "q50") if key in frame and frame[key].equals(frame["estimate"])
-            ]
-            frame = frame.drop(columns=repeats)
-        return self.table(
-            title, printed(frame.loc[:, frame.notna().any().to_numpy()] if len(frame) else frame, names), note
-        )
+        filled = frame.loc[:, frame.notna().any().to_numpy()] if len(frame) else frame
+        return self.table(title, printed(filled, names), note)
 
     def table(self, title: str, table: Printed, note: str = "") -> Iterator[Tabular]:
         if len(table.rows) > _MOST_ROWS:

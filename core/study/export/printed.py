@@ -10,7 +10,7 @@ import pandas as pd
 from wold.core.results.rounding import rounded_columns
 from wold.core.study.export.formats import printable
 
-_WIDEST_TEXT = 34  # characters; longer text wraps
+WIDEST_TEXT = 34  # characters; longer text wraps
 _GAP = 1.7
 _SHORTEST_RUN = 10
 
@@ -34,7 +34,7 @@ class Printed:
             ]
             for at, heading in enumerate(self.header)
         )
-        return [min(max(map(_width, texts), default=1), _WIDEST_TEXT) + _GAP for texts in cells]
+        return [min(max(map(_width, texts), default=1), WIDEST_TEXT) + _GAP for texts in cells]
 
     def split(self, room: float) -> list["Printed"]:
         """Side by side parts that are each at most `room` characters wide, and repeat the names of the rows."""
@@ -70,12 +70,18 @@ class Printed:
 
 
 def printed(frame: pd.DataFrame, names: Collection[str] = ()) -> Printed:
-    """Columns headed by one of the user's `names`, or by a name that is also in the table, keep their heading."""
+    """Columns headed by one of the user's `names`, or by a name that is also in the table, keep their heading.
+
+    Beside an estimate, empty columns are left out, and so is a median or mean that only repeats the estimate.
+    """
+    if len(frame) and frame.columns.is_unique and "estimate" in frame:
+        repeats = [key for key in ("mean", "q50") if key in frame and frame[key].equals(frame["estimate"])]
+        frame = frame.drop(columns=repeats).dropna(axis=1, how="all")
     columns = rounded_columns(frame, names)
     rows = [[printable(column.text(at)) for column in columns] for at in range(len(frame))]
     labels = next((at for at, column in enumerate(columns) if column.values.dtype.kind == "f"), 1)
     header, numeric = [printable(c.heading) for c in columns], [c.numeric for c in columns]
-    return Printed(header, list(map(tuple, rows)), numeric, min(max(labels, 1), 3, len(columns)))
+    return Printed(header, list(map(tuple, rows)), numeric, min(max(labels, 1), 4, len(columns)))
 
 
 def _width(text: str) -> float:

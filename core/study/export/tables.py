@@ -2,8 +2,6 @@
 
 import io
 import math
-import re
-import unicodedata
 from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
@@ -16,23 +14,11 @@ from wold.core.errors import InputError
 from wold.core.results.axes import long_frame
 from wold.core.results.shapes import Bands, Overlay, Shape
 from wold.core.study.export.formats import TABLES, format_of, printable
-from wold.core.study.export.printed import printed
+from wold.core.study.export.latex import latex
 from wold.core.study.files import write_atomically
 from wold.core.study.writing import csv_text
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
-_ROWS_ON_A_PAGE = 40
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    **{mark: f"{{{mark}}}" for mark in "[]*`"},  # after \\ or a rule, these would be read as options
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"},
-    **{"−": "$-$", "∞": r"$\infty$", "≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "≠": r"$\neq$"},
-    **{"²": "$^2$", "√": r"$\surd$", "′": "$'$", "ο": "o"},
-}
-for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ":
-    _name = unicodedata.name(_letter).split()[-1].replace("LAMDA", "LAMBDA")
-    _LATEX[_letter] = f"$\\{_name.title() if _letter.isupper() else _name.lower()}$"
 
 
 def save_table(table: Shape | pd.DataFrame, path: str | PathLike[str]) -> None:
@@ -87,9 +73,12 @@ def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("Table"), book.add_format({"bold": True, "bottom": 1})
+        right = book.add_format({"bold": True, "bottom": 1, "align": "right"})
+        rounded = book.add_format({"num_format": "0.000"})
         for at, name in enumerate(frame.columns):
             column = frame.iloc[:, at]
-            _write_text(sheet, 0, at, str(name), bold)
+            numeric = column.dtype.kind in "fiu"
+            _write_text(sheet, 0, at, str(name), right if numeric else bold)
             for row, value in enumerate(column.tolist(), 1):
                 if isinstance(value, bool | np.bool_):
                     sheet.write_boolean(row, at, bool(value))
@@ -97,14 +86,23 @@ def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
                     sheet.write_number(row, at, value)
                 elif not pd.isna(value):
                     _write_text(sheet, row, at, str(value))
-            texts = [] if column.dtype.kind in "fiu" else column[:500].tolist()
-            sheet.set_column(at, at, min(max(10, *(len(str(text)) for text in (name, *texts))) + 2, 60))
+            texts = [] if numeric else column[:500].tolist()
+            # Three decimals are shown where they do a column justice. The cells keep every digit.
+            moderate = (
+                column.dtype.kind == "f"
+                and 0.05 < column[column != 0].abs().median() <= column.abs().max() < 1e6
+            )
+            width = min(max(10, *(len(str(text)) for text in (name, *texts))) + 2, 60)
+            sheet.set_column(at, at, width, rounded if moderate else None)
         sheet.freeze_panes(1, 0)
+        sheet.repeat_rows(0)
+        sheet.fit_to_pages(math.ceil(frame.shape[1] / 15), 0)
         if title or note:
             notes = book.add_worksheet("Notes")
-            notes.set_column(0, 0, 100, book.add_format({"text_wrap": True}))
+            notes.set_column(0, 0, 100, book.add_format({"text_wrap": True, "valign": "top"}))
             _write_text(notes, 0, 0, title, bold)
             _write_text(notes, 1, 0, note)
+            notes.set_row(1, min(15 * sum(len(line) // 90 + 1 for line in note.split("\n")), 400))
     return buffer.getvalue()
 
 
@@ -113,29 +111,3 @@ def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> No
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
     else:
         sheet.write_string(row, column, printable(text), *style)
-
-
-def latex(frame: pd.DataFrame, title: str = "", note: str = "", names: Collection[str] = ()) -> str:
-    """A fragment to `\\input`: a floating table, or a longtable if it runs over a page."""
-    table = printed(frame, names)
-    columns = "".join(
-        "r" if numeric else r"p{0.4\linewidth}" if any(len(row[at]) > 45 for row in table.rows) else "l"
-        for at, numeric in enumerate(table.numeric)
-    )
-    header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in (table.header, *table.rows))
-    caption = [rf"\caption{{{_escaped(title)}}}"] * bool(title)
-    below = [rf"\par\smallskip{{\footnotesize {_escaped(note)}\par}}"] * bool(note)
-    top = [r"\toprule", header, r"\midrule"]
-    if len(rows) > _ROWS_ON_A_PAGE:
-        lines = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{columns}}}"]
-        lines += [*(line + r" \\" for line in caption), *top, r"\endfirsthead", *top, r"\endhead"]
-        lines += [*rows, r"\bottomrule", r"\end{longtable}", *below]
-    else:
-        lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}[htbp]", r"\centering\small", *caption]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", *top, *rows, r"\bottomrule", r"\end{tabular}"]
-        lines += [*below, r"\end{table}"]
-    return "\n".join(lines) + "\n"
-
-
-def _escaped(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(letter, letter) for letter in printable(text)))
