@@ -25,7 +25,9 @@ def csv_text(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> s
     step = max(_CELLS_AT_ONCE // max(len(columns), 1), 1)
     for start in range(0, len(frame) if columns else 0, step):
         rows = zip(*(cells(slice(start, start + step)) for cells in columns), strict=True)
-        parts.append("\n".join(separator.join(row) or '""' for row in rows))
+        parts.append(
+            "\n".join(map(separator.join, rows) if len(columns) > 1 else (row[0] or '""' for row in rows))
+        )
     return "\n".join(parts) + "\n"
 
 

@@ -25,7 +25,7 @@ for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨ
 
 
 def latex(frame: pd.DataFrame, title: str = "", note: str = "", names: Collection[str] = ()) -> str:
-    """A fragment to `\\input`: a floating table, or longtables if it runs over a page. A wide one shrinks, or is split."""
+    """A fragment to `\\input`: a floating table, or longtables if it runs over a page."""
     table = printed(frame, names)
     size = next((size for size, room in _SIZES.items() if sum(table.widths) <= room), r"\small")
     parts = table.split(_SIZES[size])

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
@@ -24,13 +25,13 @@ class Printed:
     numeric: Sequence[bool]
     keys: int = 1
 
-    @property
+    @cached_property
     def widths(self) -> list[float]:
         """Of each column, in characters. Headings wrap between words, and are a little wider for being bold."""
         cells = (
             [
                 *(f"{word}." for word in textwrap.wrap(heading, 10, break_long_words=False)),
-                *(line for row in self.rows for line in row[at].split("\n")),
+                *(line for text in {row[at] for row in self.rows} for line in text.split("\n")),
             ]
             for at, heading in enumerate(self.header)
         )
