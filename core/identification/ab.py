@@ -14,11 +14,11 @@ from wold.core.identification.ab_likelihood import (
     log_likelihood,
     maximise,
 )
-from wold.core.identification.point import PointScheme, Solver, centre, shock_names
+from wold.core.identification.point import PointScheme, Solved, Solver, centre, shock_names
 from wold.core.identification.settings import AB
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
-from wold.core.var.reduced_form import ReducedDraws, ReducedForm, Resampled
+from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 MAX_AB_VARIABLES = 20
 _STARTS = 32
@@ -39,24 +39,20 @@ class Maximum:
 class ABModel(PointScheme):
     pattern: Pattern
 
-    @property
-    def chunk(self) -> int:
-        return max(1, 20_000 // (20 + self.pattern.parameters**2 // 4))
-
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
         best = self.maximum(reduced, workers)
 
-        def impact(drawn: ReducedDraws) -> Array:
-            matrices, solved = self.solve(best, drawn.root, workers)
+        def solve(drawn: ReducedDraws) -> Solved:
+            matrices, solved = self._fit(best, drawn.root, workers)
             impacts = np.full(drawn.root.shape, np.nan)
             impacts[solved] = impact_of(matrices[solved])
             # Elimination leaves rounding where the pattern implies a zero.
             impacts[np.abs(impacts) < 1e-13 * np.abs(impacts).max(axis=2, keepdims=True)] = 0.0
-            return impacts
+            return Solved(drawn, impacts, self.pattern.values(matrices))
 
         summary: dict[str, object] = {}
         warnings = []
-        if self.pattern.surplus and isinstance(reduced, Resampled):
+        if self.pattern.surplus:
             summary["overidentification"] = test = self.likelihood_ratio(best)
             warnings += [overidentification_sentence(test)] if test["p_value"] < _LEVEL else []
         if not best.unique:
@@ -64,7 +60,7 @@ class ABModel(PointScheme):
                 "Other values of A and B fit exactly as well, with other responses: the model is identified "
                 "only locally. The results are for the solution in which shocks most move their own variables."
             ]
-        return Solver(impact, summary, warnings, most=self.chunk)
+        return Solver(solve, summary, warnings, most=20_000 // (20 + self.pattern.parameters**2 // 4))
 
     def maximum(self, reduced: ReducedForm, workers: Workers) -> Maximum:
         """The best of many starts, at the point estimate or the posterior mean of Σ."""
@@ -84,7 +80,7 @@ class ABModel(PointScheme):
         matrices = self._turned(tied[best : best + 1], self._negative(tied[best])[None])[0]
         return Maximum(matrices, root[0], float(heights.max()), bool(np.ptp(shares, axis=0).max() < 1e-3))
 
-    def solve(self, best: Maximum, roots: Array, workers: Workers) -> tuple[Array, NDArray[np.bool_]]:
+    def _fit(self, best: Maximum, roots: Array, workers: Workers) -> tuple[Array, NDArray[np.bool_]]:
         """A and B for each covariance, starting from the best fit, and which of them are solutions."""
         pattern = self.pattern
         values, solved = np.empty((len(roots), pattern.parameters)), np.zeros(len(roots), bool)

@@ -55,12 +55,25 @@ class Assumptions:
         """For each shock whose restrictions hold equally for its negative, the response taken to be positive."""
         chosen = {}
         for shock, zeros in enumerate(self.zeros):
-            tests = (r for r in self.restrictions if r.sign != 0 and shock in r.shocks)
-            if all(_parity(r.margin, r, shock) == _EVEN for r in tests):
+            if not self._orienting[shock]:
                 lasting = zeros and all(cell.step == LONG_RUN for cell in zeros)
                 free = (Cell("response", i, LONG_RUN if lasting else 0) for i in range(len(self.order)))
                 chosen[shock] = next(cell for cell in free if cell not in zeros)
         return chosen
+
+    def only_orients(self, restriction: Restriction) -> bool:
+        """Whether it is one sign on one number, and all that tells its shock from the negative."""
+        term = restriction.terms[0]
+        return bool(restriction.sign) and term.size == 1 and self._orienting[term.shock] == [restriction]
+
+    @cached_property
+    def _orienting(self) -> list[list[Restriction]]:
+        """For each shock, the inequalities that need not hold for its negative."""
+        tests = [r for r in self.restrictions if r.sign != 0]
+        return [
+            [r for r in tests if shock in r.shocks and _parity(r.margin, r, shock) != _EVEN]
+            for shock in range(len(self.shocks))
+        ]
 
     @cached_property
     def bounded(self) -> list[list[Cell]]:

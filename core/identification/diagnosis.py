@@ -1,25 +1,23 @@
-"""How often each restriction holds, and which of them conflict when nothing satisfies them all."""
+"""Find restrictions that cannot be tested, and those that conflict when nothing satisfies them all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
-import pandas as pd
 
 from wold.core.errors import InputError, listing
 from wold.core.identification.assumptions import Assumptions
 from wold.core.identification.forms import form_of
+from wold.core.identification.pass_rates import restriction_table
 from wold.core.identification.population import Effort, Population, Walk
 from wold.core.identification.restrictions import cells
 from wold.core.identification.structure import Formula, Structure
 from wold.core.numerics.arrays import Array
-from wold.core.numerics.parallel import Workers, blocks, stream
+from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.shapes import Table
 from wold.core.var.reduced_form import ReducedForm
 
-_PAIRS = 2500
-_TABLE_ROWS = 250
 _NOISE = 1e-9
 _SCOUT = Effort(size=128, keep=0.2, mixing=0.1, most_moves=24)
 _THOROUGH = Effort(size=384, keep=0.25, mixing=0.3, most_moves=60)
@@ -33,37 +31,6 @@ class Conflict(InputError):
     def __init__(self, message: str, table: Table, positions: tuple[int, ...]) -> None:
         super().__init__(message, "restrictions")
         self.table, self.positions = table, positions
-
-
-def restriction_table(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: Workers) -> Table:
-    restrictions = assumptions.restrictions
-    columns = {
-        "restriction": [restriction.text for restriction in restrictions],
-        "sentence": [restriction.sentence for restriction in restrictions],
-        "pass_rate": _pass_rates(assumptions, reduced, seed, workers),
-    }
-    note = (
-        f"The share of {2 * _PAIRS:,} unrestricted draws that satisfy each restriction on its own. Zeros are built "
-        "into every draw. A shock is as likely as its negative, so a single sign passes half the time."
-    )
-    return Table("Restrictions", pd.DataFrame(columns), note)
-
-
-def _pass_rates(assumptions: Assumptions, reduced: ReducedForm, seed: int, workers: Workers) -> Array:
-    structure = Structure(assumptions, form_of(assumptions.history, reduced))
-    tape = structure.tape
-    formula = Formula(structure, tape.join([margins.shortfall().sum() for margins in structure.every_margin]))
-    source, rows = structure.form.source(stream(seed, "pass rate table"), _TABLE_ROWS)
-    mirror = np.where(formula.positions >= structure.reduced_noise, -1.0, 1.0)
-
-    def passes(block: slice) -> Array:
-        random, count = stream(seed, "pass rates", block.start), block.stop - block.start
-        state, row = formula.fresh(random, count), random.integers(rows, size=count)
-        return np.sum(
-            [(formula(source, state * side, row) == 0).sum(axis=0) for side in (1.0, mirror)], axis=0
-        )
-
-    return np.sum(list(workers.map(passes, blocks(_PAIRS, formula.batch))), axis=0) / (2 * _PAIRS)
 
 
 def check_zeros(assumptions: Assumptions, reduced: ReducedForm) -> None:
@@ -140,7 +107,7 @@ class Search:
         self._work_left = _MOST_WORK / 2
         if self.scout(conflict, _THOROUGH).arrived:
             return
-        table = restriction_table(self.assumptions, self.reduced, self.seed, self.workers)
+        table = restriction_table(self.assumptions, self.reduced, self.seed, self.workers, satisfiable=False)
         named = _named(self.assumptions, sorted(conflict))
         raise Conflict(
             f"No draw satisfies {named}, even on its own. Loosen or remove it."
@@ -163,7 +130,7 @@ def give_up(stuck: Population, reduced: ReducedForm, seed: int, workers: Workers
     raise Conflict(
         "The restrictions together are too unlikely to sample. The hardest to meet are "
         f"{_named(assumptions, positions)}. Loosen or remove one of them.",
-        restriction_table(assumptions, reduced, seed, workers),
+        restriction_table(assumptions, reduced, seed, workers, satisfiable=False),
         tuple(positions),
     )
 

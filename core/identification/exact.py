@@ -16,7 +16,7 @@ from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
 from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.long_run import common_trends, persistence_warnings
-from wold.core.identification.point import PointScheme, Solver, centre
+from wold.core.identification.point import PointScheme, Solved, Solver, centre
 from wold.core.identification.restrictions import Cell
 from wold.core.language.tree import quoted
 from wold.core.numerics.arrays import Array
@@ -46,7 +46,9 @@ class Exact(PointScheme):
         self.check_rank(middle, trends)
         warnings = persistence_warnings(middle.coefficients[0], lags, trends) if self.long_run else []
         most = 10**7 // (n**3 * (n + lags * self._last_step))
-        return Solver(lambda drawn: self._solve(drawn, trends)[0], warnings=warnings, most=most)
+        return Solver(
+            lambda drawn: Solved(drawn, self._solve(drawn, trends)[0]), warnings=warnings, most=most
+        )
 
     def check_rank(self, drawn: ReducedDraws, trends: int) -> None:
         for column, independence in zip(self.columns, self._solve(drawn, trends)[1], strict=True):

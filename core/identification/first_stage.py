@@ -53,4 +53,7 @@ def weakness(stages: list[FirstStage], joint: float) -> str:
         finding = f"The instruments hardly tell the shocks apart: the Cragg–Donald F is {joint:.1f}"
     else:
         return ""
-    return f"{finding}, below {WEAK_F:.0f}. The responses may be biased, and their bands too narrow."
+    return (
+        f"{finding}, below {WEAK_F:.0f}. Estimates may be far off. The bands of responses, variance shares "
+        "and shocks allow for that; other results do not."
+    )

@@ -14,6 +14,7 @@ from wold.core.errors import InputError, listing, unknown, within
 from wold.core.identification.first_stage import FirstStage, first_stage, weakness
 from wold.core.identification.point import (
     PointScheme,
+    Solved,
     Solver,
     centre,
     lower_triangular_rotation,
@@ -40,32 +41,30 @@ class Instrumented(PointScheme):
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
         history, known = self.history, self.values[self.rows]
         stages, joint = self.first_stages(reduced)
+        warning = weakness(stages, joint)
         summary: dict[str, object] = {
             "instrument_sample": [str(history.first + int(row)) for row in self.rows[[0, -1]]],
             "instrument_observations": len(self.rows),
             "first_stage": [asdict(stage) for stage in stages],
+            "weak_instrument": bool(warning),
         }
-        warnings = [warning] if (warning := weakness(stages, joint)) else []
 
-        def impact(drawn: ReducedDraws) -> Array:
-            return self._impact(drawn.root, self._residuals(drawn, reduced), known[None], 1.0)
+        def solve(drawn: ReducedDraws, weights: Array | float = 1.0) -> Solved:
+            return self._solve(drawn, self._residuals(drawn, reduced), known[None], weights)
 
-        def posterior(random: np.random.Generator, count: int) -> tuple[ReducedDraws, Array]:
-            drawn, weights = reduced.draw(random, count), random.standard_exponential((count, len(known), 1))
-            return drawn, self._impact(drawn.root, self._residuals(drawn, reduced), known[None], weights)
+        def posterior(random: np.random.Generator, count: int) -> Solved:
+            return solve(reduced.draw(random, count), random.standard_exponential((count, len(known), 1)))
 
-        def bootstrap(random: np.random.Generator, count: int) -> tuple[ReducedDraws, Array]:
+        def bootstrap(random: np.random.Generator, count: int) -> Solved:
             assert isinstance(reduced, Resampled)
             dates = self.resampled_dates(random, count)
             drawn, residuals = reduced.refit(reduced.pool[dates])
-            return drawn, self._impact(
-                drawn.root, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0
-            )
+            return self._solve(drawn, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0)
 
         if resampled := isinstance(reduced, Resampled):
             summary["block_length"] = self.block_length(len(self.rows))
         most = _VALUES_PER_CHUNK // history.y.size
-        return Solver(impact, summary, warnings, bootstrap if resampled else posterior, most)
+        return Solver(solve, summary, [warning] * bool(warning), bootstrap if resampled else posterior, most)
 
     def first_stages(self, reduced: ReducedForm) -> tuple[list[FirstStage], float]:
         residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]
@@ -74,8 +73,8 @@ class Instrumented(PointScheme):
             return first_stage(names, residuals, self.values[self.rows])
 
     def block_length(self, dates: int) -> int:
-        """Jentsch and Lunsford's rule, shortened to leave at least four blocks."""
-        return max(1, min(self.block or round(5.03 * dates**0.25), dates // 4))
+        """At most a quarter of the dates. Long blocks are few, which makes bands too narrow."""
+        return max(1, min(self.block or round(dates ** (1 / 3)), dates // 4))
 
     def resampled_dates(self, random: np.random.Generator, count: int) -> Indices:
         """[draws, T] rows in moving blocks.
@@ -101,25 +100,31 @@ class Instrumented(PointScheme):
             ]
         return residuals
 
-    def _impact(self, root: Array, residuals: Array, instruments: Array, weights: Array | float) -> Array:
-        weights = np.broadcast_to(weights, (len(root), len(self.rows), 1))
-        centred = instruments - weights.mT @ instruments / weights.sum(axis=1, keepdims=True)
+    def _solve(
+        self, drawn: ReducedDraws, residuals: Array, instruments: Array, weights: Array | float
+    ) -> Solved:
+        """The details are the first shock's covariance with its instrument, or with their best combination."""
+        weights = np.broadcast_to(weights, (len(drawn.root), len(self.rows), 1))
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        centred = instruments - weights.mT @ instruments
         weighted = weights * centred
         covariance, spread = residuals.mT @ weighted, centred.mT @ weighted
         # A sample can miss the few dates at which a narrative instrument is not zero.
-        usable = np.linalg.eigvalsh(spread)[:, 0] > 1e-10
-        impact = np.full(root.shape, np.nan)
-        root, covariance, shocks = root[usable], covariance[usable], len(self.targets)
-        combined = covariance @ np.linalg.solve(spread[usable], covariance[:, self.targets].mT)
-        q = lower_triangular_rotation(np.linalg.solve(root, combined).mT)
+        usable = np.linalg.eigvalsh(spread)[:, 0] > 1e-12
+        root, covariance, shocks = drawn.root[usable], covariance[usable], len(self.targets)
+        if len(self.series) > 1:
+            slopes = np.linalg.solve(spread[usable], covariance[:, self.targets].mT)
+            covariance = covariance @ (slopes / np.linalg.norm(slopes, axis=1, keepdims=True))
+        whitened = np.linalg.solve(root, covariance)
+        q = lower_triangular_rotation(whitened.mT)
         if shocks > 1:
             # No shock's equation holds the instrumented variables listed after its own.
             equations = np.linalg.solve(root.mT, q[:, :, :shocks])[:, self.targets]
             q[:, :, :shocks] = q[:, :, :shocks] @ lower_triangular_rotation(equations[:, ::-1])[:, :, ::-1]
-        found = root @ q
-        found[:, :, :shocks] *= np.where(found[:, self.targets, range(shocks)] < 0, -1.0, 1.0)[:, None]
-        impact[usable] = found
-        return impact
+        q[:, :, :shocks] *= np.where((root @ q)[:, self.targets, range(shocks)] < 0, -1.0, 1.0)[:, None]
+        impact, length = np.full(drawn.root.shape, np.nan), np.zeros(len(usable))
+        impact[usable], length[usable] = root @ q, (q[:, :, 0] * whitened[:, :, 0]).sum(axis=1)
+        return Solved(drawn, impact, length)
 
 
 def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) -> Instrumented:

@@ -1,9 +1,9 @@
 """What the schemes that identify a point share: each reduced-form draw has one impact matrix, and one weight."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,17 +18,31 @@ from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 _NOTABLE_FAILURES = 0.01
 
 
+class Solved(NamedTuple):
+    drawn: ReducedDraws
+    impact: Array  # NaN for draws that have none
+    details: Array | None = None  # [draw, …], kept for the scheme's own outputs
+
+
 @dataclass(frozen=True, eq=False)
 class Solver:
-    """A scheme applied to one reduced form. Impact matrices are NaN for draws that have none."""
+    """A scheme applied to one reduced form. `draw` is for a scheme that must make the draws itself."""
 
-    impact: Callable[[ReducedDraws], Array]
+    solve: Callable[[ReducedDraws], Solved]
     summary: Mapping[str, Any] = field(default_factory=dict)
     warnings: Sequence[str] = ()
-    draw: Callable[[np.random.Generator, int], tuple[ReducedDraws, Array]] | None = (
-        None  # if not the usual way
-    )
+    draw: Callable[[np.random.Generator, int], Solved] | None = None
     most: int = 1000  # draws in a chunk, which must be short enough for Stop to feel immediate
+
+    def findings(self, solved: float) -> dict[str, Any]:
+        """The summary, given the share of draws that have a solution."""
+        summary = {"identification": "point", "acceptance": solved, **self.summary}
+        warnings = list(self.warnings)
+        if 1 - solved > _NOTABLE_FAILURES:
+            warnings.append(
+                f"In {1 - solved:.0%} of the draws the scheme has no solution. The bands leave those out."
+            )
+        return summary | {"warnings": warnings} if warnings else summary
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,30 +60,51 @@ class PointScheme:
         solver = self.solver(reduced, workers)
         size = max(1, min(chunk_size(self.history), solver.most, draws))
 
-        def chunk(number: int) -> StructuralDraws:
+        def chunk(number: int) -> Solved:
             random = stream(seed, "draws", number)
-            if solver.draw:
-                return _solved(*solver.draw(random, size), 0.0)
-            drawn = reduced.draw(random, size)
-            return _solved(drawn, solver.impact(drawn), 0.0)
+            return solver.draw(random, size) if solver.draw else solver.solve(reduced.draw(random, size))
 
-        gatherer = Gatherer(self.history, draws + (reduced.point is not None))
+        kept = _Kept(Gatherer(self.history, draws + (reduced.point is not None)))
         if reduced.point is not None:
-            gatherer.add(_solved(reduced.point, solver.impact(reduced.point), -np.inf))
-            if not gatherer.count:
+            if not kept.add(solver.solve(reduced.point), -np.inf):
                 raise InputError("At these estimates, the scheme has no solution.", "scheme")
-            yield gatherer.sample(**_summary(solver, 1.0))
+            yield kept.sample(solver.findings(1.0))
 
         numbers, solved, tried = count(), 0, 0
         while solved < draws:
-            for structural in workers.map(chunk, [next(numbers) for _ in range(0, draws - solved, size)]):
-                solved, tried = solved + len(structural), tried + size
+            for found in workers.map(chunk, [next(numbers) for _ in range(0, draws - solved, size)]):
+                solved, tried = solved + kept.add(found, 0.0), tried + size
                 if solved + 20 < tried / 4:
                     raise InputError(
                         f"The scheme has a solution in only {solved} of {tried} draws.", "scheme"
                     )
-                gatherer.add(structural)
-                yield gatherer.sample(**_summary(solver, solved / tried))
+                yield kept.sample(solver.findings(solved / tried))
+
+
+@dataclass(eq=False)
+class _Kept:
+    """The draws that have a solution, each with its details."""
+
+    gatherer: Gatherer
+    details: Array | None = None
+
+    def add(self, found: Solved, log_weight: float) -> int:
+        drawn, impact, details = found
+        solved = np.isfinite(impact).all(axis=(1, 2))
+        keep, first = slice(None) if solved.all() else solved, self.gatherer.count
+        weights = np.full(solved.sum(), log_weight)
+        self.gatherer.add(
+            StructuralDraws(drawn.coefficients[keep], impact[keep], weights, drawn.component[keep])
+        )
+        if details is not None:
+            if self.details is None:
+                self.details = np.empty((self.gatherer.wanted, *details.shape[1:]))
+            self.details[first : self.gatherer.count] = details[keep][: self.gatherer.count - first]
+        return len(weights)
+
+    def sample(self, summary: Mapping[str, Any]) -> Sample:
+        details = None if self.details is None else self.details[: self.gatherer.count]
+        return replace(self.gatherer.sample(**summary), details=details)
 
 
 def centre(reduced: ReducedForm, history: History) -> ReducedDraws:
@@ -110,22 +145,3 @@ def shock_names(renamed: Mapping[str, str], variables: Sequence[str]) -> tuple[s
         if not name.strip() or names.count(name) > 1:
             raise InputError("Each shock needs a name of its own.", "names", variable)
     return names
-
-
-def _solved(drawn: ReducedDraws, impact: Array, log_weight: float) -> StructuralDraws:
-    solved = np.isfinite(impact).all(axis=(1, 2))
-    keep = slice(None) if solved.all() else solved
-    return StructuralDraws(
-        drawn.coefficients[keep], impact[keep], np.full(solved.sum(), log_weight), drawn.component[keep]
-    )
-
-
-def _summary(solver: Solver, solved: float) -> dict[str, Any]:
-    summary, warnings = {"identification": "point", **solver.summary}, list(solver.warnings)
-    if solved < 1:
-        summary["acceptance"] = solved
-    if 1 - solved > _NOTABLE_FAILURES:
-        warnings.append(
-            f"In {1 - solved:.0%} of the draws the scheme has no solution. The bands leave those out."
-        )
-    return summary | {"warnings": warnings} if warnings else summary

@@ -5,7 +5,7 @@ within the new bound (adaptive multilevel splitting). The product of the shares 
 of the restrictions, and separate regions keep their proportions.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -18,6 +18,7 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.lane_tape import LEAST_SHORTFALL
 from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import Workers, blocks, stream
+from wold.core.numerics.symbols import Symbol
 
 _TRIAL_SIZES = np.array([0.6, 1.0, 1 / 0.6])
 _MOVES_PER_SWEEP = 16
@@ -26,9 +27,16 @@ _THINNEST = 1e-8  # a bound, in units of each margin's spread, below which the s
 
 
 class Walk:
-    """The violation of a structure's restrictions: the sum of all shortfalls, each in units of its own spread."""
+    """The violation of a structure's restrictions: the `total` of all shortfalls, each in units of its own spread."""
 
-    def __init__(self, structure: Structure, source: Any, rows: int, random: np.random.Generator) -> None:
+    def __init__(
+        self,
+        structure: Structure,
+        source: Any,
+        rows: int,
+        random: np.random.Generator,
+        total: Callable[[Symbol], Symbol] = Symbol.sum,
+    ) -> None:
         self.structure, self.source, self.rows = structure, source, rows
         tape, form = structure.tape, structure.form
         margins = tape.join(structure.every_margin)
@@ -36,7 +44,7 @@ class Walk:
         pilot = self.margins(source, self.margins.fresh(random, 256), random.integers(rows, size=256))
         self.spreads = _spreads(pilot)
         self.formula = Formula(
-            structure, tape.join([(margins * (1 / self.spreads)).shortfall().sum(), form.tilt])
+            structure, tape.join([total((margins * (1 / self.spreads)).shortfall()), form.tilt])
         )
         program = self.formula.program
         registers = [found for block in structure.blocks if len(found := program.locate(block)[1])]

@@ -60,6 +60,7 @@ class Sample:
     done: float  # the share of the work
     summary: Mapping[str, Any] = field(default_factory=dict)
     status: str = ""  # what the sampler is doing, while it has no draws to count
+    details: Array | None = None  # [draw, …], what the scheme's own outputs need of each draw
 
     @property
     def has_point(self) -> bool:

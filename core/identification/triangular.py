@@ -10,6 +10,7 @@ from wold.core.errors import listing
 from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import (
     PointScheme,
+    Solved,
     Solver,
     centre,
     lower_triangular_rotation,
@@ -34,10 +35,10 @@ class Triangular(PointScheme):
         # With common trends only that many shocks can last; the others are ordered on impact instead.
         lasting, passing = self.order[: trends or n], self.order[trends or n :]
 
-        def impact(drawn: ReducedDraws) -> Array:
+        def solve(drawn: ReducedDraws) -> Solved:
             effects = long_run_multiplier(drawn.coefficients, lags, trends)[:, lasting] @ drawn.root
             rows = np.concatenate([effects, drawn.root[:, passing]], axis=1)
-            return _tidy(drawn.root @ lower_triangular_rotation(rows), self.order, len(lasting))
+            return self._ordered(drawn, rows, len(lasting))
 
         coefficients = centre(reduced, self.history).coefficients[0]
         warnings = persistence_warnings(coefficients, lags, trends)
@@ -46,19 +47,19 @@ class Triangular(PointScheme):
                 f"Cointegration lets only {listing(self.shocks[:trends])} have lasting effects. "
                 "The other shocks are transitory, and take their order on impact."
             )
-        return Solver(impact, warnings=warnings)
+        return Solver(solve, warnings=warnings)
 
-    def _recursive(self, drawn: ReducedDraws) -> Array:
+    def _recursive(self, drawn: ReducedDraws) -> Solved:
         if self.order == sorted(self.order):
-            return drawn.root
-        return _tidy(drawn.root @ lower_triangular_rotation(drawn.root[:, self.order]), self.order, 0)
+            return Solved(drawn, drawn.root)
+        return self._ordered(drawn, drawn.root[:, self.order], 0)
 
-
-def _tidy(impact: Array, order: list[int], first: int) -> Array:
-    """Make the zeros on impact exact, from position `first` of the order."""
-    for position in range(first, len(order)):
-        impact[:, order[position], position + 1 :] = 0.0
-    return impact
+    def _ordered(self, drawn: ReducedDraws, rows: Array, first: int) -> Solved:
+        """Make `rows` triangular. From position `first` on they are impacts, whose zeros are made exact."""
+        impact = drawn.root @ lower_triangular_rotation(rows)
+        for position in range(first, len(self.order)):
+            impact[:, self.order[position], position + 1 :] = 0.0
+        return Solved(drawn, impact)
 
 
 def triangular_scheme(settings: Ordered, history: History) -> Triangular:

@@ -8,7 +8,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.model import LinearModel
 from wold.core.errors import within
 from wold.core.identification.sample import Scheme
-from wold.core.numerics.arrays import Indices
+from wold.core.numerics.arrays import Array, Indices
 from wold.core.results.axes import Axis
 
 
@@ -25,6 +25,7 @@ class LinearFit:
     seed: int
     summary: Mapping[str, Any]
     component: Indices  # which component of the reduced form each draw came from
+    details: Array | None = None  # of each draw, for the scheme's own outputs
 
 
 def chosen(axis: Axis, name: str | None) -> list[int]:

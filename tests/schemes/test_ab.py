@@ -115,6 +115,10 @@ def test_false_restrictions_are_rejected():
     assert "are rejected" in result.summary["warnings"][0]
 
 
+def test_a_bayesian_model_also_reports_false_restrictions():
+    assert "are rejected" in estimate(simulated(periods=400), draws=50, scheme="ab").summary["warnings"][0]
+
+
 def test_a_model_with_two_solutions_says_so():
     a = np.array([[1, 0.5, 0], [0, 1, 0.5], [0.5, 0, 1]])
     scheme = {"kind": "ab", "a": {"a": {"b": "free"}, "b": {"c": "free"}, "c": {"a": "free"}}}

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from tests.schemes.weak_instrument import coverage
 from tests.studies import estimate
 from wold.core import run
 from wold.core.errors import InputError
@@ -107,6 +108,40 @@ def test_an_instrument_that_is_nearly_always_zero():
 def test_a_weak_instrument_is_reported():
     result = estimate(economy(200, noise=30)[0], kind="var", draws=20, scheme=SCHEME)
     assert "The instrument is weak" in result.summary["warnings"][0]
+
+
+@pytest.mark.parametrize("kind", ["var", "bvar"])
+def test_bands_cover_the_truth_with_a_weak_instrument(kind):
+    """Percentiles of the draws cover the first response in a third of these samples, and its share in fewer."""
+    rates = coverage(kind, variables=5, f=2, share=0.9, samples=40)
+    assert rates["responses"].min() >= 0.8
+    assert rates["scaled"].min() >= 0.8
+    assert rates["variance"][0] >= 0.8
+
+
+@pytest.mark.parametrize("noise", [0.7, 5.0])
+def test_scaled_bands_are_the_anderson_rubin_set(noise):
+    """Against the roots of its quadratic, with White's covariance of the products of residuals and instrument."""
+    frame, _ = economy(1000, noise=noise)
+    result = estimate(frame, kind="var", lags=1, draws=4000, horizon=0, scheme=SCHEME | {"block": 1})
+    model, z = result.fit.model, frame["x"].to_numpy()[1:]
+    products = model.history.residuals(model.coefficients[:1])[0, :2] * (z - z.mean())
+    form = np.outer(mean := products.mean(axis=1), mean) - 1.645**2 * np.cov(products) / len(z)
+    ends = np.sort(np.roots([form[0, 0], -2 * form[0, 1], form[1, 1]]))
+    ours = result.table("responses", scale_to="a").loc[1, ["q05", "q95"]].to_numpy(float)
+    assert_allclose(ours, ends, atol=0.06 * np.ptp(ends))
+
+
+def test_bands_that_cannot_be_had_are_left_out():
+    frame, _ = economy(200, noise=100)
+    lone = estimate(frame, kind="var", draws=400, scheme=SCHEME).shape("responses", {"scale_to": "a"})
+    assert lone.frame().query("variable == 'b'")["q95"].isna().all()
+    assert lone.frame().loc[0, ["q05", "q95"]].tolist() == pytest.approx([1, 1])
+    assert "unbounded" in lone.note
+    scheme = SCHEME | {"series": ["x2", "x3"], "variables": ["a", "b"]}
+    both = estimate(frame, kind="var", draws=50, scheme=scheme).shape("responses", {})
+    assert both.frame()["q05"].isna().all()
+    assert "several weak instruments" in both.note
 
 
 @pytest.mark.parametrize("kind", ["var", "bvar"])

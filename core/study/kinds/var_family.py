@@ -224,6 +224,7 @@ class VarPlan:
             seed,
             summary,
             sample.draws.component,
+            sample.details,
         )
 
 

@@ -14,6 +14,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Bands, Contributions, Observed
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.instrumented import instrument_strength, vetted
 from wold.core.study.outputs.responses import ShockOptions
 from wold.core.study.plan import Output
 
@@ -29,10 +30,12 @@ def shock_bands(fit: LinearFit, options: ShockOptions, workers: Workers) -> Band
     values = np.array(
         [model.weights.statistics(structural_shocks(model, j, workers), workers) for j in shocks]
     )
+    if weak := instrument_strength(fit):
+        squares = sum(np.square(structural_shocks(model, j, workers)) for j in range(len(model.variables)))
+        weak.widen(values[0], structural_shocks(model, 0, workers), np.sqrt(squares))
     panels, marks = (model.shocks.take(shocks),), fit.scheme.marks.get("shock", ())
-    return Bands(
-        "Structural shocks", panels, model.history.dates, values, "In standard deviations.", marks=marks
-    )
+    note = "In standard deviations."
+    return vetted(Bands("Structural shocks", panels, model.history.dates, values, note, marks=marks), fit)
 
 
 def contributions(fit: LinearFit, options: VariableOptions, workers: Workers) -> Contributions:

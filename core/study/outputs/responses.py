@@ -16,6 +16,7 @@ from wold.core.results.axes import Axis
 from wold.core.results.shapes import Bands
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
+from wold.core.study.outputs.instrumented import instrument_strength, vetted
 from wold.core.study.plan import Output
 
 
@@ -70,9 +71,17 @@ def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -
         ("Cumulated responses", "cumulative") if options.cumulative else ("Impulse responses", "response")
     )
     bands = shock_grid(title, model, shocks, map(paths, shocks), workers)
+    if weak := instrument_strength(fit):
+        statistics = bands.values[:, 0].swapaxes(0, 1)
+        if variable is None:
+            squares = sum(np.square(paths(shock)) for shock in range(len(variables)))
+            weak.widen(statistics, paths(0), np.sqrt(squares))
+        else:
+            weak.invert(statistics, paths(0), model.impact[:, variable, 0])
     changed = {model.variables.names[i] for i in differenced(fit, options.levels)}
     marks = tuple(mark for mark in fit.scheme.marks.get(term, ()) if mark.panel[0] not in changed)
-    return replace(bands, panels=(variables, bands.panels[1]), note=note, marks=marks)
+    bands = replace(bands, panels=(variables, bands.panels[1]), note=note, marks=marks)
+    return vetted(bands, fit, scaled=variable is not None)
 
 
 def response_paths(fit: LinearFit, shock: int, options: PathOptions, workers: Workers) -> Array:
@@ -111,12 +120,14 @@ def variance_bands(fit: LinearFit, options: ShockOptions, workers: Workers) -> B
     model, shocks = fit.model, chosen(fit.model.shocks, options.shock)
     shares = variance_shares(model, shocks, fit.settings.horizon, workers)
     bands = shock_grid("Variance decomposition", model, shocks, shares, workers)
+    if weak := instrument_strength(fit):
+        (share,) = variance_shares(model, shocks, fit.settings.horizon, workers)
+        weak.widen(bands.values[:, 0].swapaxes(0, 1), share, 1.0, power=2)
     note = (
         "Each shock's share of the forecast error variance. Means add up across all shocks; medians need not."
     )
-    return replace(
-        bands, panels=(replace(model.variables, units=()), bands.panels[1]), note=note, shares=True
-    )
+    panels = (replace(model.variables, units=()), bands.panels[1])
+    return vetted(replace(bands, panels=panels, note=note, shares=True), fit)
 
 
 def shock_grid(

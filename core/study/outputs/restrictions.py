@@ -1,7 +1,7 @@
 """Each restriction in words, and how often it holds."""
 
 from wold.core.identification.assumptions import read_assumptions
-from wold.core.identification.diagnosis import restriction_table
+from wold.core.identification.pass_rates import restriction_table
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table
 from wold.core.study.fit import LinearFit

@@ -1,14 +1,10 @@
 """The outputs that belong to a way of identifying shocks."""
 
-from dataclasses import asdict
-
 import numpy as np
-import pandas as pd
 
 from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.identification.ab import ABModel, overidentification_sentence
 from wold.core.identification.exact import Exact
-from wold.core.identification.first_stage import WEAK_F, weakness
 from wold.core.identification.instrument import Instrumented
 from wold.core.identification.long_run import common_trends
 from wold.core.identification.point import PointScheme
@@ -20,6 +16,7 @@ from wold.core.results.axes import long_frame
 from wold.core.results.shapes import STATISTICS, Table
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.counterfactual import COUNTERFACTUAL
+from wold.core.study.outputs.instrumented import FIRST_STAGE
 from wold.core.study.outputs.reading import CLOSEST, PRIOR_RESPONSES, PROBABILITY
 from wold.core.study.outputs.restrictions import RESTRICTIONS
 from wold.core.study.plan import NoOptions, Output
@@ -66,39 +63,16 @@ def long_run_effects(fit: LinearFit, options: NoOptions, workers: Workers) -> Ta
 def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     model, scheme = fit.model, fit.scheme
     assert isinstance(scheme, ABModel)
-    best = scheme.maximum(fit.reduced, workers)
-
-    def entries(block: slice) -> Array:
-        impact = model.impact[block]
-        return scheme.pattern.values(scheme.solve(best, np.linalg.cholesky(impact @ impact.mT), workers)[0])
-
-    draws = np.concatenate(list(workers.map(entries, blocks(model.draws, scheme.chunk))))
-    frame = model.weights.parameter_frame(scheme.parameter_names, np.ascontiguousarray(draws.T), workers)
+    assert fit.details is not None
+    frame = model.weights.parameter_frame(scheme.parameter_names, fit.details.T.copy(), workers)
     note = "The free entries of A e = B u, by row and column."
     if isinstance(fit.reduced, Resampled):
-        frame["std_error"] = scheme.standard_errors(best)
+        frame["std_error"] = scheme.standard_errors(scheme.maximum(fit.reduced, workers))
         note += " Standard errors are asymptotic; the bands are from the bootstrap."
     if "overidentification" in fit.summary:
         note += f" {overidentification_sentence(fit.summary['overidentification'])}"
     return Table("A and B", frame, note)
 
 
-def first_stage_table(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    scheme = fit.scheme
-    assert isinstance(scheme, Instrumented)
-    stages, joint = scheme.first_stages(fit.reduced)
-    frame = pd.DataFrame(map(asdict, stages))
-    if len(stages) > 1:
-        frame["cragg_donald_f"] = joint
-    frame["observations"] = len(scheme.rows)
-    frame["first"], frame["last"] = fit.summary["instrument_sample"]
-    verdict = (
-        weakness(stages, joint)
-        or f"The robust F is above {WEAK_F:.0f}, the usual mark of a strong instrument."
-    )
-    return Table("First stage", frame, f"The residual regressed on {', '.join(scheme.series)}. {verdict}")
-
-
 LONG_RUN_EFFECTS = Output("long_run", "Long-run effects", _GROUP, long_run_effects, reported=True)
-AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, live=False, reported=True)
-FIRST_STAGE = Output("first_stage", "First stage", _GROUP, first_stage_table, reported=True)
+AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, reported=True)
