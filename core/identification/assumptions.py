@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
+import numpy as np
+
 from wold.core.dynamics.history import History
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError
@@ -18,7 +20,9 @@ from wold.core.identification.restrictions import (
     read_signs,
 )
 from wold.core.language.tree import Binary, Call, Negative, Node, Number
+from wold.core.results.shapes import Mark
 
+MOST_SCALE_RATIO = 10_000
 _EVEN, _ODD, _NEITHER = 1, -1, 0
 
 
@@ -92,6 +96,25 @@ class Assumptions:
             for some, zeros in zip(found, self.zeros, strict=True)
         ]
 
+    @property
+    def long_run(self) -> bool:
+        return any(term.long_run for restriction in self.restrictions for term in restriction.terms)
+
+    @property
+    def marks(self) -> dict[str, tuple[Mark, ...]]:
+        """The horizons and dates that charts shade, by the function that they show."""
+        history = self.history
+        marks: dict[str, list[Mark]] = {"response": [], "cumulative": [], "shock": []}
+        for term in dict.fromkeys(term for restriction in self.restrictions for term in restriction.terms):
+            shock, first, last = self.shocks[term.shock], term.steps[0], term.steps[-1]
+            if term.dated:
+                marks["shock"].append(Mark((shock,), history.first + first, history.first + last))
+            elif term.function in marks and not term.long_run:
+                marks[term.function].append(
+                    Mark((history.variables.names[term.variable], shock), first, last)
+                )
+        return {function: tuple(found) for function, found in marks.items()}
+
     def only(self, positions: Iterable[int]) -> "Assumptions":
         return replace(self, restrictions=tuple(self.restrictions[i] for i in sorted(positions)))
 
@@ -113,7 +136,21 @@ def read_assumptions(history: History, shocks: tuple[str, ...], texts: tuple[str
                 "non-triangular zeros on impact, use an A and B model.",
                 "restrictions",
             )
+    if any(assumptions.zeros) and not assumptions.exact:
+        _check_scales(history)
     return assumptions
+
+
+def _check_scales(history: History) -> None:
+    """The weights for zeros depend on the variables' units, which must not be left to an accident of the file."""
+    sizes, names = np.diff(history.values, axis=0).std(axis=0), history.variables.names
+    if sizes.max() > MOST_SCALE_RATIO * sizes.min():
+        raise InputError(
+            f"With zeros, the result depends on the variables' units, and {names[sizes.argmax()]} moves over "
+            f"{MOST_SCALE_RATIO:,} times as much as {names[sizes.argmin()]}. Give them comparable units, such as "
+            "100*log for levels and per cent for rates.",
+            "restrictions",
+        )
 
 
 def check_distinct(assumptions: Assumptions) -> list[str]:

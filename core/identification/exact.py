@@ -14,14 +14,13 @@ from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.responses import cumulate
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
-from wold.core.identification.assumptions import read_assumptions
+from wold.core.identification.assumptions import Assumptions, read_assumptions
 from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import PointScheme, Solved, Solver, centre
 from wold.core.identification.restrictions import Cell
 from wold.core.language.tree import quoted
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
-from wold.core.results.shapes import Mark
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 _DEPENDENT = 1e-10
@@ -38,13 +37,13 @@ class Column:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exact(PointScheme):
     columns: list[Column]  # most zeros first
-    sentences: tuple[str, ...]
+    assumptions: Assumptions
 
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
         n, lags = len(self.history.variables), self.history.lags
-        trends, middle = common_trends(reduced, n), centre(reduced, self.history)
-        self.check_rank(middle, trends)
-        warnings = persistence_warnings(middle.coefficients[0], lags, trends) if self.long_run else []
+        trends = common_trends(reduced, n)
+        self.check_rank(centre(reduced, self.history), trends)
+        warnings = persistence_warnings(reduced, self.history) if self.long_run else []
         most = 10**7 // (n**3 * (n + lags * self._last_step))
         return Solver(
             lambda drawn: Solved(drawn, self._solve(drawn, trends)[0]), warnings=warnings, most=most
@@ -140,22 +139,14 @@ def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ..
         f"'{name}' has no restrictions, so it stays unidentified." for name in shocks if name not in named
     ]
     notes += [f"Where no sign is stated, Wold takes {listing(chosen)}."] if chosen else []
-    cells, variables = [(name, cell) for name in named for cell in signs[name]], history.variables.names
     scheme = Exact(
         history=history,
         shocks=named,
         notes=tuple(notes),
-        marks={
-            function: tuple(
-                Mark((variables[cell.variable], name), cell.step, cell.step)
-                for name, cell in cells
-                if cell.function == function and cell.step != LONG_RUN
-            )
-            for function in ("response", "cumulative")
-        },
-        long_run=any(cell.step == LONG_RUN for _, cell in cells),
+        marks=assumptions.marks,
+        long_run=assumptions.long_run,
         columns=columns,
-        sentences=tuple(restriction.sentence for restriction in assumptions.restrictions),
+        assumptions=assumptions,
     )
     scheme.check_rank(_generic_model(history), 0)
     return scheme

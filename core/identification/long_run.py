@@ -2,8 +2,13 @@
 
 import numpy as np
 
-from wold.core.numerics.arrays import Array
+from wold.core.dynamics.history import History
+from wold.core.identification.point import centre
 from wold.core.var.reduced_form import ReducedForm
+from wold.core.var.stability import roots
+
+_NEAR_ONE = 0.99
+_UNIT_ROOT_GAP = 10  # a random walk's estimated root is within this over T of 1 in nearly nine samples of ten
 
 
 def common_trends(reduced: ReducedForm, variables: int) -> int:
@@ -11,15 +16,14 @@ def common_trends(reduced: ReducedForm, variables: int) -> int:
     return variables - getattr(reduced, "rank", variables)
 
 
-def persistence_warnings(coefficients: Array, lags: int, trends: int) -> list[str]:
-    """A warning if responses at these [n, k] coefficients never die out."""
-    n = len(coefficients)
-    companion = np.eye(n * lags, k=-n)
-    companion[:n] = coefficients[:, : n * lags]
-    if trends or (root := np.abs(np.linalg.eigvals(companion)).max()) < 0.99:
+def persistence_warnings(reduced: ReducedForm, history: History) -> list[str]:
+    """A warning if the sample cannot tell that responses die out."""
+    root = np.abs(roots(centre(reduced, history).coefficients[0], history.lags)).max()
+    imposed = common_trends(reduced, len(history.variables))
+    if imposed or root < min(_NEAR_ONE, 1 - _UNIT_ROOT_GAP / history.periods):
         return []
     warning = (
-        f"The largest root is {root:.3f}, so long-run effects are poorly determined or infinite. "
+        f"The largest root is {root:.3f}, too near 1 for this sample to pin down long-run effects. "
         "Long-run restrictions need stationary variables, such as growth rates."
     )
     return [warning]

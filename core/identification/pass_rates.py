@@ -33,8 +33,9 @@ def restriction_table(
         "restriction": [restriction.text for restriction in restrictions],
         "sentence": [restriction.sentence for restriction in restrictions],
         "pass_rate": rates.alone(),
-        "given_others": rates.given_others() if satisfiable else np.nan,
     }
+    if satisfiable:
+        columns["given_others"] = rates.given_others()
     note = (
         "The pass rate is the share of unrestricted draws that satisfy a restriction on its own. Given the others, "
         "a share near 1 means that it adds nothing to them, and a small one that it does much of the identifying. "

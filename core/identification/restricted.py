@@ -12,8 +12,7 @@ from wold.core.errors import InputError, listing
 from wold.core.identification.assumptions import Assumptions, check_distinct, read_assumptions
 from wold.core.identification.diagnosis import check_zeros
 from wold.core.identification.forms import Drawn
-from wold.core.identification.long_run import common_trends, persistence_warnings
-from wold.core.identification.point import centre
+from wold.core.identification.long_run import persistence_warnings
 from wold.core.identification.rejection import Batch, choose_proposer, failure_formula, is_plain
 from wold.core.identification.sample import Gatherer, Sample, StructuralDraws
 from wold.core.identification.structure import Structure
@@ -37,12 +36,8 @@ class Restricted:
         return self.assumptions.shocks
 
     @property
-    def sentences(self) -> tuple[str, ...]:
-        return tuple(restriction.sentence for restriction in self.assumptions.restrictions)
-
-    @property
     def long_run(self) -> bool:
-        return any(term.long_run for r in self.assumptions.restrictions for term in r.terms)
+        return self.assumptions.long_run
 
     def sample(self, reduced: ReducedForm, draws: int, seed: int, workers: Workers) -> Iterator[Sample]:
         assumptions = self.assumptions
@@ -108,8 +103,7 @@ class Restricted:
                 "The point estimate breaks a restriction, so estimates are medians of the draws that do not."
             )
         if self.long_run:
-            trends = common_trends(reduced, len(history.variables))
-            warnings += persistence_warnings(centre(reduced, history).coefficients[0], history.lags, trends)
+            warnings += persistence_warnings(reduced, history)
         return {"warnings": warnings} if warnings else {}
 
 
@@ -137,16 +131,4 @@ def restricted_scheme(history: History, shocks: tuple[str, ...], texts: tuple[st
         notes.append(
             f"'{named[shock]}' has no sign, so it is taken to raise {variables[cell.variable]} {when}."
         )
-    return Restricted(assumptions, tuple(notes), _marks(assumptions))
-
-
-def _marks(assumptions: Assumptions) -> dict[str, tuple[Mark, ...]]:
-    history = assumptions.history
-    marks: dict[str, list[Mark]] = {"response": [], "cumulative": [], "shock": []}
-    for term in dict.fromkeys(term for restriction in assumptions.restrictions for term in restriction.terms):
-        shock, first, last = assumptions.shocks[term.shock], term.steps[0], term.steps[-1]
-        if term.dated:
-            marks["shock"].append(Mark((shock,), history.first + first, history.first + last))
-        elif term.function in marks and not term.long_run:
-            marks[term.function].append(Mark((history.variables.names[term.variable], shock), first, last))
-    return {function: tuple(found) for function, found in marks.items()}
+    return Restricted(assumptions, tuple(notes), assumptions.marks)

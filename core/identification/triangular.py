@@ -12,7 +12,6 @@ from wold.core.identification.point import (
     PointScheme,
     Solved,
     Solver,
-    centre,
     lower_triangular_rotation,
     positions,
     shock_names,
@@ -40,8 +39,7 @@ class Triangular(PointScheme):
             rows = np.concatenate([effects, drawn.root[:, passing]], axis=1)
             return self._ordered(drawn, rows, len(lasting))
 
-        coefficients = centre(reduced, self.history).coefficients[0]
-        warnings = persistence_warnings(coefficients, lags, trends)
+        warnings = persistence_warnings(reduced, self.history)
         if passing:
             warnings.append(
                 f"Cointegration lets only {listing(self.shocks[:trends])} have lasting effects. "

@@ -1,24 +1,33 @@
 """Each restriction read back as a sentence, with how often it holds."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from wold.core.errors import InputError
+from wold.core.identification.assumptions import Assumptions
 from wold.core.identification.diagnosis import Conflict
+from wold.core.identification.restrictions import Restriction
 from wold.core.results.shapes import Shape
 from wold.gui.outputs import Feed
 from wold.gui.runs import Runs
 from wold.gui.theme import theme
+from wold.gui.widgets import tooltip
+
+Rates = dict[str, float]  # by sentence
+_MEANING = (
+    "Of the draws that satisfy all the other restrictions, the share that satisfy this one too. Near 100%, it "
+    "adds nothing to them; the lower it is, the more of the identifying it does."
+)
 
 
 class Readback(QTreeWidget):
     def __init__(self, runs: Runs) -> None:
         super().__init__()
         self.setAccessibleName("The restrictions in words")
-        self.setHeaderLabels(["In words", "Holds in"])
-        self.headerItem().setToolTip(1, "The share of draws that satisfy this restriction, taken on its own")
+        self.setHeaderLabels(["In words", "Passes"])
         self.setRootIsDecorated(False)
         self.setWordWrap(True)
         self.setAlternatingRowColors(True)
@@ -28,14 +37,14 @@ class Readback(QTreeWidget):
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.header().sectionResized.connect(self._fit_rows)
-        self._sentences: Sequence[str] = ()
-        self._rates: dict[str, float] = {}
+        self._assumptions: Assumptions | None = None
+        self._rates: Rates = {}
         self._conflict: Conflict | None = None
         self.feed = Feed(runs, self, "restrictions")
         self.feed.arrived.connect(self._show_rates)
 
-    def show_sentences(self, sentences: Sequence[str]) -> None:
-        self._sentences = sentences
+    def show_assumptions(self, assumptions: Assumptions | None) -> None:
+        self._assumptions = assumptions
         self._fill()
 
     def show_error(self, error: InputError | None) -> None:
@@ -43,21 +52,36 @@ class Readback(QTreeWidget):
         self._fill()
 
     def _show_rates(self, shapes: Mapping[str, Shape]) -> None:
-        self._rates = _rates(next(iter(shapes.values())))
+        self._rates = _rates(next(iter(shapes.values())), "given_others")
         self._fill()
 
     def _fill(self) -> None:
-        rates = _rates(self._conflict.table) if self._conflict else {} if self.feed.stale else self._rates
+        rates = (
+            _rates(self._conflict.table, "pass_rate")
+            if self._conflict
+            else {}
+            if self.feed.stale
+            else self._rates
+        )
         scrolled = self.verticalScrollBar().value()
         self.clear()
-        for position, sentence in enumerate(self._sentences):
-            rate = rates.get(sentence, float("nan"))
-            item = QTreeWidgetItem(self, [sentence, f"{100 * rate:.3g}%" if rate >= 0 else ""])
+        self.headerItem().setText(1, "Passes\nalone" if self._conflict else "Passes, given\nthe others")
+        for position, restriction in enumerate(self._assumptions.restrictions if self._assumptions else ()):
+            item = QTreeWidgetItem(self, [restriction.sentence, self._verdict(restriction, rates)])
+            item.setToolTip(1, "" if self._conflict else tooltip(_MEANING))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             if self._conflict and position in self._conflict.positions:
                 item.setForeground(0, theme().colour("error"))
         self._fit_rows()
         self.verticalScrollBar().setValue(scrolled)
+
+    def _verdict(self, restriction: Restriction, rates: Rates) -> str:
+        if restriction.sign == 0:
+            return "built in"
+        if self._assumptions and self._assumptions.only_orients(restriction):
+            return "sets the sign"
+        rate = rates.get(restriction.sentence, math.nan)
+        return "" if math.isnan(rate) else f"{rate:.0%}" if rate >= 0.01 else "under 1%"
 
     def _fit_rows(self) -> None:
         """A tree wraps its text, but does not make its rows taller to match."""
@@ -67,6 +91,6 @@ class Readback(QTreeWidget):
             item.setSizeHint(0, QSize(width, box.height() + 6))
 
 
-def _rates(table: Shape) -> dict[str, float]:
+def _rates(table: Shape, column: str) -> Rates:
     frame = table.frame()
-    return dict(zip(frame["sentence"], frame["pass_rate"], strict=True))
+    return dict(zip(frame["sentence"], frame[column], strict=True))

@@ -50,7 +50,9 @@ def fit():
     ],
 )
 def test_sentences(fit, text, sentence):
-    assert restricted_scheme(fit.model.history, SHOCKS, (text,)).sentences == (sentence,)
+    assert (
+        restricted_scheme(fit.model.history, SHOCKS, (text,)).assumptions.restrictions[0].sentence == sentence
+    )
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from wold.core.study.outputs.instrumented import FIRST_STAGE
 from wold.core.study.outputs.reading import CLOSEST, PRIOR_RESPONSES, PROBABILITY
 from wold.core.study.outputs.restrictions import RESTRICTIONS
 from wold.core.study.plan import NoOptions, Output
-from wold.core.var.reduced_form import Resampled
+from wold.core.var.reduced_form import ReducedForm, Resampled
 
 _GROUP = "Identification"
 
@@ -64,10 +64,11 @@ def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     model, scheme = fit.model, fit.scheme
     assert isinstance(scheme, ABModel)
     assert fit.details is not None
+    reduced: ReducedForm = fit.reduced
     frame = model.weights.parameter_frame(scheme.parameter_names, fit.details.T.copy(), workers)
     note = "The free entries of A e = B u, by row and column."
     if isinstance(fit.reduced, Resampled):
-        frame["std_error"] = scheme.standard_errors(scheme.maximum(fit.reduced, workers))
+        frame["std_error"] = scheme.standard_errors(scheme.maximum(reduced, workers))
         note += " Standard errors are asymptotic; the bands are from the bootstrap."
     if "overidentification" in fit.summary:
         note += f" {overidentification_sentence(fit.summary['overidentification'])}"
