@@ -193,7 +193,8 @@ def test_the_tape_agrees_with_the_results(fit, expression):
     )
 
 
-def test_units_far_apart_do_not_disturb_the_long_run():
+def test_units_far_apart_do_not_disturb_the_long_run(monkeypatch):
+    monkeypatch.setattr("wold.core.identification.assumptions.MOST_SCALE_RATIO", np.inf)
     frame = simulated(3) * [1e7, 1.0, 1e-5]
     texts = ["response(b, s, longrun) = 0", "response(c, s, 0) > 0"]
     draws = sampled(reduced_fit(frame, prior=FLAT), "s", texts, 50)

@@ -3,11 +3,11 @@ import pytest
 
 from tests.studies import estimate, simulated
 
-SIGNS = ["response(a, s, 0..2) > 0", "response(b, s, 0) < 0", "response(a, s, 0) > 0", "shock(s, 1990Q1) > 0"]
+SIGNS = ["response(a, s, 0..2) > 0", "response(b, s, 0) > 0", "response(a, s, 0) > 0", "shock(s, 1990Q1) > 0"]
 
 
 def rates(texts, **model):
-    result = estimate(simulated(), shocks=["s"], restrictions=texts, draws=2000, **model)
+    result = estimate(simulated(), shocks=["s"], restrictions=texts, draws=12_000, **model)
     return result.table("restrictions")["given_others"], result.summary["acceptance"]
 
 
@@ -16,7 +16,7 @@ def test_the_rate_given_the_others_is_the_ratio_of_two_runs_acceptances(more):
     texts = [*SIGNS, *more]
     found, everything = rates(texts)
     without = [rates(texts[:i] + texts[i + 1 :])[1] for i in range(len(texts))]
-    assert found.tolist() == pytest.approx(everything / np.array(without), rel=0.1, abs=0.015)
+    assert found.tolist() == pytest.approx(everything / np.array(without), rel=0.1, abs=0.005)
     assert found[2] == 1  # it follows from the first
 
 
