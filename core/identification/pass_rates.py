@@ -109,5 +109,5 @@ def _all_but_the_worst(structure: Structure, optional: Sequence[int], shortfalls
     worst = parts[optional[0]]
     for i in optional[1:]:
         parts[i], worst = np.minimum(worst, parts[i]), -np.minimum(-worst, -parts[i])  # type: ignore[call-overload]
-    del parts[optional[0]]
-    return structure.tape.join([structure.tape.symbol(0.0), *parts]).sum()
+    parts[optional[0]] = np.minimum(worst, 0)  # type: ignore[call-overload]  # zero, but its noise must still move
+    return structure.tape.join(parts).sum()

@@ -36,7 +36,7 @@ class Solver:
 
     def findings(self, solved: float) -> dict[str, Any]:
         """The summary, given the share of draws that have a solution."""
-        summary = {"identification": "point", "acceptance": solved, **self.summary}
+        summary = {"identification": "point", **self.summary} | ({"acceptance": solved} if solved < 1 else {})
         warnings = list(self.warnings)
         if 1 - solved > _NOTABLE_FAILURES:
             warnings.append(
