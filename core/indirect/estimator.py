@@ -16,6 +16,7 @@ from wold.core.inference.distance import Landscape, Low, rescaled, squares
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 
+WALD_SIMULATIONS = 300  # where they give the weights at every trial too
 _OTHER_UNITS = np.log(30)  # between the spreads of a series in the data and in simulations
 
 
@@ -78,6 +79,14 @@ class IndirectEstimator:
     def estimate(self, data: Array, starts: int, calibration: int, workers: Workers) -> Estimation[MatchFit]:
         started = replace(self, unknowns=replace(self.unknowns, start=self._start(data, workers)))
         found = yield from match(started.matching(data, workers), self.draws.seed, workers, starts)
+        if not found.settled and self.stretch == 1:
+            draws = replace(self.draws, count=max(self.draws.count, WALD_SIMULATIONS, 5 * len(found.mean)))
+            found = yield from replace(started, weight="wald", draws=draws).estimate(
+                data, starts, calibration, workers
+            )
+            return replace(
+                found, note=f"{found.note} Held weights did not settle, so they move with the parameters."
+            )
         if calibration:
             return (yield from self._calibrated(found, data, calibration, workers))
         if isinstance(self.model(found.point), Recovery):

@@ -19,6 +19,7 @@ from wold.core.indirect.wald import MOST_FAILED, Spread
 from wold.core.inference.distance import (
     FINE,
     SIMULATION_LEEWAY,
+    SIMULATION_ROUNDING,
     Landscape,
     Low,
     finish,
@@ -33,7 +34,6 @@ Weight = Literal["optimal", "diagonal", "identity", "wald"]
 FEW = 20  # samples: the least that a batch for the weights or the slopes has
 _MOST_ROUNDS = 4
 _TOLERANCE = 1e-5
-_ROUNDING = 1e-10  # in standard deviations of the features
 _WILD = 50  # times the usual size of a sample's slope
 _UNSETTLED = 9.0  # a fall in the criterion that would take a move of three standard errors
 
@@ -69,6 +69,7 @@ class MatchFit(Estimate):
     mean: Array  # of the features in batch 0
     samples: Array  # [sample, feature] at the estimate, which gave their covariance
     axes: Array  # moves of about one standard error
+    settled: bool  # the estimate is also the best under its own weights
 
 
 def check_count(features: int, parameters: tuple[str, ...], *place: str) -> None:
@@ -174,7 +175,7 @@ def _landscape(matching: Matching, whitener: Array, workers: Workers) -> Landsca
             return None
         return squares(np.linalg.solve(root, whitener @ gap))
 
-    return Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY, _ROUNDING)
+    return Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY, SIMULATION_ROUNDING)
 
 
 def _examine(
@@ -184,8 +185,16 @@ def _examine(
 
     spread, matched = Spread.of(samples.T, matching.features), matching.usable(low.point)
     assert matched is not None
-    slopes, noise = _slopes(matching, low, len(matched), spread.whitener, workers)
-    rank = Rank.of(slopes, low, matching.unknowns.region, noise)
+    for wanted in (FEW, 10 * FEW):  # a slope that seems to be noise gets a second look
+        batches = 1 + math.ceil(max(wanted - len(matched), 0) / max(len(matched), FEW))
+        slopes, noise = _slopes(
+            matching, low, batches if matching.stretch == 1 else 1, spread.whitener, workers
+        )
+        if (
+            not (rank := Rank.of(slopes, low, matching.unknowns.region, noise)).groups
+            or len(matched) >= 10 * FEW
+        ):
+            break
     inflation, n = 1 + 1 / (len(matched) * matching.stretch), len(samples)
     spare = len(matching.features) - rank.basis.shape[1]
     if matching.weight in ("optimal", "wald"):
@@ -220,10 +229,11 @@ def _examine(
             "The estimate is at the edge of the values for which the model can be solved and simulated, such as "
             "that of determinacy, so its standard errors are only a guide. Bounds can keep it away."
         )
-    if matching.weight == "optimal" and gap @ gap - left @ left > max(len(low.point), _UNSETTLED):
+    settled = matching.weight != "optimal" or gap @ gap - left @ left <= max(len(low.point), _UNSETTLED)
+    if not settled:
         cautions.append(
             "The weights did not settle: under those of the estimate it is far from the best, so neither it nor "
-            'the J test can be trusted. Match more features, or set matching = "wald".'
+            "the J test can be trusted. Match other features, or try other starting values."
         )
     simulated = matching.simulate(low.point, 0)
     if simulated is not None and (failed := len(simulated) - len(matched)):
@@ -242,6 +252,7 @@ def _examine(
         mean=matched.mean(axis=0),
         samples=samples,
         axes=low.axes,
+        settled=settled,
     )
 
 
@@ -251,14 +262,13 @@ def _at_an_edge(matching: Matching, low: Low) -> bool:
 
 
 def _slopes(
-    matching: Matching, low: Low, size: int, whitener: Array, workers: Workers
+    matching: Matching, low: Low, batches: int, whitener: Array, workers: Workers
 ) -> tuple[Array, Array]:
     """Of the whitened binding function, and the part of their cross-product that is simulation noise."""
-    batches = range(math.ceil(FEW / size) if matching.stretch == 1 else 1)
 
     def flat(point: Array) -> Array | None:
         """A sample without features stands at zero, which gives it a wild slope or none."""
-        found = [matching.simulate(point, batch) for batch in batches]
+        found = [matching.simulate(point, batch) for batch in range(batches)]
         if any(batch is None for batch in found):
             return None
         white = np.concatenate([batch for batch in found if batch is not None]) @ whitener.T

@@ -21,7 +21,7 @@ Criterion = Callable[[Array], Array | None]
 """From a point to the terms, followed by the criterion's value; None where it is not defined."""
 
 FINE = 1e-4  # of a standard error: the step for the slopes of a smooth criterion
-SIMULATION_LEEWAY = 8.0
+SIMULATION_LEEWAY, SIMULATION_ROUNDING = 8.0, 1e-10  # see Landscape
 _FLAT = 1e-6
 _MOST_STEPS = 300
 _COARSE = 1e-2
@@ -111,8 +111,7 @@ class Landscape:
 
 def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np.random.Generator) -> Descent:
     """Descend from `start` and from the best of many scattered points; yields the lowest point so far."""
-    best = start = _sounded(land, start)
-    yield best
+    yield (best := start)
     if starts > 1:
         best = yield from descend(land, start, _COARSE)
         points = _scattered(start.point, land.region, min(20 * len(start.point), 80) * starts // 3, rng)
@@ -122,7 +121,9 @@ def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np
                 best = low if low.value < best.value - (0.5 if start.rough else 0.05) else best
                 yield best
     best = yield from descend(land, best, _COARSE if best.rough else tolerance)
-    for i in np.flatnonzero(best.point * start.point < 0).tolist():
+    if sounded := _sounded(land, best):
+        best = yield from descend(land, sounded, _COARSE if best.rough else tolerance)
+    for i in np.flatnonzero(np.sign(best.point) * start.point < 0).tolist():
         best = _mirrored(land, best, i, _COARSE if best.rough else tolerance)
     if best.rough and _is_smooth(land, best):
         best = yield from descend(land, land.begin(best.point, False), tolerance)
@@ -146,23 +147,24 @@ def _mirrored(land: Landscape, low: Low, i: int, tolerance: float) -> Low:
     return mirror if mirror.point[i] != edge and mirror.value < low.value + land.leeway else low
 
 
-def _sounded(land: Landscape, low: Low) -> Low:
-    """A variable at zero does not show its units, so lengthen its axis until a move along it is felt."""
-    axes, zeros = low.axes.copy(), np.flatnonzero(low.point == 0)
-    if not len(zeros) or (centre := land.at(low.point)) is None:
-        return low
-    for i in zeros:
-        for step in 100.0 ** np.arange(16):
-            points = low.point + np.outer([step, 2 * step], np.arange(len(axes)) == i)
+def _sounded(land: Landscape, low: Low) -> Low | None:
+    """With longer axes for variables that seem to have no effect, but only need far larger moves; if any do."""
+    lengths = np.abs(low.axes).max(axis=1)
+    longer, idle = lengths.copy(), np.flatnonzero(lengths > low.reach / 2)
+    if not len(idle) or (centre := land.at(low.point)) is None:
+        return None
+    for i in idle:
+        for step in low.reach[i] * 100.0 ** np.arange(16):
+            points = low.point + np.outer([step, 2 * step], np.arange(len(lengths)) == i)
             if not land.region.holds(points[1]) or (near := land.at(points[0])) is None:
                 break
             if (felt := np.linalg.norm(near[:-1] - centre[:-1])) > 1e-2:
                 # Digits lost to a huge move are felt too, but not in proportion to it.
-                far = land.at(points[1]) if step > 1 else None
+                far = land.at(points[1]) if step > low.reach[i] else None
                 if far is not None and np.linalg.norm((far - 2 * near + centre)[:-1]) < felt / 2:
-                    axes[i, i] = step
+                    longer[i] = step
                 break
-    return replace(low, axes=axes)
+    return replace(low, axes=np.diag(longer)) if (longer > lengths).any() else None
 
 
 def rescaled(land: Landscape, low: Low, worthwhile: float) -> Low:

@@ -157,7 +157,7 @@ class Recovery:
         assert pool is not None
         # Noise alone makes a mean look like a drift, which would leave the pseudo-samples too easy to fit.
         means = pool.mean(axis=0)
-        drifts = np.sign(means) * np.sqrt(np.maximum(means**2 - pool.var(axis=0, ddof=1) / len(pool), 0))
+        drifts = np.sign(means) * np.sqrt(np.maximum(means**2 - 2 * pool.var(axis=0, ddof=1) / len(pool), 0))
         means -= drifts * self.layout.permanent
         return replace(recovered.process, innovations=pool - means, from_rest=False)
 

@@ -19,6 +19,7 @@ from wold.core.inference.differences import covariance
 from wold.core.inference.distance import (
     FINE,
     SIMULATION_LEEWAY,
+    SIMULATION_ROUNDING,
     Criterion,
     Landscape,
     Low,
@@ -51,7 +52,7 @@ class LeastSquares:
                     )
                     for name in problem.observed
                 }
-            draws = _draws(problem, list(errors.values()))
+            draws = _pairs(problem, list(errors.values()))
         self.errors = tuple(errors)
         self.explained = tuple(name for name in errors if name in problem.observed)
         self.runner = problem.runner(list(errors.values()), "given", [Dated(n, 0) for n in self.explained])
@@ -62,6 +63,8 @@ class LeastSquares:
     def residuals(self, point: Array, draws: Draws, workers: Workers) -> tuple[Array, Array]:
         """[equation, observation], and the variance that simulation adds to each."""
         errors = self.runner.run(point, draws, workers)
+        if draws.count:  # an additive shock cancels exactly, or its size would run off to fit the noise
+            errors = (errors + self.runner.run(point, draws.opposite, workers)) / 2
         count = errors.shape[2]
         return errors.mean(axis=2), errors.var(axis=2) / max(count - 1, 1)
 
@@ -138,9 +141,9 @@ class Likelihood:
                     f"The density depends on {listing(averaged)}, which the data do not show. Use sml to average "
                     "over shocks of the same period, or else smm or indirect."
                 )
-        draws = _draws(problem, [value]) if settings.method == "sml" else 0
+        draws = _pairs(problem, [value]) if settings.method == "sml" else 0
         self.runner = problem.runner([value], "given")
-        self.draws = self.runner.draws(draws and max(math.ceil(draws / 2), 2))
+        self.draws = self.runner.draws(draws)
         self.unknowns = problem.parameters.unknowns(self.runner.free)
         self.kind, self.lags, self._words = kind_of_errors(settings, _enough(self.runner), "classical")
 
@@ -197,7 +200,7 @@ class Likelihood:
         else:
             spread = inverse @ long_run(scores, self.lags) @ inverse
         statistics = {"log_likelihood": -low.value / 2}
-        note = _note(self._words, 2 * draws.count)
+        note = _note(self._words, draws.count)
         return Estimate(
             unknowns, low.point, log.trace, spread, rank, low.converged, statistics, note, tuple(cautions)
         )
@@ -230,7 +233,7 @@ def _polished(land: Landscape, low: Low, inverse: Array, scores: Array) -> tuple
 
 def _landscape(criterion: Criterion, unknowns: Unknowns, draws: Draws, workers: Workers) -> Landscape:
     land = Landscape(criterion, unknowns.region, workers)
-    return replace(land, leeway=SIMULATION_LEEWAY) if draws.count else land
+    return replace(land, leeway=SIMULATION_LEEWAY, rounding=SIMULATION_ROUNDING) if draws.count else land
 
 
 def _slopes(land: Landscape, low: Low) -> Array:
@@ -267,7 +270,8 @@ def _normal_log_density(problem: Problem) -> tuple[int, list[str]]:
     )
 
 
-def _draws(problem: Problem, values: list[int]) -> int:
+def _pairs(problem: Problem, values: list[int]) -> int:
+    """How many pairs of opposite draws each observation gets."""
     settings, recursion = problem.settings, problem.recursion
     problem.require_recursive()
     with within(settings.place):
@@ -284,7 +288,7 @@ def _draws(problem: Problem, values: list[int]) -> int:
         )
     if settings.simulations == 1:
         raise InputError("Each observation needs at least 2 draws.", "simulations")
-    return settings.simulations or DEFAULT_DRAWS
+    return max(math.ceil((settings.simulations or DEFAULT_DRAWS) / 2), 2)
 
 
 def _enough(runner: Runner) -> Sample:
@@ -295,5 +299,5 @@ def _enough(runner: Runner) -> Sample:
     return runner.sample
 
 
-def _note(words: str, draws: int) -> str:
-    return f"Standard errors are {words}{f', and count the noise of {draws:,} draws an observation' * bool(draws)}."
+def _note(words: str, pairs: int) -> str:
+    return f"Standard errors are {words}{f', and count the noise of {2 * pairs:,} draws an observation' * bool(pairs)}."

@@ -12,7 +12,7 @@ from wold.core.errors import InputError, within
 from wold.core.indirect.auxiliary.base import Bound
 from wold.core.indirect.bias import BiasExperiment, within_reach
 from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
-from wold.core.indirect.estimator import IndirectEstimator
+from wold.core.indirect.estimator import WALD_SIMULATIONS, IndirectEstimator
 from wold.core.indirect.matching import FEW, check_count, nearest
 from wold.core.indirect.nonlinear.extremum import Likelihood
 from wold.core.indirect.nonlinear.features import features_of
@@ -35,8 +35,6 @@ from wold.core.study.methods.indirect.trials import PowerDesign, Trials
 from wold.core.study.outputs.laboratory import BIAS_OUTPUTS
 from wold.core.study.outputs.wald import WALD_OUTPUTS
 from wold.core.study.plan import Output, Progress
-
-_WALD_SIMULATIONS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +76,7 @@ class Matcher:
         check_count(len(auxiliary.names), self.unknowns.names, self._place)
         count = settings.simulations or FEW
         if matching == "wald":
-            count = simulations_for(settings.simulations, _WALD_SIMULATIONS, len(auxiliary.names))
+            count = simulations_for(settings.simulations, WALD_SIMULATIONS, len(auxiliary.names))
             if settings.stretch > 1:
                 raise InputError("The Wald statistic needs samples as long as the data.", "stretch")
         width = self.runner.draws(count, settings.stretch * len(self.runner.sample)).width
