@@ -18,6 +18,7 @@ from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Search,
 from wold.core.indirect.wald import MOST_FAILED, Spread
 from wold.core.inference.distance import (
     FINE,
+    MOST_STEPS,
     SIMULATION_LEEWAY,
     SIMULATION_ROUNDING,
     Landscape,
@@ -32,7 +33,7 @@ from wold.core.numerics.parallel import Workers, stream
 Weight = Literal["optimal", "diagonal", "identity", "wald"]
 
 FEW = 20  # samples: the least that a batch for the weights or the slopes has
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 6
 _TOLERANCE = 1e-5
 _WILD = 50  # times the usual size of a sample's slope
 _UNSETTLED = 9.0  # a fall in the criterion that would take a move of three standard errors
@@ -110,7 +111,9 @@ def _search(
             _fresh(matching, point, 0, workers)  # for the reason
         # Under the better weights of the second round, a poor fit earns another look around.
         wide = not round_ or (round_ == 1 and start.value > 3 * size)
-        descent = minimise(land, start, tolerance, starts if wide else 1, rng)
+        # The start's weights only have to lead towards better ones.
+        most = 25 if not round_ and matching.weight in ("optimal", "diagonal") else MOST_STEPS
+        descent = minimise(land, start, tolerance, starts if wide else 1, rng, most)
         stage = f"Matching, round {round_ + 1}"
         low = yield from log.follow(descent, stage, 1 - 0.6**round_, 1 - 0.6 ** (round_ + 1))
         settled, point = start.value - low.value < (1 if low.rough else 0.1) and round_ > 0, low.point

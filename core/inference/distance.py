@@ -23,7 +23,7 @@ Criterion = Callable[[Array], Array | None]
 FINE = 1e-4  # of a standard error: the step for the slopes of a smooth criterion
 SIMULATION_LEEWAY, SIMULATION_ROUNDING = 8.0, 1e-10  # see Landscape
 _FLAT = 1e-6
-_MOST_STEPS = 300
+MOST_STEPS = 300
 _COARSE = 1e-2
 
 
@@ -109,18 +109,25 @@ class Landscape:
         return Low(point, float(self.values(point[None])[0]), axes, rough)
 
 
-def minimise(land: Landscape, start: Low, tolerance: float, starts: int, rng: np.random.Generator) -> Descent:
+def minimise(
+    land: Landscape,
+    start: Low,
+    tolerance: float,
+    starts: int,
+    rng: np.random.Generator,
+    most: int = MOST_STEPS,
+) -> Descent:
     """Descend from `start` and from the best of many scattered points; yields the lowest point so far."""
     yield (best := start)
     if starts > 1:
-        best = yield from descend(land, start, _COARSE)
+        best = yield from descend(land, start, _COARSE, most)
         points = _scattered(start.point, land.region, min(20 * len(start.point), 80) * starts // 3, rng)
         values = land.values(points)
         for row in np.argsort(values)[: min(starts - 1, np.isfinite(values).sum())]:
             for low in descend(land, land.begin(points[row], start.rough), _COARSE, most=30):
                 best = low if low.value < best.value - (0.5 if start.rough else 0.05) else best
                 yield best
-    best = yield from descend(land, best, _COARSE if best.rough else tolerance)
+    best = yield from descend(land, best, _COARSE if best.rough else tolerance, most)
     if sounded := _sounded(land, best):
         best = yield from descend(land, sounded, _COARSE if best.rough else tolerance)
     for i in np.flatnonzero(np.sign(best.point) * start.point < 0).tolist():
@@ -180,7 +187,7 @@ def rescaled(land: Landscape, low: Low, worthwhile: float) -> Low:
     return low
 
 
-def descend(land: Landscape, low: Low, tolerance: float, most: int = _MOST_STEPS) -> Descent:
+def descend(land: Landscape, low: Low, tolerance: float, most: int = MOST_STEPS) -> Descent:
     """Levenberg and Marquardt's method under the region's limits, until a step promises under `tolerance`."""
     damping = 0.0
     for _ in range(most):
@@ -269,7 +276,7 @@ def _is_smooth(land: Landscape, low: Low) -> bool:
 
 def _patterns(land: Landscape, low: Low, rng: np.random.Generator) -> Descent:
     size, radius = len(low.point), 1.0
-    for _ in range(_MOST_STEPS):
+    for _ in range(MOST_STEPS):
         moves = radius * (low.axes @ np.linalg.qr(rng.standard_normal((size, size)))[0]).T
         points = np.clip(low.point + np.vstack([moves, -moves]), land.region.lower, land.region.upper)
         values = land.values(points)

@@ -49,6 +49,7 @@ class NonlinearPreview(Preview):
         self.caption.hide()
         self.shock.hide()
         self.output: QComboBox = compact_combo()
+        self.output.hide()
         self.output.setAccessibleName("Result")
         self.output.setMinimumContentsLength(18)
         self.layout().itemAt(0).layout().insertWidget(3, self.output)  # type: ignore[union-attr]
@@ -58,7 +59,9 @@ class NonlinearPreview(Preview):
 
     def _follow(self, reading: Reading) -> None:
         if not isinstance(reading, NonlinearReading) or not reading.outputs:
+            self._turn_page(0)  # where the mistake is shown
             return
+        self._turn_page(self.source.currentIndex())
         self._names = {output.title: output.name for output in reading.outputs}
         set_items(self.output, list(self._names))
         self.output.setCurrentIndex(max(self.output.currentIndex(), 0))

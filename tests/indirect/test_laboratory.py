@@ -171,6 +171,7 @@ def test_an_equilibrium_system_is_recovered_from_other_starting_values(errors):
         "simulations": 100,
         "starts": 1,
         "errors": errors,
+        "calibration": 0,
     }
     keys |= {
         "parameters": {"supply": 0.7, "demand": 0.3, "income": 0.85},

@@ -242,3 +242,64 @@ def test_the_files_first_obs_and_nobs_choose_the_dates_and_its_trends_count_from
     np.testing.assert_allclose(*(each.table("error_processes")["refitted"] for each in (found, plain)))
     with pytest.raises(InputError, match="loglinear"):
         result(NK3 + "estimation(loglinear);", **keys)
+
+
+@pytest.mark.parametrize("errors", ["exact", "liml", "given"])
+@pytest.mark.parametrize("scale", [1e-8, 1e12])
+def test_units_do_not_matter(errors, scale):
+    keys = {"method": "wald", "errors": errors, "simulations": 64, "calibration": 0}
+    sizes = {"stderr e_y": 0.3 * scale, "stderr e_pi": 0.15 * scale, "stderr e_r": 0.2 * scale}
+    plain = result(**keys).summary["wald"]
+    assert result(data=NK3_DATA * scale, parameters=sizes, **keys).summary["wald"] == pytest.approx(plain)
+
+    def with_one_series_times(factor):
+        text = NK3.replace("var y", "var big y").replace(
+            "model(linear);", f"model(linear); big = {factor}*y;"
+        )
+        data = NK3_DATA.assign(big=NK3_DATA["y"] * factor)
+        return result(text, data, observed=["big", "pi", "r"], **keys).summary["wald"]
+
+    assert with_one_series_times(scale) == pytest.approx(with_one_series_times(1))
+
+
+@pytest.mark.parametrize("periods", [13, 200])
+@pytest.mark.parametrize("errors", ["exact", "given"])
+def test_a_true_model_with_roots_near_one_is_seldom_rejected(errors, periods):
+    values = {"rho_y": 0.999, "rho_pi": 0.99}
+    samples = np.moveaxis(solved(NK3, **values).process.samples(Draws(1, "", periods, 12), 0), 2, 0)
+    keys = {"method": "wald", "errors": errors, "simulations": 64, "calibration": 19, "parameters": values}
+    fits = [result(data=frame(each, NK3_DATA.columns), seed=i, **keys) for i, each in enumerate(samples)]
+    assert sum(each.summary["p_value"] <= 0.05 for each in fits) <= 3
+
+
+def test_a_drift_that_may_be_noise_is_left_out_of_the_pseudo_samples():
+    truth = solved(TRADE)
+    recovery, sample = (
+        Recovery(truth, "exact", None, None),
+        truth.process.samples(Draws(3, "", 50, 1), 0)[..., 0],
+    )
+    sample[-1] += 4 * np.arange(50)
+    recovered = recovery.recover(sample)
+    found, kept = (
+        recovered.innovations.mean(axis=0)[4:],
+        recovery.as_truth(recovered).innovations.mean(axis=0)[4:],
+    )
+    assert (np.abs(kept[:2]) < 0.5 * np.abs(found[:2])).all() and kept[2] == pytest.approx(found[2], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"data": frame(np.ones((3, 20_001)), NK3_DATA.columns)}, "10 to 20,000 are needed"),
+        ({"text": TRADE, "method": "power", "auxiliary": {"lags": 48}}, "the limit is 2,000"),
+        ({"auxiliary": {"lags": 48, "exogenous_lags": [49]}}, "from 0 to 48"),
+        ({"method": "power", "alternatives": {f"a{i}": {} for i in range(9)}}, "the limit is 8"),
+        (
+            {"text": TRADE, "method": "power", "auxiliary": {"lags": 20}, "simulations": 200_000},
+            "there is room for",
+        ),
+    ],
+)
+def test_input_past_a_limit_is_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        result(**{"method": "wald", **keys})

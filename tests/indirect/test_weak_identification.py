@@ -1,8 +1,9 @@
 """What the indirect estimator says when the features barely pin the parameters down."""
 
 import numpy as np
+import pytest
 
-from tests.indirect.models import frame, result, solved
+from tests.indirect.models import NK3, NK3_DATA, frame, result, solved
 from wold.core.indirect.draws import Draws
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.matching import Matching, match
@@ -71,3 +72,33 @@ def test_a_level_that_no_feature_sees_stays_put_and_spoils_nothing():
     )
     assert free.summary["unidentified"] == ["mu"] and abs(table["estimate"]["mu"] - 1) < 1e-6
     np.testing.assert_allclose(table.drop("mu"), plain, rtol=0.01)
+
+
+def test_the_default_features_identify_all_eleven_parameters():
+    found = result(method="indirect", simulations=200, starts=1)
+    assert found.summary["features"] == 15 and found.summary["converged"] and not found.summary["warnings"]
+
+
+def test_the_default_has_lags_enough_for_the_parameters():
+    text = """
+    var y; varexo e; parameters a b; a = 0.5; b = 0.3; model; y = a*y(-1) + b*y(-2) + e; end;
+    shocks; var e; stderr 1; end; estimated_params; a, 0.1; b, 0.1; stderr e, 2; end;
+    """
+    data = frame(solved(text, ["y"]).process.samples(Draws(1, "", 2000, 1), 0)[..., 0], ["y"])
+    table = result(text, data, method="indirect", simulations=50).table("parameters")
+    np.testing.assert_allclose(table["estimate"], [0.5, 0.3, 1], atol=0.06)
+
+
+def test_standard_errors_under_recovered_errors_are_those_of_repeated_estimates():
+    keys = {"method": "indirect", "errors": "liml", "simulations": 100, "starts": 1}
+    keys |= {"calibrated": ["sigma", "kappa", "phi_pi", "phi_y"]}
+    samples = np.moveaxis(solved(NK3).process.samples(Draws(4, "", 200, 20), 0), 2, 0)
+    fits = [
+        result(data=frame(each, NK3_DATA.columns), seed=i, calibration=0, **keys)
+        for i, each in enumerate(samples)
+    ]
+    errors = np.array([each.table("parameters")["estimate"][0] - 0.7 for each in fits])
+    assert "p_value" not in fits[0].summary and "far too small" in fits[0].summary["warnings"][0]
+    found = result(calibration=29, **keys)
+    assert found.table("parameters")["std_error"][0] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.4)
+    assert found.summary["p_value"] > 0.05

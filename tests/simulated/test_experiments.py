@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.simulated.cases import SV, choices, fit
+from tests.simulated.cases import CASES, SV, choices, estimates, fit
 from wold.core.errors import InputError
 
 AR1 = "y = rho*y(-1) + s*e\nrho = 0.8; s = 1"
@@ -53,3 +53,32 @@ def test_a_false_model_outside_the_constraints_is_held_or_counted_as_failed():
     assert list(held.table("false_parameters")["30%"]) == [0.7, 0.999]
     failed = fit(None, AR1, constraints=["rho > 0.7"], **keys)
     assert failed.summary["most_failed"] == 8 and "breaks its constraints" in failed.summary["warnings"][0]
+
+
+def test_other_auxiliaries_trimming_and_a_rival_are_compared_on_the_same_samples():
+    text = "h = 0.9*h(-1) + sigma*u\nr = s*exp(h/2)*e\nsigma = 0.4; s = 2"
+    sizes = {"kind": "regression", "equations": ["abs(r) ~ abs(r(-1))"]}
+    keys = {"method": "power", "samples": 64, "simulations": 200, "falseness": [0, 40], "periods": 400}
+    rival, means = (
+        {"text": "r = c*e\nc = 1"},
+        {"kind": "regression", "equations": ["r ~ 1"], "variances": False},
+    )
+    found = fit(None, text, auxiliary=sizes, trim=5, alternatives={"mean": means}, rival=rival, **keys)
+    by_trim, by_auxiliary = found.table("power_by_trimming"), found.table("power_by_auxiliary")
+    alone = fit(None, text, auxiliary=sizes, **keys).table("power")["rejection_rate"]
+    assert list(by_trim.query("trim == 0")["rejection_rate"]) == list(alone)
+    power = by_auxiliary.query("falseness == 40").set_index("auxiliary")["rejection_rate"]
+    assert power["mean"] < 0.2 < power["main"]
+    # No constant variance gives volatility that clusters; the nearest has about the truth's.
+    assert found.table("power_against")["rejection_rate"][0] > 0.9
+    assert found.table("rival_parameters")["value"][0] == pytest.approx(2 * np.exp(0.16 / 0.19 / 4), rel=0.15)
+
+
+def test_calibration_agrees_with_the_formulas_where_those_hold():
+    case = CASES["indirect"]
+    frame = case.data(np.random.default_rng(2), 400)
+    plain, repeated = (fit(frame, case.text, **case.settings, calibration=count) for count in (0, 99))
+    assert list(estimates(repeated)["estimate"]) == list(estimates(plain)["estimate"])
+    np.testing.assert_allclose(estimates(repeated)["std_error"], estimates(plain)["std_error"], rtol=0.25)
+    assert repeated.summary["p_value"] == pytest.approx(plain.summary["p_value"], abs=0.2)
+    assert repeated.summary["calibration_samples"] == 99

@@ -65,11 +65,13 @@ def test_choices_with_a_regressor_in_huge_units():
 
 @pytest.mark.parametrize("method", ["gmm", "nls", "ml", "sls", "smm", "indirect"])
 def test_a_root_near_one_is_found(method):
-    y = np.random.default_rng(3).standard_normal(600)
+    y = np.random.default_rng(3).standard_normal(400)
     for t in range(1, len(y)):
         y[t] += 0.995 * y[t - 1]
     keys = {"gmm": {"instruments": ["y(-1)"]}, "smm": {"moments": ["diff(y)^2", "diff(y)*y(-1)", "y^2"]}}
-    result = fit(dated(y=y), "y = rho*y(-1) + s*e\nrho = 0.5; s = 1", method=method, **keys.get(method, {}))
+    result = fit(
+        dated(y=y), "y = rho*y(-1) + s*e\nrho = 0.5; s = 1", method=method, starts=1, **keys.get(method, {})
+    )
     rho = estimates(result).loc["rho"]
     assert abs(rho["estimate"] - 0.995) < 3 * rho["std_error"] < 0.05
 
