@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,8 @@ def series_content(series: Sequence[Series]) -> Content:
     """Series of one frequency side by side."""
     if not series:
         return Content()
-    first = min(one.start for one in series)
-    offsets = [one.start - first for one in series]
+    first = min((one.start for one in series), key=attrgetter("ordinal"))
+    offsets = [one.start.ordinal - first.ordinal for one in series]
 
     def cell(row: int, column: int) -> float:
         values, position = series[column].values, row - offsets[column]
@@ -81,17 +82,19 @@ class _Model(QAbstractTableModel):
         return self.content.tint(index.row(), index.column()) if role == _BACKGROUND else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if role not in (_DISPLAY, _TIP):
+            return None
         across = orientation == Qt.Orientation.Horizontal
         if role == _DISPLAY and section < (len(self.content.columns) if across else self.content.rows):
             return self.content.columns[section] if across else self.content.row_name(section)
-        if role == _Role.ToolTipRole and across and self.content.tips:
+        if role == _TIP and across and self.content.tips:
             return tooltip(self.content.tips[section])
         return None
 
 
 # Looking these up is slow, and Qt asks about seven roles for every cell that it paints.
-_DISPLAY, _ALIGNMENT, _BACKGROUND = map(
-    int, (_Role.DisplayRole, _Role.TextAlignmentRole, _Role.BackgroundRole)
+_DISPLAY, _ALIGNMENT, _BACKGROUND, _TIP = map(
+    int, (_Role.DisplayRole, _Role.TextAlignmentRole, _Role.BackgroundRole, _Role.ToolTipRole)
 )
 
 

@@ -54,10 +54,14 @@ class ImportDialog(QDialog):
         self.summary, self.notes, self.problem = label("Reading…", "heading"), Message("muted"), Message()
         self.answers: dict[str, QPushButton] = {}
         self._answer_row = row()
-        self.cells, self.table, self.picker, self.form = Grid(), Grid(), SeriesPicker(), Form(Source)
+        self.cells, self.table, self.picker, self.form = (
+            Grid(),
+            Grid(),
+            SeriesPicker(self._picked),
+            Form(Source),
+        )
         self.form.edited.connect(self._edited)
         self.form.folds["cells"].toggled.connect(self._show_settings)  # folded fields are filled on opening
-        self.picker.edited.connect(self._picked)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self._import)

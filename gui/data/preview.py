@@ -1,17 +1,18 @@
 """What the import dialog shows of a file: its cells by the part they play, and its series to pick from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QAbstractListModel, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
 from wold.core.data.reading.cells.sheet import Sheet, letters
-from wold.core.data.reading.tables.layout import Area
-from wold.gui.data.grid import Content
+from wold.core.data.reading.tables.table import Area
+from wold.gui.data.grid import TOP, Content, Index
 from wold.gui.theme import theme
-from wold.gui.widgets import button, column, label, row
+from wold.gui.widgets import button, column, label, row, tooltip
 
 INKS = {"dates": 4, "names": 2, "values": 0}
 
@@ -26,7 +27,7 @@ def cell_content(sheet: Sheet, areas: Sequence[Area]) -> Content:
     def tint(line: int, position: int) -> QColor | None:
         return next((tints[a.part] for a in areas if line in a.rows and position in a.columns), None)
 
-    names = [letters(position) for position in range(sheet.width)]
+    names = list(map(letters, range(sheet.width)))
     return Content(sheet.height, names, lru_cache(4096)(sheet.text), tint=tint)
 
 
@@ -40,55 +41,75 @@ def legend() -> list[QWidget]:
     return keys
 
 
-def matches(text: str, search: str) -> bool:
-    """Whether `text`, in lower case, holds every word of the search."""
-    return all(word in text for word in search.casefold().split())
+def matching(texts: Mapping[str, str], search: str) -> list[str]:
+    """The keys whose text, in lower case, holds every word of the search."""
+    found = list(texts)
+    for word in search.casefold().split():
+        found = [key for key in found if word in texts[key]]
+    return found
 
 
-class SeriesPicker(QWidget):
+class _Ticks(QAbstractListModel):
+    """The names that the search finds. Unlike a widget's items, thousands of them cost nothing."""
+
     edited = Signal()
 
     def __init__(self) -> None:
         super().__init__()
+        self.shown: list[str] = []
+        self.ticked: set[str] = set()
+
+    def rowCount(self, parent: Index = TOP) -> int:
+        return len(self.shown)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsUserCheckable
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        name = self.shown[index.row()]
+        if role == Qt.ItemDataRole.CheckStateRole:
+            return Qt.CheckState.Checked if name in self.ticked else Qt.CheckState.Unchecked
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(name)
+        return name if role == Qt.ItemDataRole.DisplayRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.CheckStateRole) -> bool:
+        self.tick([self.shown[index.row()]], Qt.CheckState(value) == Qt.CheckState.Checked)
+        return True
+
+    def tick(self, names: list[str], ticked: bool) -> None:
+        self.ticked = self.ticked.union(names) if ticked else self.ticked.difference(names)
+        self.dataChanged.emit(self.index(0), self.index(len(self.shown) - 1))
+        self.edited.emit()
+
+
+class SeriesPicker(QWidget):
+    def __init__(self, edited: Callable[[], object]) -> None:
+        super().__init__()
         self.names: list[str] = []
+        self._ticks = ticks = _Ticks()
         self.search = QLineEdit(placeholderText="Search the series", clearButtonEnabled=True)
-        self.list = QListWidget()
-        self.list.setUniformItemSizes(True)
+        self.list = QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched)
+        self.list.setModel(ticks)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.all = button("All", lambda: self._tick_shown(True), "Keep every series that the search finds")
-        self.none = button(
-            "None", lambda: self._tick_shown(False), "Leave out every series that the search finds"
-        )
+        found = "every series that the search finds"
+        self.all = button("All", lambda: ticks.tick(ticks.shown, True), f"Keep {found}")
+        self.none = button("None", lambda: ticks.tick(ticks.shown, False), f"Leave out {found}")
         self.search.textChanged.connect(self._filter)
-        self.list.itemChanged.connect(lambda: self.edited.emit())
+        ticks.edited.connect(edited)
         self.setLayout(column(self.search, (self.list, 1), row(self.all, self.none)))
 
     @property
     def ticked(self) -> list[str]:
-        checked = Qt.CheckState.Checked
-        return [name for at, name in enumerate(self.names) if self.list.item(at).checkState() == checked]
+        return [name for name in self.names if name in self._ticks.ticked]
 
     def offer(self, names: list[str], kept: Sequence[str]) -> None:
         if names != self.names:
-            self.names, wanted = names, set(kept or names)
-            self.list.clear()
-            self.list.addItems(names)
-            self._set({at: name in wanted for at, name in enumerate(names)})
+            self.names, self._ticks.ticked = names, set(kept or names)
             self._filter()
 
     def _filter(self) -> None:
-        for at, name in enumerate(self.names):
-            self.list.setRowHidden(at, not matches(name.casefold(), self.search.text()))
-
-    def _tick_shown(self, ticked: bool) -> None:
-        self._set({at: ticked for at in range(len(self.names)) if not self.list.isRowHidden(at)})
-        self.edited.emit()
-
-    def _set(self, ticks: dict[int, bool]) -> None:
-        states = Qt.CheckState.Unchecked, Qt.CheckState.Checked
-        self.list.model().blockSignals(True)
-        for at, ticked in ticks.items():
-            self.list.item(at).setCheckState(states[ticked])
-        self.list.model().blockSignals(False)
-        self.list.viewport().update()
+        self._ticks.beginResetModel()
+        self._ticks.shown = matching({name: name.casefold() for name in self.names}, self.search.text())
+        self._ticks.endResetModel()

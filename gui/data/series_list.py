@@ -20,7 +20,7 @@ from wold.core.data.series import Series
 from wold.core.data.study_data import Catalogue
 from wold.core.errors import listing
 from wold.gui.data.grid import TOP, Index
-from wold.gui.data.preview import matches
+from wold.gui.data.preview import matching
 from wold.gui.theme import theme
 from wold.gui.widgets import column, scaled, tooltip
 
@@ -160,9 +160,8 @@ class SeriesList(QWidget):
     def _list(self, selected: Sequence[str]) -> None:
         model, scrolled = self._model, self.view.verticalScrollBar().value()
         was_blocked = self.blockSignals(True)
-        search = self.search.text()
         model.beginResetModel()
-        model.names = [name for name, text in self._texts.items() if matches(text, search)]
+        model.names = matching(self._texts, self.search.text())
         model.endResetModel()
         wanted = set(selected)
         rows = [at for at, name in enumerate(model.names) if name in wanted] or [0][: len(model.names)]

@@ -66,6 +66,11 @@ def test_questions_are_asked_and_the_answers_saved(quiet, tmp_path):
     picker = dialog(quiet).picker
     QTest.keyClicks(picker.search, "c")
     quiet.click(picker.none)
+    picker.search.clear()
+    for ticked in (["b"], ["a", "b"]):
+        picker.list.setCurrentIndex(picker.list.model().index(0))
+        QTest.keyClick(picker.list, Qt.Key.Key_Space)
+        assert picker.ticked == ticked
     confirm(quiet)
     quiet.choose_file(tmp_path / "study.toml")
     assert quiet.window.save()

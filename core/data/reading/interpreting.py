@@ -12,7 +12,8 @@ from wold.core.data.reading.dates.search import Timeline, find_timelines
 from wold.core.data.reading.dates.spacing import at_own_frequency
 from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.data.reading.tables.blocks import Block
-from wold.core.data.reading.tables.layout import Area, Table, read_dated
+from wold.core.data.reading.tables.side_by_side import read_dated
+from wold.core.data.reading.tables.table import Area, Table
 from wold.core.data.reading.tables.undated import read_undated
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing, unknown

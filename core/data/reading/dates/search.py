@@ -14,11 +14,15 @@ from wold.core.data.reading.dates.axis import Axis, read_axis
 from wold.core.data.reading.dates.spellings import Form, read_stamp
 from wold.core.data.reading.dates.years import is_year, joined
 from wold.core.data.source import Source
-from wold.core.errors import InputError, unknown
+from wold.core.errors import InputError, listing, unknown
 
 _LINES_SEARCHED = 64
 _SAMPLE = 24
 _DRESSED = re.compile(r"(\d\d?|(1[.,' ]?9|2[.,' ]?0)\d\d)([.,]00?)?")
+# Numbers that can only be data.
+_DATA = re.compile(
+    r"[-+]?(\d{0,3}([.,]\d{0,3}|[.,]\d{5,}|[.,](?!19|20)\d{4})?|([3-9]\d{3}|\d{5,})[.,]\d*[1-9]\d*)"
+)
 _BEST_PER_DATE = 3.3  # the most merit that a date running across can earn
 
 
@@ -32,6 +36,10 @@ class Timeline:
     axis: Axis
     heading: str
     merit: float
+
+    @property
+    def place(self) -> str:
+        return listing(map(self.sheet.column_name, self.columns))
 
 
 def find_timelines(sheet: Sheet, source: Source) -> list[Timeline]:
@@ -131,11 +139,6 @@ def _carries_years(sheet: Sheet, column: int, sample: list[str]) -> bool:
 def _form(text: str) -> Form | None:
     stamp = None if _DATA.fullmatch(text) else read_stamp(text)
     return stamp.form if stamp else None
-
-
-_DATA = re.compile(
-    r"[-+]?(\d{0,3}([.,]\d{0,3}|[.,]\d{5,}|[.,](?!19|20)\d{4})?|([3-9]\d{3}|\d{5,})[.,]\d*[1-9]\d*)"
-)
 
 
 def _wanders(sheet: Sheet, column: int) -> bool:

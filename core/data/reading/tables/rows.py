@@ -96,7 +96,7 @@ def _not_a_date(line: Timeline, row: int) -> InputError:
     return InputError(f"'{label}' in {place} is not a date like the others, such as {example}.")
 
 
-def check_lengths(sheet: Sheet, lines: Integers, header: int | None) -> None:
+def check_lengths(sheet: Sheet, lines: Integers, headers: list[int]) -> None:
     """In a text file, a line with too few or too many cells has its values under the wrong names."""
     if sheet.lengths is None or not lines.size:
         return
@@ -107,7 +107,7 @@ def check_lengths(sheet: Sheet, lines: Integers, header: int | None) -> None:
     lengths = sheet.lengths[lines]
     filled: Mask = file.kinds[lines] != EMPTY
     reach = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
-    usual = int(np.bincount(lengths).argmax()) if header is None else int(sheet.lengths[header])
+    usual = int(sheet.lengths[headers].max() if headers else np.bincount(lengths).argmax())
     if (reach > usual).any():
         line = int(np.argmax(reach > usual))
         raise InputError(

@@ -8,9 +8,10 @@ from wold.core.data.periods import Frequency, Integers, Period, evident_frequenc
 from wold.core.data.reading import words
 from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Sheet
 from wold.core.data.reading.tables.blocks import Block
+from wold.core.data.reading.tables.columns import is_counter, sort_columns
 from wold.core.data.reading.tables.headings import Header
-from wold.core.data.reading.tables.layout import Table, is_counter, sort_columns
 from wold.core.data.reading.tables.rows import check_lengths
+from wold.core.data.reading.tables.table import Table
 from wold.core.data.reading.tables.values import Body
 from wold.core.data.reading.words import MONTHS, plain
 from wold.core.data.source import Question, Source
@@ -27,7 +28,7 @@ def read_undated(sheet: Sheet, source: Source) -> Table:
     naming = [row.number for row in header.naming]
     if len(rows) == 1 and not naming:
         raise InputError(f"There is nothing but {sheet.row_name(rows[0])}, which looks like a header.")
-    check_lengths(sheet, rows, naming[-1] if naming else None)
+    check_lengths(sheet, rows, naming)
     counted = bool(naming) and len(valued) > 1 and is_counter(sheet, rows, valued[0], names[valued[0]])
     if source.layout != "undated" and not source.start:
         _refuse_unknown_dates(sheet, rows, names, wordy)

@@ -33,13 +33,8 @@ class Body:
         describe: Callable[[int, int], str],
         owner: Callable[[Integers, Integers], Integers] = lambda i, j: j,
     ) -> None:
-        self.sheet, self.rows, self.columns, self.source, self.describe = (
-            sheet,
-            rows,
-            columns,
-            source,
-            describe,
-        )
+        self.sheet, self.rows, self.columns = sheet, rows, columns
+        self.source, self.describe = source, describe
         self.values: Floats = _selected(sheet.values, rows, columns)
         self.kinds = _selected(sheet.kinds, rows, columns)
         self.notes: list[str] = []
