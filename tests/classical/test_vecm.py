@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +74,9 @@ def test_the_rank_and_the_relation_are_recovered():
     result = estimate(cointegrated(), kind="vecm", draws=200)
     assert result.summary["rank"] == 1
     assert result.table("relations")["estimate"].tolist() == pytest.approx([1, -0.5, 0], abs=0.03)
+    assert re.match(
+        r"In the long run, a = 0\.\d+·b . \S+·c \+ a constant\. ", result.shape("relations", {}).note
+    )
     assert np.isclose(result.table("roots")["modulus"], 1).sum() == 2
     long_run = result.fit.model.coefficients[:, :, :6].reshape(-1, 3, 2, 3).sum(axis=2) - np.eye(3)
     assert (np.linalg.matrix_rank(long_run, tol=1e-9) == 1).all()

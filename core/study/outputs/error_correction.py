@@ -22,6 +22,8 @@ from wold.core.var.error_correction import ErrorCorrection
 from wold.core.var.relation_tests import linear_weights, restricted_relations, weak_exogeneity
 from wold.core.var.settings import MAX_VARIABLES
 
+_MOST_IN_WORDS = 3
+
 
 class HypothesisOptions(Settings, frozen=True, kw_only=True):
     hypothesis: Annotated[
@@ -50,21 +52,22 @@ def _relations(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     form = _with_relations(fit)
     names, errors = form.layout.level_names, form.relation_errors.T
     frame = coefficient_frame(_relation_names(form), names, form.relations.T, errors, np.inf)
-    rest = " + a constant" * (form.layout.case not in ("none", "restricted_constant"))
-    note = "".join(f"{_in_words(names, beta, i)}{rest}. " for i, beta in enumerate(form.relations.T[:3]))
+    open_level = form.layout.case not in ("none", "restricted_constant")
+    sentences = (_in_words(names, beta, i, open_level) for i, beta in enumerate(form.relations.T))
+    note = f"In the long run, {'; '.join(sentences)}. " if form.rank <= _MOST_IN_WORDS else ""
     note += "β is normalised on the first variables, so put first those that belong in the relations."
     return Table(
         "Cointegrating relations", frame.rename(columns={"equation": "relation", "regressor": "term"}), note
     )
 
 
-def _in_words(names: list[str], beta: Array, own: int) -> str:
-    terms = (
+def _in_words(names: list[str], beta: Array, own: int, open_level: bool) -> str:
+    terms = "".join(
         f" {'−' if weight > 0 else '+'} {abs(weight):.3g}" + f"·{name}" * (name != "constant")
         for i, (name, weight) in enumerate(zip(names, beta, strict=True))
         if weight and i != own
     )
-    return f"In the long run, {names[own]} ={''.join(terms).removeprefix(' +') or ' 0'}"
+    return f"{names[own]} =" + ((terms + " + a constant" * open_level).removeprefix(" +") or " 0")
 
 
 def _relation_tests(fit: LinearFit, options: HypothesisOptions, workers: Workers) -> Table:
