@@ -9,14 +9,17 @@ from typing import Any
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 
 from wold.core.numerics.kernel_cache import can_keep_kernels, is_compiled, remove_old_kernels
+from wold.gui.garbage import take_over_collection
 
 _MAIN = Path(__file__).resolve().parent.parent / "main.py"
+_WIDGETS = ("PySide6.QtOpenGLWidgets", "pyqtgraph", "wold.gui.builder.tab", "wold.gui.opening")
 
 
 class Compiler(QObject):
     """The first compilation is left to another process, as one in this process makes the window stutter."""
 
     changed = Signal()
+    _loaded = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -25,6 +28,8 @@ class Compiler(QObject):
         self._process = QProcess(self)
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self._check)
+        self._loaded.connect(self._import_widgets)
+        self._to_import = list(_WIDGETS)
 
     @property
     def compiling(self) -> bool:
@@ -37,6 +42,7 @@ class Compiler(QObject):
             self._process.start(sys.executable, [*isolated, str(_MAIN), "compile"])
         self._poll.start()
         self.changed.emit()
+        take_over_collection()
         threading.Thread(target=self._load, daemon=True).start()
 
     def stop(self) -> None:
@@ -63,9 +69,16 @@ class Compiler(QObject):
 
         event.register("numba:compile", Notice())
         warm_up = import_module("wold.core.study.warm_up")
+        self._loaded.emit()
         if not self.waiting:
             warm_up.run_main_kernels()
         remove_old_kernels()
+
+    def _import_widgets(self) -> None:
+        """On the window's thread, as they use Qt, and so a few at a time."""
+        if self._to_import:
+            import_module(self._to_import.pop(0))
+            QTimer.singleShot(10, self, self._import_widgets)
 
     def _count(self, step: int) -> None:
         self._depth += step

@@ -1,20 +1,19 @@
 """Work on QThreads, with one life cycle for all of it."""
 
-import gc
 import logging
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
-from PySide6.QtCore import QCoreApplication, QObject, QThread, QTimer, Signal
+from PySide6.QtCore import QObject, QThread, Signal
 
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Stopped, Workers, available_threads
+from wold.gui.garbage import take_over_collection
 
 Report = Callable[[Any], None]
 Work = Callable[[Workers, Report], Any]
 
-_running: set["_Job"] = set()
+_running: set["_Job"] = set()  # Qt aborts if a thread is freed before it has finished
 
 
 def unexpected(error: BaseException) -> InputError:
@@ -76,7 +75,8 @@ class Background(QObject):
     ) -> None:
         """`work(workers, report)` runs on a thread; the handlers run in the window's."""
         self.stop()
-        _housekeeper()
+        take_over_collection()
+        _running.difference_update([job for job in _running if job.isFinished()])
         self._job, self._handlers = _Job(work), {"done": done, "failed": failed, "step": step}
         self._job.event_.connect(self._deliver)
         _running.add(self._job)
@@ -103,20 +103,3 @@ def finish_jobs() -> None:
         job.workers.stop.set()
     for job in _running:
         job.wait()
-
-
-@cache
-def _housekeeper() -> QTimer:
-    """Collect garbage from the window's thread alone: a Qt object freed on another crashes the program."""
-
-    def tidy() -> None:
-        _running.difference_update([job for job in _running if job.isFinished()])
-        young, middle, old = gc.get_count()
-        if young > 2000:
-            gc.collect(2 if old > 20 else 1 if middle > 10 else 0)
-
-    gc.disable()
-    timer = QTimer(QCoreApplication.instance())
-    timer.timeout.connect(tidy)
-    timer.start(250)
-    return timer

@@ -16,6 +16,7 @@ from wold.core.errors import listing
 from wold.core.study.examples import example_path
 from wold.gui.compiler import Compiler
 from wold.gui.gallery import Gallery
+from wold.gui.garbage import exempt_libraries
 from wold.gui.menus import Menus
 from wold.gui.preferences import Preferences
 from wold.gui.recovery import abandoned_work
@@ -61,6 +62,7 @@ class Window(QMainWindow):
     def opener(self) -> "Opener":
         from wold.gui.opening import Opener
 
+        exempt_libraries()
         return Opener(self, self.show_document, self.report)
 
     def ask_for_study(self) -> None:

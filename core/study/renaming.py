@@ -15,7 +15,7 @@ M = TypeVar("M", bound=VarModel)
 _LISTING_SERIES = ("variables", "variable", "exogenous", "order", "series", "causes", "targets", "scale_to")
 _KEYED_BY_SERIES = ("names", "headline", "mean", "scales", "a", "b")
 _ROLES = SIGNATURES | dict.fromkeys(COMPARISONS, SIGNATURES["contribution"])
-_ROLES |= dict.fromkeys(("lag", "covariance", "exogenous", "constant", "trend", "season"), ("variable",) * 2)
+_ROLES |= dict.fromkeys(("lag", "covariance", "constant", "trend", "season"), ("variable",) * 2)
 _ANY_ROLE = ""
 
 

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 
 from wold.core.data.study_data import load_what_works
 from wold.core.numerics.parallel import Workers
+from wold.core.settings import replace
 from wold.core.study.examples import examples
 from wold.core.study.running import prepare
 from wold.gui.outputs import Feed
@@ -101,6 +102,8 @@ class RandomUser:
             menus.redo.trigger: 2,
             menus.start.trigger: 3,
             menus.stop.trigger: 2,
+            menus.live.trigger: 0.5,
+            lambda: app.document.edit_data(self.with_a_new_series(), "Add", lambda error: None): 1,
             self.save: 2,
             self.reopen: 2,
             app.window.close_study: 0.5,
@@ -124,6 +127,11 @@ class RandomUser:
         tabs = self.app.workspace.tabs
         if offered := [at for at in range(tabs.count()) if tabs.isTabVisible(at)]:
             tabs.setCurrentIndex(self.generator.choice(offered))
+
+    def with_a_new_series(self):
+        study, names = self.app.document.study, list(self.app.document.dataset) or ["1"]
+        name, source = (self.generator.choice(names) for _ in range(2))
+        return replace(study, series=study.series | {self.generator.choice([name, "extra"]): f"2*{source}"})
 
     def save(self):
         path = self.folder / f"{len(self.saved)}{self.generator.choice(['.wold', '.wold', '.toml'])}"
@@ -149,6 +157,11 @@ class RandomUser:
     def check_what_is_shown(self):
         """Whatever passes for current is what the study gives when it is read and run from the start."""
         app, document, runs = self.app, self.app.document, self.app.workspace.runs
+        if document.has_draft:
+            document.undo()
+        if document.task(document.current) and self.generator.random() < 0.5:
+            outputs = [output.name for output in document.task(document.current).plan.outputs]
+            app.workspace.show_tab("Results").select(self.generator.choice(outputs))
         self.pause(0.02)
         self.pause(2, unless=lambda: not app.workspace.busy)
         app.workspace.stop()
