@@ -9,7 +9,7 @@ from wold.core.study.starter import starter_model
 from wold.gui.plots.layers import Ink
 from wold.gui.runs import Runs
 from wold.gui.theme import theme
-from wold.gui.widgets import Message, button, column, label, navigation, row
+from wold.gui.widgets import Message, button, column, finish_typing, label, navigation, row
 
 
 class ModelList(QWidget):
@@ -19,13 +19,11 @@ class ModelList(QWidget):
         self._names: list[str] = []
         self._states: list[tuple[Ink, bool, str]] = []
         self.models, self.message = navigation("Models"), Message()
-        self.models.currentRowChanged.connect(
-            lambda at: self.document.select(self._names[at]) if at >= 0 else None
-        )
+        self.models.currentRowChanged.connect(self._select)
         self.models.itemChanged.connect(self._rename)
         self.add = button("New", self._add, "A new model. Double-click a model to rename it.")
         self.duplicate = button("Copy", self._duplicate, "A copy of this model, to vary and compare.")
-        self.remove = button("Remove", lambda: self.document.remove_model(self.document.current))
+        self.remove = button("Remove", self._remove)
         for each in (self.add, self.duplicate, self.remove):
             each.setMinimumWidth(each.fontMetrics().horizontalAdvance(each.text()) + 10)
         buttons = row((self.add, 3), (self.duplicate, 3), (self.remove, 4))
@@ -40,7 +38,7 @@ class ModelList(QWidget):
     def step(self, by: int) -> None:
         """Go to the next model, or with -1 to the one before."""
         if self._names:
-            self.document.select(self._names[(self.models.currentRow() + by) % len(self._names)])
+            self._select((self.models.currentRow() + by) % len(self._names))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -84,10 +82,24 @@ class ModelList(QWidget):
             return 2, True, "Up to date"
         return "muted", False, "Stopped before the end" if run else "Not run yet"
 
+    # Each of these first finishes any typing, which would otherwise reach the model that comes to the front.
+
+    def _select(self, at: int) -> None:
+        if at >= 0:
+            if not self.models.hasFocus():
+                finish_typing()
+            self.document.select(self._names[at])
+
+    def _remove(self) -> None:
+        finish_typing()
+        self.document.remove_model(self.document.current)
+
     def _add(self) -> None:
+        finish_typing()
         self.document.add_model(starter_model(self.document.dataset), "model" if self._names else "baseline")
 
     def _duplicate(self) -> None:
+        finish_typing()
         if model := self.document.model:
             self.document.add_model(model, self.document.current)
 

@@ -22,7 +22,7 @@ from wold.gui.preferences import Preferences
 from wold.gui.recovery import abandoned_work
 from wold.gui.status import Banner, Status
 from wold.gui.theme import apply_theme
-from wold.gui.widgets import column, panel, scaled
+from wold.gui.widgets import column, finish_typing, panel, scaled
 
 if TYPE_CHECKING:
     from wold.gui.document import Document
@@ -99,10 +99,7 @@ class Window(QMainWindow):
     def settled(self) -> "Workspace":
         """The open workspace, once whatever is being typed has been taken in."""
         assert self.workspace is not None
-        if (focused := QApplication.focusWidget()) is not None:
-            focused.clearFocus()
-            if focused.isVisible():
-                focused.setFocus()
+        finish_typing()
         return self.workspace
 
     def save(self, ask: bool = False) -> bool:

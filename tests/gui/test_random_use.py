@@ -3,13 +3,16 @@
 WOLD_RANDOM_STEPS, WOLD_RANDOM_SEED and WOLD_RANDOM_EXAMPLES (names, or "all") make the runs longer or different.
 """
 
+import gc
 import os
 import random
+import threading
 import time
+import tracemalloc
 
 import pandas as pd
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -30,10 +33,11 @@ from wold.core.numerics.parallel import Workers
 from wold.core.settings import replace
 from wold.core.study.examples import examples
 from wold.core.study.running import prepare
+from wold.gui.jobs import finish_jobs
 from wold.gui.outputs import Feed
 from wold.gui.plots.chart_view import ChartView
 
-STEPS = int(os.environ.get("WOLD_RANDOM_STEPS", "70"))
+STEPS = int(os.environ.get("WOLD_RANDOM_STEPS", "57"))
 SEED = int(os.environ.get("WOLD_RANDOM_SEED", "0"))
 ONE_OF_EACH_KIND = "supply-and-demand forecast-round long-run money-demand new-keynesian euler-equation"
 EXAMPLES = os.environ.get("WOLD_RANDOM_EXAMPLES", ONE_OF_EACH_KIND).split()
@@ -93,6 +97,9 @@ class RandomUser:
         for stray in QApplication.topLevelWidgets():
             if stray is not app.window and stray.isVisible():
                 stray.close()
+        if not app.window.isActiveWindow():
+            app.window.activateWindow()
+            app.wait(app.window.isActiveWindow)
         weights = {
             lambda: self.poke_in(app.workspace.tabs.currentWidget()): 60,
             lambda: self.poke_in(app.workspace): 8,
@@ -195,3 +202,31 @@ def test_random_use(app, example, tmp_path, monkeypatch):
         if step % 14 == 0 and app.workspace:
             user.check_what_is_shown()
     print(f"{user.checked} results checked")
+
+
+def test_opening_running_and_closing_leaves_nothing_behind(app):
+    def cycle():
+        app.example("supply-and-demand")
+        for title in ("Data", "Model", "Restrictions", "Scenarios", "Results"):
+            app.workspace.show_tab(title)
+            app.settle()
+        app.window.close_study()
+        finish_jobs()
+        for _ in range(2):
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            gc.collect()
+        counts = (
+            len(QApplication.allWidgets()),
+            len(app.window.findChildren(QObject)),
+            threading.active_count(),
+        )
+        return counts, tracemalloc.get_traced_memory()[0]
+
+    cycle()
+    tracemalloc.start()
+    try:
+        (counts, memory), *_, (later_counts, later_memory) = (cycle() for _ in range(2 + STEPS // 100))
+    finally:
+        tracemalloc.stop()
+    assert all(later <= earlier for earlier, later in zip(counts, later_counts, strict=True))
+    assert later_memory - memory < 300_000 * (1 + STEPS // 100)

@@ -98,6 +98,14 @@ def test_an_earlier_output_does_not_stand_in_for_a_slow_one(app, monkeypatch):
     assert tab.output.view.shapes["signs"].shares
 
 
+def test_what_is_being_typed_stays_with_its_own_model(app):
+    text = app.tab("Restrictions").text
+    text.setFocus()
+    text.appendPlainText("response(b, up, 0) > 0")
+    app.workspace.model_list.step(1)
+    assert [len(model.restrictions) for model in app.document.study.models.values()] == [2, 0]
+
+
 def test_many_models_are_overlaid_from_a_list(app):
     for _ in range(5):
         app.document.add_model(app.document.model, "copy")
@@ -123,15 +131,15 @@ def test_tabs_models_and_charts_are_reached_by_keys(app):
     assert (charts.chart.count, charts.canvas.zoom) == (9, (0, 1))
 
 
-@pytest.mark.parametrize("title", ["Data", "Model", "Restrictions", "Scenarios", "Results"])
-def test_the_tab_key_goes_round_the_window(app, title):
-    tab, visited = app.tab(title), []
-    app.workspace.tabs.setFocus()
-    while (focused := QApplication.focusWidget()) not in visited:
-        visited.append(focused)
-        QTest.keyClick(focused, Qt.Key.Key_Tab)
-    assert focused is visited[0], f"{focused} keeps the focus"
-    assert any(map(tab.isAncestorOf, visited))
+def test_the_tab_key_goes_round_every_tab(app):
+    for title in ("Data", "Model", "Restrictions", "Scenarios", "Results"):
+        tab, visited = app.tab(title), []
+        app.workspace.tabs.setFocus()
+        while (focused := QApplication.focusWidget()) not in visited:
+            visited.append(focused)
+            QTest.keyClick(focused, Qt.Key.Key_Tab)
+        assert focused is visited[0], f"{focused} keeps the focus"
+        assert any(map(tab.isAncestorOf, visited))
 
 
 def test_an_editing_grid_can_be_copied(app):
