@@ -29,7 +29,7 @@ __all__ = [
     "save_table",
     "update_data",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 # Loaded on first use, so that the window can open before NumPy, pandas and numba have.

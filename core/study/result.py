@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -99,12 +99,17 @@ class Result:
                 fit = self.fitted(workers)
                 with single_threaded_blas():
                     shape = output.compute(fit, settings, workers)
+                if earlier := self._other_version:
+                    caution = (
+                        f"From Wold {__version__}, unlike the saved results ({earlier}). Run the model again."
+                    )
+                    shape = replace(shape, note=f"{caution} {shape.note}".strip())
                 self._shapes = dict([*self._shapes.items(), (key, shape)][-self._KEPT_SHAPES :])
         return shape
 
     def to_store(self, workers: Workers) -> Stored:
         """Every table that `wold run` writes, and any other that has been looked at."""
-        if self._stored and self._stored.summary.get("version") != __version__:
+        if self._stored and self._other_version:
             return self._stored  # what this version has added must not pass for that one's
         shapes = self._known()
         if self._stored is None:
@@ -114,6 +119,12 @@ class Result:
                     self.shape(name, {}, workers)
                 shapes |= self._shapes
         return Stored(self.summary, shapes)
+
+    @property
+    def _other_version(self) -> str | None:
+        """The version that stored the results, if it may estimate differently."""
+        version = self._stored and self._stored.summary.get("version")
+        return str(version) if version and version != __version__ else None
 
     def _known(self) -> dict[str, Shape]:
         return {**(self._stored.shapes if self._stored else {}), **self._shapes}

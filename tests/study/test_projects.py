@@ -305,6 +305,8 @@ def test_tables_of_a_later_version_are_not_stored_under_an_earlier_ones_name(sav
     assert set(result.to_store(Workers()).shapes) > held
     monkeypatch.setattr("wold.core.study.result.__version__", "99")
     assert set(result.to_store(Workers()).shapes) == held
+    assert result.shape("responses", {"size": 2}).note.startswith("From Wold 99, unlike the saved results")
+    assert "Wold 99" not in result.shape("responses", {}).note
 
 
 def test_an_option_that_draws_do_not_have_is_refused(saved, tmp_path, capsys):

@@ -139,7 +139,3 @@ def _model(
     yield Text(level, "Method")
     yield from description.method
     yield from assumptions
-    if result.has_fit and (stored := result.summary.get("version")) != __version__:
-        yield Text(
-            "caution", f"Caution. Results that Wold {stored} had not stored are from Wold {__version__}."
-        )
