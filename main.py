@@ -1,6 +1,8 @@
 """The `wold` command."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 import types
@@ -196,6 +198,9 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = parser.parse_args(arguments)
+    # Searching the libraries' objects for garbage, while they load and again at exit, can be 40% of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         given.action(given)
     except InputError as error:
