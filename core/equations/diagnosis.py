@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wold.core.equations.residuals import counted
 from wold.core.equations.schur import STABLE, Schur
 from wold.core.equations.system import System
-from wold.core.errors import InputError, listing
+from wold.core.errors import InputError, counted, listing
 from wold.core.numerics.arrays import Array
 
 _TIMING = (

@@ -1,6 +1,6 @@
 """What a model's text says, up to its first solve."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -102,6 +102,16 @@ class ModelFile:
 
     def role(self, name: str) -> Role | None:
         return self.symbols[name].role if name in self.symbols else None
+
+    def assignments(self) -> dict[str, Snippet | ModelError]:
+        """The last value that the text gives each parameter, scratch name, `stderr e` and `corr e, u`."""
+        names: dict[str, Callable[[str], str]] = {
+            "value": str,
+            "variance": stderr_name,
+            "stderr": stderr_name,
+        }
+        found = {names[step.kind](step.names[0]): step.value for step in self.steps if step.kind in names}
+        return found | {corr_name(*step.names): step.value for step in self.steps if len(step.names) == 2}
 
     def pair(self, a: str, b: str) -> tuple[str, ...]:
         """Two names in declared order."""

@@ -2,9 +2,8 @@
 
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.parameters import missing_values
-from wold.core.equations.residuals import counted
 from wold.core.equations.solver import Solver
-from wold.core.errors import listing
+from wold.core.errors import counted, listing
 
 
 def model_notes(solver: Solver) -> list[str]:

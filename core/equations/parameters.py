@@ -44,15 +44,7 @@ def current_values(model: ModelFile, fixed: Mapping[str, float]) -> dict[str, fl
 
 def missing_values(model: ModelFile) -> dict[str, float]:
     """Starting values, or else prior means, of the estimated parameters that the text gives no value."""
-    assigned = computed(model)
-    for step in model.steps:
-        if step.kind == "value":
-            assigned.add(step.names[0])
-        elif step.kind in ("variance", "stderr"):
-            assigned.add(stderr_name(step.names[0]))
-        elif step.kind in ("covariance", "corr"):
-            assigned.add(corr_name(*step.names))
-    found = {}
+    assigned, found = {*computed(model), *model.assignments()}, {}
     for name, row in model.estimated.items():
         middle = None if row.low is None or row.high is None else (row.low + row.high) / 2
         values = [value for value in (row.start, row.mean, middle) if value is not None]

@@ -1,6 +1,7 @@
 """Replace some of a model's equations and keep the rest."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from wold.core.errors import InputError, listing, unknown, within
 def equation_keys(model: ModelFile) -> list[str]:
     """For each equation: its name tag, or else the variable on its left, or else its number from 1."""
     keys = [equation.tags.get("name") or equation.left for equation in model.equations]
-    usable = {key for key in keys if key and not key.isdecimal() and keys.count(key) == 1}
+    usable = {key for key, count in Counter(keys).items() if key and not key.isdecimal() and count == 1}
     return [key if key in usable else str(number) for number, key in enumerate(keys, 1)]
 
 

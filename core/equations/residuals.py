@@ -9,7 +9,7 @@ from wold.core.equations.model_file import Equation, ModelFile
 from wold.core.equations.reading.bare import TIME_OPERATORS
 from wold.core.equations.reading.blocks import without_t
 from wold.core.equations.source import Snippet
-from wold.core.errors import InputError, listing, unknown
+from wold.core.errors import InputError, counted, listing, unknown
 from wold.core.language.graph import Graph
 from wold.core.language.lowering import FUNCTIONS, lower
 from wold.core.language.tree import Binary, Call, Comparison, Name, Node, Number, whole_number
@@ -24,6 +24,10 @@ class Dated(NamedTuple):
 
     name: str
     shift: int | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}({self.shift:+d})" if self.shift else self.name or "the constant"
 
 
 class Residuals:
@@ -174,7 +178,3 @@ def _is_date(node: Node) -> bool:
     """As in y(t) or y(t-1)."""
     base = node.left if isinstance(node, Binary) and isinstance(node.right, Number) else node
     return isinstance(base, Name) and base.text == "t"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

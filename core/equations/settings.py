@@ -8,7 +8,8 @@ from typing import Annotated
 from wold.core.dynamics.terms import MAX_HORIZON
 from wold.core.equations.model_file import Estimated, ModelFile, Role
 from wold.core.equations.parameters import check_settable
-from wold.core.equations.reading.reader import files_read, read_model, read_text
+from wold.core.equations.reading.files import files_read, read_text
+from wold.core.equations.reading.reader import read_model
 from wold.core.equations.replacing import with_replaced
 from wold.core.errors import InputError, within
 from wold.core.settings import Settings, about

@@ -76,7 +76,7 @@ class System:
         ]
         """The row, dated name and derivative of each of the first entries of `dynamic`."""
         chains = _Chains(unknowns, self.shocks, self.terms, graph)
-        self.variables = tuple(_label(key) for key in chains.kept)
+        self.variables = tuple(key.label for key in chains.kept)
         self.carried = chains.kept
         """For each of `variables`, the name and the lag of the value that it holds."""
 
@@ -115,9 +115,9 @@ class System:
             np.empty(0),
             np.zeros((len(chains.forward), len(chains.states))),
         )
-        self.state_names = tuple(_label(chains.keys[i]) for i in chains.states)
-        self.forward_names = tuple(_label(chains.keys[i]) for i in chains.forward)
-        self.column_names = tuple(map(_label, chains.keys))
+        self.state_names = tuple(chains.keys[i].label for i in chains.states)
+        self.forward_names = tuple(chains.keys[i].label for i in chains.forward)
+        self.column_names = tuple(key.label for key in chains.keys)
         self._rests_at = [place[key.name] for key in chains.keys]
 
     def levels(self, point: Array) -> Array:
@@ -197,10 +197,6 @@ def _gradients(graph: Graph, values: set[int]) -> dict[int, dict[int, int]]:
     if any(size > MAX_OPERATIONS for size in sizes):
         raise InputError(f"Written out, the equations have more than {MAX_OPERATIONS:,} operations.")
     return {value: graph.gradient(value) for value in sorted(values)}
-
-
-def _label(key: Dated) -> str:
-    return f"{key.name}({key.shift:+d})" if key.shift else key.name
 
 
 def _pairs(entries: Sequence[Sequence[int]]) -> Indices:

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wold.core.equations.residuals import counted
-from wold.core.errors import listing
+from wold.core.errors import counted, listing
 from wold.core.inference.distance import Descent, Low, binding_limits
 from wold.core.inference.region import Region
 from wold.core.numerics.arrays import Array

@@ -12,8 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from wold.core.equations.residuals import counted
-from wold.core.errors import InputError, listing
+from wold.core.errors import InputError, counted, listing
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Search, Unknowns
 from wold.core.indirect.wald import MOST_FAILED, Spread
 from wold.core.inference.distance import (

@@ -8,8 +8,8 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from wold.core.data.study_data import Catalogue, with_sources
+from wold.core.equations.reading.files import read_text
 from wold.core.equations.reading.macros import expand
-from wold.core.equations.reading.reader import read_text
 from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.settings import replace

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,12 @@ from wold.core.results.draws import Weights
 BASELINE = "baseline"
 MAX_EXPERIMENTS = 50
 POINT = Weights(np.zeros(1), has_point=True)
+
+
+class NoRestrictions:
+    """In place of a scheme of identification, for outputs that mark restrictions on their charts."""
+
+    marks: ClassVar[Mapping[str, Any]] = {}
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,39 +9,31 @@ from wold.core.data.series import Dataset, Series
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.model_file import ModelFile, stderr_name
 from wold.core.equations.source import Snippet
-from wold.core.errors import InputError, listing, unknown, within
+from wold.core.errors import InputError, counted, listing, unknown, within
 from wold.core.language.tree import Number
 from wold.core.results.axes import Axis
 
 
-def has_written_variance(model: ModelFile, shock: str) -> bool:
-    return any(step.kind in ("variance", "stderr") and step.names == (shock,) for step in model.steps)
-
-
-def _has_no_size(model: ModelFile, shock: str) -> bool:
+def _sizeless_shocks(model: ModelFile) -> list[str]:
     """A variance of zero is how Dynare is told that a series is not a shock."""
-    sizes = [
-        step.value for step in model.steps if step.kind in ("variance", "stderr") and step.names == (shock,)
-    ]
-    zero = not sizes or (
-        isinstance(size := sizes[-1], Snippet) and isinstance(size.tree, Number) and not size.tree.value
-    )
-    return zero and stderr_name(shock) not in model.estimated
+    assigned = model.assignments()
+
+    def is_zero(size: Snippet | InputError | None) -> bool:
+        return size is None or (
+            isinstance(size, Snippet) and isinstance(size.tree, Number) and not size.tree.value
+        )
+
+    sds = {name: stderr_name(name) for name in model.names("shock")}
+    return [name for name, sd in sds.items() if is_zero(assigned.get(sd)) and sd not in model.estimated]
 
 
 def in_the_models_case(settings: EstimationSettings, model: ModelFile, dataset: Dataset) -> Dataset:
     """Also with each series under the name that the model spells in another case, where that is unambiguous."""
     variables = model.names("variable")
-    wanted = [
-        *(
-            settings.observed
-            or model.observed
-            or [name for name in variables if name in dataset]
-            or variables
-        ),
-        *model.names("exogenous"),
-        *(name for name in model.names("shock") if _has_no_size(model, name)),
-    ]
+    observed = (
+        settings.observed or model.observed or [name for name in variables if name in dataset] or variables
+    )
+    wanted = [*observed, *model.names("exogenous"), *_sizeless_shocks(model)]
     spellings = Counter(map(str.casefold, [*dataset, *model.symbols]))
     folded = {name.casefold(): name for name in dataset}
     respelt = {
@@ -63,7 +55,7 @@ def case_notes(model: ModelFile, observed: dict[str, Series], dataset: Dataset) 
 
 def with_exogenous(model: ModelFile, dataset: Dataset) -> ModelFile:
     """A `varexo` that names a series, and has no variance, is that series and not a shock."""
-    series = [name for name in model.names("shock") if name in dataset and _has_no_size(model, name)]
+    series = [name for name in _sizeless_shocks(model) if name in dataset]
     changed = {name: replace(model.symbols[name], role="exogenous") for name in series}
     return replace(model, symbols=model.symbols | changed)
 
@@ -134,8 +126,7 @@ def variable_axis(model: ModelFile, names: tuple[str, ...], observed: dict[str, 
 
 
 def too_many_observed(observed: list[str], shocks: int, errors: int) -> InputError:
-    sources = f"{shocks} shock{'s' * (shocks != 1)}"
-    sources += f" and {errors} measurement error{'s' * (errors != 1)}" if errors else ""
+    sources = counted(shocks, "shock") + (f" and {counted(errors, 'measurement error')}" if errors else "")
     return InputError(
         f"There are more observed series than shocks: {len(observed)} ({listing(observed)}) against {sources} "
         "with a variance. The model would tie the series together exactly, so the data have no likelihood. "

@@ -71,17 +71,9 @@ class Quantities:
 
     def slack(self, lesser: Node, greater: Node) -> int:
         value = self._graph.subtract(self.lowered(greater), self.lowered(lesser))
-        if not self.depends_on([value]).any():
+        if value in self._graph.constants:
             raise InputError("This constraint has no estimated parameter.")
         return value
-
-    def is_implied(self, values: Sequence[int]) -> bool:
-        return bool(self._implied(values))
-
-    def depends_on(self, values: Sequence[int]) -> Array:
-        """Whether each free parameter may matter to them."""
-        reached = set(self._graph.reach(values))
-        return np.array([leaf in reached for leaf in self._inputs], bool) | self.is_implied(values)
 
     def evaluator(self, values: Sequence[int]) -> "Evaluator":
         implied = self._implied(values)

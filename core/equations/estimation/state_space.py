@@ -21,7 +21,7 @@ from wold.core.equations.estimation.start import still_spans, unit_root_basis
 from wold.core.equations.model_file import stderr_name
 from wold.core.equations.parameters import current_values
 from wold.core.equations.solver import Solution, Solver
-from wold.core.errors import InputError, listing
+from wold.core.errors import InputError, counted, listing
 from wold.core.inference.asymptotic import covariance_root
 from wold.core.language.tape import run_tape
 from wold.core.numerics.arrays import Array
@@ -80,7 +80,7 @@ class StateSpace:
             in_logs,
         )
         if missing := int(np.isnan(data).sum()):
-            self.notes.append(f"The filter passes over {missing:,} missing value{'s' * (missing > 1)}.")
+            self.notes.append(f"The filter passes over {counted(missing, 'missing value')}.")
         if demeaned:
             self.notes.append(
                 "As the file says prefilter=1, each series' mean stands in for its steady state."

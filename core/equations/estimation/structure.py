@@ -167,7 +167,3 @@ def _without_hidden_lags(
 
 def _moved(key: Dated, by: Dated) -> Dated:
     return key if key == CONSTANT else Dated(key.name, (key.shift or 0) + (by.shift or 0))
-
-
-def term_name(key: Dated) -> str:
-    return "the constant" if key == CONSTANT else f"{key.name}({key.shift:+d})" if key.shift else key.name

@@ -10,7 +10,7 @@ from wold.core.data.series import Dataset, Series
 from wold.core.equations.estimation.observations import series_of
 from wold.core.equations.estimation.options import dates_used
 from wold.core.equations.estimation.settings import EstimationSettings
-from wold.core.equations.estimation.structure import CONSTANT, Structure, term_name
+from wold.core.equations.estimation.structure import CONSTANT, Structure
 from wold.core.errors import InputError, listing
 from wold.core.numerics.arrays import Array
 
@@ -110,7 +110,7 @@ def system_data(
     variables = np.vstack([np.full((lags, n), np.nan), np.column_stack([column(i) for i in range(n)])])
     given = f", given the observations before {dated}" if lagged else ""
     notes.append(f"The likelihood is that of {listing(names[i] for i in explained)}{given}.")
-    if outside := [term_name(key) for key in structure.predetermined if key.name in exogenous]:
+    if outside := [key.label for key in structure.predetermined if key.name in exogenous]:
         notes.append(f"Exogenous: {listing(outside)}.")
     return SystemData(dated, values, variables[first : last + lags + 1], exogenous, explained, tuple(notes))
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wold.core.equations.estimation.observations import has_written_variance
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.estimation.structure import Structure, why_not_simultaneous
 from wold.core.equations.model_file import Estimated, ModelFile, corr_name, stderr_name
@@ -59,16 +58,11 @@ def unknowns(
     return Unknowns(rows, {**settings.parameters, **guesses, **starts}, guessed, obstacle)
 
 
-def _valued(model: ModelFile) -> set[str]:
-    return {step.names[0] for step in model.steps if step.kind == "value"}
-
-
 def plain_parameters(model: ModelFile, settings: EstimationSettings) -> tuple[str, ...]:
     """Those that are not worked out from others."""
-    last = {step.names[0]: step.value for step in model.steps if step.kind == "value"}
     follow = {
         name
-        for name, value in last.items()
+        for name, value in model.assignments().items()
         if isinstance(value, Snippet) and any(isinstance(node, Name) for node in value.tree.walk())
     }
     follow = (follow - {*settings.parameters, *model.estimated}) | computed(model)
@@ -77,26 +71,24 @@ def plain_parameters(model: ModelFile, settings: EstimationSettings) -> tuple[st
 
 def _without_values(system: System, plain: Sequence[str], settings: EstimationSettings) -> list[str]:
     """What any model estimates unasked."""
-    model = system.model
-    valued = {*settings.parameters, *_valued(model)}
-    names = [name for name in plain if name in system.residuals.used and name not in valued]
-    sized = any(has_written_variance(model, name) for name in system.shocks)
+    model, assigned = system.model, system.model.assignments()
+    sized = any(stderr_name(name) in assigned for name in system.shocks)
     # An undeclared shock that is simply added has a size of 1 only for want of another.
     constants = system.residuals.graph.constants
     factored = {key.name for _, key, slope in system.terms if abs(constants.get(slope, 0)) != 1}
-    unsized = [
-        name
+    sds = [
+        stderr_name(name)
         for name in system.shocks
-        if not (sized or model.estimated)
-        or (model.symbols[name].proposed and name not in factored and not has_written_variance(model, name))
+        if not (sized or model.estimated) or (model.symbols[name].proposed and name not in factored)
     ]
-    return names + [name for name in map(stderr_name, unsized) if name not in valued]
+    names = [*(name for name in plain if name in system.residuals.used), *sds]
+    return [name for name in names if name not in assigned and name not in settings.parameters]
 
 
 def _unlisted(structure: Structure, settings: EstimationSettings, demands: Demands) -> list[str]:
     """What a simultaneous system estimates unasked: whatever has no value, or everything if nothing is listed."""
     model = structure.system.model
-    valued = {*settings.parameters, *_valued(model)}
+    valued = {*settings.parameters, *model.assignments()}
     behavioural, anywhere = structure.uses[structure.stochastic].sum(axis=0), structure.uses.sum(axis=0)
     names = [
         name
@@ -107,7 +99,7 @@ def _unlisted(structure: Structure, settings: EstimationSettings, demands: Deman
     shocks = [name for name, used in zip(structure.shocks, present, strict=True) if used]
     scaled = structure.loading_parameters
     for name in shocks:
-        given = has_written_variance(model, name) or stderr_name(name) in settings.parameters
+        given = stderr_name(name) in valued
         by_factor = scaled.get(name, set()) & {*names, *model.estimated}
         if not (by_factor and (given or model.symbols[name].proposed)) and (
             demands.classical or not given or not model.estimated
@@ -120,13 +112,11 @@ def starting_values(
     model: ModelFile, settings: EstimationSettings, rows: dict[str, Estimated]
 ) -> dict[str, float]:
     """The study's value, or else the row's start, the text's value or the prior's mean."""
-    valued = _valued(model)
+    valued = model.assignments()
     stand_ins = {name: _GUESS for name in rows if " " not in name and name not in valued}
     written, found = current_values(model, stand_ins | settings.parameters), {}
     for name, row in rows.items():
-        own = None if name in stand_ins else written.get(name)
-        if name.startswith("stderr ") and not has_written_variance(model, name.removeprefix("stderr ")):
-            own = None
+        own = written.get(name) if name in valued else None
         ends = [(row.low, row.high), (row.lower, row.upper)]
         middles = [(low + high) / 2 for low, high in ends if low is not None and high is not None]
         candidates = [settings.parameters.get(name), row.start, own, row.mean, *middles]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from typing import cast
+from typing import cast, get_args
 
 from wold.core.equations.model_file import (
     Equation,
@@ -29,7 +29,7 @@ DECLARATIONS: dict[str, Role] = {
     "varexo_det": "exogenous",
     "parameters": "parameter",
 }
-_FAMILIES = ("normal", "beta", "gamma", "inv_gamma", "inv_gamma1", "inv_gamma2", "uniform", "weibull")
+_FAMILIES = (*get_args(Family), "inv_gamma1")
 _SUBSCRIPT = re.compile(rf"\b({NAME}?)(?:_?\{{|\[)\s*t\s*(?:[-+]\s*\d+\s*)?[\]}}]")
 _DECLARED = re.compile(rf"[\s,]*({NAME})\s*(?:\$+\s*)?(?:\(([^()]*)\))?")
 

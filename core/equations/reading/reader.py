@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from wold.core.equations.calibration import Calibration
 from wold.core.equations.model_file import Command, ModelFile, Role, Step
 from wold.core.equations.reading import blocks
 from wold.core.equations.reading.bare import classify
-from wold.core.equations.reading.macros import MAX_CHARACTERS, expand
+from wold.core.equations.reading.files import read_text, steady_state_file
+from wold.core.equations.reading.macros import expand
 from wold.core.equations.reading.matlab import Matlab, needs_matlab
 from wold.core.equations.reading.scanner import Scanner
 from wold.core.equations.reading.vocabulary import (
@@ -48,41 +48,6 @@ _ASSIGNED = re.compile(rf"(?<![\w.])({NAME})[ \t]*=(?!=)")
 _BARE_COMMENT = re.compile(rf"#(?![ \t]*{NAME}[ \t]*=)")
 
 
-def read_text(path: Path) -> str:
-    """Model files are UTF-8 or Latin-1, and only comments and titles hold anything but ASCII."""
-    try:
-        if path.stat().st_size > MAX_CHARACTERS:
-            raise InputError(f"{path.name} is larger than the limit of {MAX_CHARACTERS:,} characters.")
-        if not path.is_file():
-            raise InputError(f"{path} is not a file.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError:
-        raise InputError(f"{path.name!r} is not a file's name.") from None
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
-
-
-def files_read(text: str, path: Path) -> list[Path]:
-    """The existing files that reading this text at `path` touches, even if it has a mistake."""
-    touched = [path, _companion(path)]
-
-    def include(name: str) -> str:
-        touched.append(path.parent / name)
-        return read_text(touched[-1])
-
-    with suppress(InputError):
-        expand(text, include)
-    return [file for file in dict.fromkeys(touched) if file.is_file()]
-
-
-def _companion(path: Path) -> Path:
-    return path.parent / f"{path.stem}_steadystate.m"
-
-
 def read_model(
     text: str,
     path: Path = Path("model.mod"),
@@ -96,7 +61,7 @@ def read_model(
 
     If `estimating`, what the text changes between its first solve and its `estimation` command counts.
     """
-    if (companion := _companion(path)).is_file():
+    if (companion := steady_state_file(path)).is_file():
         raise InputError(
             f"The steady state comes from the MATLAB file {companion.name}, and MATLAB is never run. "
             "Write it as a steady_state_model or initval block, and move that file away."

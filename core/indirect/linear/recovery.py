@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wold.core.equations.doubling import SOLVED, UNSURE, eliminate
-from wold.core.equations.residuals import counted
 from wold.core.equations.schur import solve_by_schur
-from wold.core.errors import InputError, listing
+from wold.core.errors import InputError, counted, listing
 from wold.core.indirect.linear.error_processes import error_processes
 from wold.core.indirect.linear.inversion import EXPLODED, RESTLESS, SINGULAR, Layout, settle
 from wold.core.indirect.linear.process import Process

@@ -3,8 +3,7 @@
 import numpy as np
 
 from wold.core.equations.reading.bare import mentions
-from wold.core.equations.residuals import counted
-from wold.core.errors import InputError, listing, within
+from wold.core.errors import InputError, counted, listing, within
 from wold.core.indirect.auxiliary.base import check_size
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank
 from wold.core.indirect.nonlinear.problem import Problem

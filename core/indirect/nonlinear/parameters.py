@@ -9,7 +9,6 @@ import numpy as np
 
 from wold.core.equations.calibration import Calibration
 from wold.core.equations.estimation.constraints import constrained_region
-from wold.core.equations.estimation.observations import has_written_variance
 from wold.core.equations.estimation.quantities import Quantities
 from wold.core.equations.model_file import Estimated, ModelFile, Step, corr_name, stderr_name
 from wold.core.equations.parameters import current_values, missing_values
@@ -41,7 +40,7 @@ class Parameters:
             name for name in model.names("parameter") if name not in {*written, *chosen, *self.builtin}
         ]
         shocks = model.names("shock")
-        fixed = {stderr_name(name): 1.0 for name in shocks if not has_written_variance(model, name)}
+        fixed = {stderr_name(name): 1.0 for name in shocks if stderr_name(name) not in model.assignments()}
         fixed |= dict.fromkeys(self.unvalued, _GUESS) | self.builtin | chosen
         correlations = [name for name in model.estimated if name.startswith("corr ")]
         self.values = current_values(model, fixed)

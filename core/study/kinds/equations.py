@@ -15,9 +15,8 @@ from wold.core.equations.estimation.observations import in_the_models_case
 from wold.core.equations.linear_form import history_without_data
 from wold.core.equations.model_file import ModelFile
 from wold.core.equations.notes import model_notes
-from wold.core.equations.residuals import counted
 from wold.core.equations.solver import Solver
-from wold.core.errors import InputError, within
+from wold.core.errors import InputError, counted, within
 from wold.core.indirect.linear.equilibrium import is_equilibrium
 from wold.core.indirect.linear.settings import IndirectSettings
 from wold.core.numerics.parallel import Workers

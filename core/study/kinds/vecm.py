@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from wold.core.data.periods import Period
 from wold.core.dynamics.history import History
-from wold.core.equations.residuals import counted
-from wold.core.errors import InputError
+from wold.core.errors import InputError, counted
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
 from wold.core.study.kinds.var import PandemicTreatment, Replications

@@ -21,7 +21,7 @@ from wold.core.inference.chains import Chains
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.results.draws import Weights
-from wold.core.study.solved import SolvedFit
+from wold.core.study.solved import NoRestrictions, SolvedFit
 
 T = TypeVar("T")
 
@@ -46,11 +46,6 @@ class Estimate:
     likeliest: Array | None = None  # the maximum-likelihood point beside a posterior
 
 
-@dataclass(frozen=True)
-class _Unrestricted:
-    marks: Mapping[str, Any] = field(default_factory=dict)
-
-
 @dataclass(frozen=True, eq=False)
 class EstimatedFit:
     """Serves as a LinearFit for the outputs of the past and the future."""
@@ -60,8 +55,7 @@ class EstimatedFit:
     settings: EstimationSettings
     dataset: Dataset
     seed: int
-    reduced: None = None
-    scheme: _Unrestricted = field(default_factory=_Unrestricted)
+    reduced, scheme = None, NoRestrictions
     _kept: dict[str, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 

@@ -5,7 +5,6 @@ import pandas as pd
 
 from wold.core.dynamics.forecasts import run_forward
 from wold.core.equations.estimation.conditions import conditions
-from wold.core.equations.estimation.structure import term_name
 from wold.core.errors import listing
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Bands, Observed, Roots, Table
@@ -17,8 +16,9 @@ from wold.core.var.inference import Statistic
 def identification(fit: EstimatedFit, options: NoOptions, workers: Workers) -> Table:
     regressions = fit.problem.regressions
     frame = pd.DataFrame([each._asdict() | {"verdict": each.verdict} for each in conditions(regressions)])
+    instruments = listing((key.label for key in regressions.structure.predetermined), most=30)
     note = (
-        f"The instruments are {listing(map(term_name, regressions.structure.predetermined), most=30)}. The order "
+        f"The instruments are {instruments}. The order "
         "condition is that the surplus of instruments over coefficients is not negative; the rank condition, that "
         "the rank equals the number of coefficients. Uncorrelated shocks may identify an equation that fails them."
     )

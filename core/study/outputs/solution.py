@@ -10,8 +10,7 @@ from wold.core.equations.linear_form import linear_model
 from wold.core.equations.magnitudes import is_noise
 from wold.core.equations.moments import LAGS, Moments, filtered_moments
 from wold.core.equations.parameters import current_values
-from wold.core.equations.residuals import counted
-from wold.core.errors import InputError
+from wold.core.errors import InputError, counted
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.axes import Axis, long_frame

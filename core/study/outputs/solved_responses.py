@@ -22,17 +22,13 @@ from wold.core.settings import replace as with_settings
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.responses import ResponseOptions, ShockOptions, response_bands, variance_bands
 from wold.core.study.plan import NoOptions, Output
-from wold.core.study.solved import BASELINE, SolvedFit
+from wold.core.study.solved import BASELINE, NoRestrictions, SolvedFit
 
 
 class SolvedResponseOptions(ResponseOptions, frozen=True, kw_only=True):
     variable: Annotated[
         str | None, about("Variable", "Show this variable alone.", pick="variable", blank="all")
     ] = None
-
-
-class _Unrestricted:
-    marks: dict[str, Any] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class _AsShown:
     model: LinearModel
     settings: Any
     dataset: Dataset
-    scheme = _Unrestricted
+    scheme = NoRestrictions
 
 
 def _as_shown(fit: SolvedFit, unit_impulses: bool) -> LinearFit:

@@ -5,7 +5,7 @@ from typing import Any
 
 from wold.core.equations.estimation.settings import EstimationSettings
 from wold.core.equations.model_file import ModelFile
-from wold.core.equations.residuals import counted
+from wold.core.errors import counted
 from wold.core.indirect.nonlinear.settings import NonlinearSettings
 from wold.core.settings import display_name
 from wold.core.study.plan import Plan

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from wold.core.equations.residuals import counted
+from wold.core.errors import counted
 from wold.core.settings import dump, fields
 from wold.core.study.prose.words import in_words
 

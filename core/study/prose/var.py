@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from wold.core.equations.residuals import counted
+from wold.core.errors import counted
 from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.settings import AB, Instrument, LongRun
 from wold.core.settings import display_name

@@ -7,7 +7,7 @@ from PySide6.QtCore import QFileSystemWatcher, Signal
 from PySide6.QtWidgets import QFileDialog, QSizePolicy, QWidget
 
 from wold.core.data.study_data import load_what_works
-from wold.core.equations.reading.reader import read_text
+from wold.core.equations.reading.files import read_text
 from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
 from wold.core.settings import replace
