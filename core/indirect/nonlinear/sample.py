@@ -9,8 +9,8 @@ import numpy as np
 from wold.core.data.operations import require_one_frequency
 from wold.core.data.periods import Frequency, Period, parse_period
 from wold.core.data.series import Dataset
-from wold.core.equations.residuals import Dated, counted
-from wold.core.errors import InputError, listing, within
+from wold.core.equations.residuals import Dated
+from wold.core.errors import InputError, counted, listing, within
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.results.axes import Axis
 

@@ -20,6 +20,7 @@ from wold.gui.builder.equations.files import SAMPLE, FileBar
 from wold.gui.builder.equations.names import NameTable, leftovers, without
 from wold.gui.builder.equations.parameters import ParameterTable
 from wold.gui.builder.equations.preview import Preview, Reading
+from wold.gui.builder.estimates import UseEstimates
 from wold.gui.forms.form import Form
 from wold.gui.jobs import Background
 from wold.gui.runs import Runs
@@ -75,6 +76,7 @@ class EquationBuilder(QWidget):
         self._checker, self._name = Background(self), ""
         self._error: InputError | None = None
         self._reading = Reading(self.kind())
+        self.use_estimates = UseEstimates(runs, lambda: self._reading.values)
         self._lay_out()
         self.editor.setPlaceholderText(self.sample)
         self.editor.paused.connect(self._check_text)
@@ -127,7 +129,7 @@ class EquationBuilder(QWidget):
         buttons = row((hint, 1), self.add_experiment, self.remove_experiment)
         self.pages.addTab(panel(column((self.experiments, 1), buttons)), "Experiments")
         self.pages.addTab(scrolling(panel(column(self._form_page, None, margin=6))), "Estimation")
-        mistake = row((self.message, 1), self.go_to, self.forget)
+        mistake = row((self.message, 1), self.go_to, self.forget, self.use_estimates)
         text = panel(column(self.files, (self.editor, 1), self.proposals, self.dropped, mistake))
         left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
         left.setOrientation(Qt.Orientation.Vertical)
