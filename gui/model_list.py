@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from wold.core.errors import InputError
 from wold.core.study.starter import starter_model
+from wold.gui.focus import finish_typing
 from wold.gui.plots.layers import Ink
 from wold.gui.runs import Runs
 from wold.gui.theme import theme
-from wold.gui.widgets import Message, button, column, finish_typing, label, navigation, row
+from wold.gui.widgets import Message, button, column, label, navigation, row
 
 
 class ModelList(QWidget):

@@ -133,14 +133,6 @@ def splitter(name: str, *panes: tuple[QWidget, int], grow: int) -> QSplitter:
     return widget
 
 
-def finish_typing() -> None:
-    """Make the field that has the focus hand over what has been typed, as it does on losing it."""
-    if (focused := QApplication.focusWidget()) is not None:
-        focused.clearFocus()
-        if focused.isVisible():
-            focused.setFocus()
-
-
 def clear(layout: QLayout) -> None:
     while layout.count() and (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:

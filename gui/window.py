@@ -15,6 +15,7 @@ from wold.core import InputError
 from wold.core.errors import listing
 from wold.core.study.examples import example_path
 from wold.gui.compiler import Compiler
+from wold.gui.focus import finish_typing, move_focus
 from wold.gui.gallery import Gallery
 from wold.gui.garbage import exempt_libraries
 from wold.gui.menus import Menus
@@ -22,7 +23,7 @@ from wold.gui.preferences import Preferences
 from wold.gui.recovery import abandoned_work
 from wold.gui.status import Banner, Status
 from wold.gui.theme import apply_theme
-from wold.gui.widgets import column, finish_typing, panel, scaled
+from wold.gui.widgets import column, panel, scaled
 
 if TYPE_CHECKING:
     from wold.gui.document import Document
@@ -158,6 +159,9 @@ class Window(QMainWindow):
         super().changeEvent(event)
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.workspace:
             self.workspace.runs.notice_model_files()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self.centralWidget(), forwards) or super().focusNextPrevChild(forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_study())

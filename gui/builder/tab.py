@@ -26,6 +26,7 @@ class ModelTab(Tab):
         super().__init__(runs)
         self.kind = compact_combo()
         self.kind.addItems([display_name(kind) for kind in KINDS])
+        self.kind.setAccessibleName("Kind")
         self.kind.activated.connect(self._change_kind)
         self.builder: VarBuilder | EquationBuilder | None = None
         self._body = column()

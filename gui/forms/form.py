@@ -181,6 +181,7 @@ class Nested(Editor):
         self.kind.addItems(
             [display_name(kind) if kind else field.hint("blank") or "None" for kind in self._kinds]
         )
+        self.kind.setAccessibleName(field.meta.title or "")
         self.kind.activated.connect(self._change_kind)
         self.kind.installEventFilter(self)
         self.kind.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

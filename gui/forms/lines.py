@@ -29,8 +29,6 @@ class Lines(Editor):
             line.setAccessibleName(self.field.meta.title or "")
             line.editingFinished.connect(lambda line=line: self._finish(line))
             self._column.addWidget(line)
-            if self.lines:
-                self.setTabOrder(self.lines[-1], line)
             self.lines.append(line)
         for position, line in enumerate(self.lines):
             if not (line.hasFocus() and line.isModified()):

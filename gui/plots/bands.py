@@ -54,7 +54,7 @@ def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
     keys = [Key("Data", "ink")] if main.observed else []
     uncertain = not np.isnan(main.values[..., 1]).all()
     if len(layers) > 1:
-        keys += [Key(name, ink) for ink, name in enumerate(layers, first_ink)]
+        keys += [Key(name + _stand_in(layers[name], main), ink) for ink, name in enumerate(layers, first_ink)]
         others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
         of_others = Key("68% of the others" if uncertain else "68%", "muted", dashed=True)
         return keys + [Key("68%", first_ink, INNER)] * uncertain + [of_others] * others
@@ -115,6 +115,13 @@ def nearest(axis: Axis, x: float) -> int:
 
 def key_text(axis: Axis, at: int) -> str:
     return axis.labels[at] if isinstance(axis.keys[at], Period) else f"{axis.name} {axis.labels[at]}"
+
+
+def _stand_in(bands: Bands, main: Bands) -> str:
+    """Names a compared model's lone shock, if that is not the one that the chart is of."""
+    if len(bands.panels) != 2 or len(main.panels) != 2 or len(shocks := bands.panels[1]) != 1:
+        return ""
+    return "" if shocks.names == main.panels[1].names else f", {shocks.labels[0]} {shocks.name}"
 
 
 def _edge(key: AxisKey, side: int) -> float:

@@ -47,8 +47,12 @@ class Compare(QWidget):
             unmatched = bool(shocks) and set(shown).isdisjoint(shocks)
             stand_in.setVisible(unmatched)
             set_items(stand_in, shocks)
-            if task:
-                others[name] = {**options, "shock": stand_in.currentText()} if unmatched else options
+            if len(shocks) == 1:
+                stand_in.setCurrentIndex(0)
+            if task and not unmatched:
+                others[name] = options
+            elif stand_in.currentText():  # never guessed, or another shock would pass for this one
+                others[name] = {**options, "shock": stand_in.currentText()}
         return others
 
     def _as_shown(self, model: str, shocks: Sequence[str]) -> list[str]:
@@ -76,7 +80,9 @@ class Compare(QWidget):
             box.setChecked(name in self._ticked)
             box.clicked.connect(lambda ticked, name=name: self._tick(name, ticked))
             stand_in = self.stand_ins[name] = QComboBox()
+            stand_in.setPlaceholderText("choose its shock")
             stand_in.addItem(chosen.get(name, ""))
+            stand_in.setCurrentIndex(0)
             stand_in.setToolTip("The shock of this model to compare")
             stand_in.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             stand_in.activated.connect(self.changed)

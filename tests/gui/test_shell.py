@@ -139,7 +139,12 @@ def test_the_tab_key_goes_round_every_tab(app):
             visited.append(focused)
             QTest.keyClick(focused, Qt.Key.Key_Tab)
         assert focused is visited[0], f"{focused} keeps the focus"
-        assert any(map(tab.isAncestorOf, visited))
+        assert app.workspace.model_list.models in visited and any(map(tab.isAncestorOf, visited))
+    assert (
+        visited.index(tab.form.editors["shock"].box)
+        < visited.index(tab.output.view.charts)
+        < visited.index(tab.copy)
+    )
 
 
 def test_an_editing_grid_can_be_copied(app):

@@ -197,7 +197,9 @@ def test_a_burst_of_edits_ends_on_the_last_ones_result(app, study):
 def test_every_result_is_drawn_alone_and_under_an_overlay(app, study):
     tab = app.tab("Results")
     app.click(tab.compare.boxes["plain"])
+    assert list(tab.output.view.shapes) == ["signs"]
     app.pick(tab.compare.stand_ins["plain"], "b")
+    assert "plain, b shock" in [key.text for key in tab.output.view.charts.chart.legend]
     assert [list(shape.panels[1].names) for shape in tab.output.view.shapes.values()] == [["up"], ["b"]]
     assert (
         len(
