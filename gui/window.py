@@ -161,7 +161,7 @@ class Window(QMainWindow):
             self.workspace.runs.notice_model_files()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        return move_focus(self.centralWidget(), forwards) or super().focusNextPrevChild(forwards)
+        return move_focus(self.centralWidget() or self, forwards) or super().focusNextPrevChild(forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_study())
