@@ -76,7 +76,7 @@ class EquationBuilder(QWidget):
         self._checker, self._name = Background(self), ""
         self._error: InputError | None = None
         self._reading = Reading(self.kind())
-        self.use_estimates = UseEstimates(runs, lambda: self._reading.values)
+        self.use_estimates = UseEstimates(runs, lambda: self.parameters.names)
         self._lay_out()
         self.editor.setPlaceholderText(self.sample)
         self.editor.paused.connect(self._check_text)
