@@ -10,6 +10,7 @@ from wold.core.study.renaming import shock_mentions
 
 SYMBOLS = {">": "+", "<": "−", "=": "0"}
 _NEXT = {None: ">", ">": "<", "<": "=", "=": None}
+_ASIDE = "## "
 
 Texts = tuple[str, ...]
 
@@ -107,6 +108,19 @@ def spanned(texts: Texts, place: Cell, first: int, last: int) -> Texts:
 
 def without_shock(texts: Texts, shock: str) -> Texts:
     return tuple(text for text in texts if Name(shock) not in shock_mentions(text))
+
+
+def set_aside(texts: Texts) -> Texts:
+    """Switch the restrictions off, in a way that tells them from lines that the user switched off."""
+    return tuple(text if text.lstrip().startswith("#") else _ASIDE + text for text in texts)
+
+
+def brought_back(texts: Texts) -> Texts:
+    return tuple(text.removeprefix(_ASIDE) for text in texts)
+
+
+def count_aside(texts: Texts) -> int:
+    return sum(text.startswith(_ASIDE) for text in texts)
 
 
 def _nearest(texts: Texts, place: Cell, horizon: int) -> int | None:

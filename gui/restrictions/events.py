@@ -43,10 +43,13 @@ class Events(QWidget):
             combo.setAccessibleName(name)
         self.claim.addItems(list(CLAIMS))
         self.claim.setMinimumContentsLength(20)
+        self.variable.setMinimumContentsLength(12)
         self.claim.currentTextChanged.connect(
             lambda claim: self.variable.setVisible("{variable}" in CLAIMS[claim])
         )
         self.add = button("Add event", self._add)
+        self.add.setEnabled(False)
+        self.first.currentTextChanged.connect(lambda date: self.add.setEnabled(bool(date.strip())))
         self.chart = ChartView(picking=True)
         self.chart.clicked.connect(lambda index, x: self._pick(index, x, x))
         self.chart.dragged.connect(self._pick)
@@ -69,8 +72,8 @@ class Events(QWidget):
     def show_model(self, variables: Sequence[str], shocks: Sequence[str], dates: Sequence[str]) -> None:
         set_items(self.shock, shocks)
         set_items(self.variable, variables)
-        set_items(self.first, dates)
-        set_items(self.last, ["", *dates])
+        for combo in (self.first, self.last):
+            set_items(combo, ["", *dates])
 
     def _show_shocks(self, shapes: Mapping[str, Shape]) -> None:
         bands = next(iter(shapes.values()))

@@ -64,7 +64,10 @@ class ResponseGrid(ChartView):
         return Cell("response", self._variables.names[row], self._shocks[column])
 
     def _draw(self) -> None:
-        layers, headers = {"": self.bands} if self.bands else {}, [f"{shock} shock" for shock in self._shocks]
+        layers, headers = (
+            {"": self.bands} if self.bands and self._texts else {},
+            [f"{shock} shock" for shock in self._shocks],
+        )
         title = f"Responses to the {headers[0]}" if len(headers) == 1 else "Responses"
         count = len(self._variables) * len(self._shocks)
         keys, numbers = (legend(layers), layers[""].frame) if layers else ((), None)
@@ -76,6 +79,8 @@ class ResponseGrid(ChartView):
         title, cells = self._variables.labels[row], cells_at(self._texts, place).values()
         if self.bands and self._texts:
             panel = bands_panel({"": self.bands}, (place.variable, place.shock), title)
+            shown = self.bands.panels[0]
+            panel.units = dict(zip(shown.names, shown.units, strict=False)).get(place.variable, "")
         else:
             panel = Panel(title, [Rule(y=0)], x_ticks=whole_numbers)
         panel.layers[:0] = shades([(cell.first, cell.last) for cell in cells])

@@ -11,7 +11,7 @@ from wold.core.identification.settings import AB, Instrument, Ordered
 from wold.core.settings import fields
 from wold.gui.restrictions.matrix_editor import MatrixEditor
 from wold.gui.restrictions.shock_list import ShockList
-from wold.gui.widgets import button, column, label, row, set_items, tooltip
+from wold.gui.widgets import button, column, label, panel, row, set_items, tooltip
 
 
 class SchemeEditor(QWidget):
@@ -119,7 +119,8 @@ class InstrumentEditor(SchemeEditor):
         self.block = QSpinBox(minimum=0, maximum=9999)
         self.block.setSpecialValueText("auto")
         self.block.setKeyboardTracking(False)
-        self.block.setToolTip(tooltip(f"{fields(Instrument)['block'].meta.description} Least squares only."))
+        self.block.setToolTip(tooltip(fields(Instrument)["block"].meta.description or ""))
+        self.bootstrap = panel(row(label("Bootstrap block length"), self.block, None))
         self.block.valueChanged.connect(
             lambda value: self.edited.emit({"block": value or None}, "Block length")
         )
@@ -130,7 +131,7 @@ class InstrumentEditor(SchemeEditor):
                 label("The variable that the shock raises on impact", wrap=True),
                 self.variables,
                 self.shocks,
-                row(label("Bootstrap block length"), self.block, None),
+                self.bootstrap,
             )
         )
 

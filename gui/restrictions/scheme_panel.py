@@ -17,15 +17,15 @@ from wold.core.identification.settings import (
 )
 from wold.core.settings import replace
 from wold.core.study.kinds.var_family import VarModel
-from wold.core.study.renaming import with_shocks_renamed
+from wold.core.study.renaming import shock_mentions, with_shocks_renamed
 from wold.core.study.study import Model
 from wold.gui.document import Document
+from wold.gui.restrictions.cells import brought_back, count_aside, set_aside
 from wold.gui.restrictions.scheme_editors import ABEditor, InstrumentEditor, OrderEditor, SchemeEditor
 from wold.gui.runs import Runs
 from wold.gui.widgets import Message, column, label, row, tooltip
 
 _KINDS: tuple[type[NamedScheme] | None, ...] = (None, Recursive, LongRun, AB, Instrument)
-_NO_RESTRICTIONS: dict[str, Any] = {"shocks": (), "restrictions": ()}
 
 
 class SchemePanel(QWidget):
@@ -34,7 +34,7 @@ class SchemePanel(QWidget):
     def __init__(self, document: Document, runs: Runs) -> None:
         super().__init__()
         self.document, self.runs = document, runs
-        self._set_aside: dict[tuple[str, int], dict[str, Any]] = {}
+        self._left: dict[tuple[str, int], VarModel] = {}  # each model, as it was when it left each kind
         self.kind = QComboBox()
         self.kind.addItems([kind.__doc__ or "" if kind else "Signs, zeros and events" for kind in _KINDS])
         self.kind.setAccessibleName("Identify by")
@@ -42,13 +42,14 @@ class SchemePanel(QWidget):
             tooltip("Mixed short- and long-run zeros are written as restrictions, the first choice.")
         )
         self.kind.activated.connect(self._choose)
+        self._instrument = InstrumentEditor()
         self.editors: dict[type, SchemeEditor] = {
             Recursive: OrderEditor("Drag the variables into order, slowest to react first."),
             LongRun: OrderEditor(
                 "Drag the variables into order. No shock has a lasting effect on a variable above its own."
             ),
             AB: ABEditor(),
-            Instrument: InstrumentEditor(),
+            Instrument: self._instrument,
         }
         for editor in self.editors.values():
             editor.edited.connect(self._edit_scheme)
@@ -76,14 +77,13 @@ class SchemePanel(QWidget):
             editor.setVisible(type(scheme) is kind)
         if model and scheme:
             self.editors[type(scheme)].display(scheme, model.variables, list(self.document.dataset))
+            self._instrument.bootstrap.setVisible(not model.bayesian)
             if self.document.has_draft:
                 QTimer.singleShot(0, self, self._follow_variables)
         self.error.say(error.message if scheme and error else "")
-        count = (
-            len(self._set_aside.get((self.document.current, 0), {}).get("restrictions", ())) if scheme else 0
-        )
+        count = count_aside(model.restrictions) if model and scheme else 0
         self.aside.say(
-            f"{count} restriction{' is' if count == 1 else 's are'} set aside, and will not be saved. "
+            f"{count} restriction{' is' if count == 1 else 's are'} set aside. "
             f"Choose “{self.kind.itemText(0)}” to bring {'it' if count == 1 else 'them'} back."
             if count
             else ""
@@ -104,13 +104,19 @@ class SchemePanel(QWidget):
         model, name, kind = self._model, self.document.current, _KINDS[position]
         if model is None or position == _position(model.scheme):
             return
-        self._set_aside[name, _position(model.scheme)] = {
-            key: getattr(model, key) for key in ("scheme", *_NO_RESTRICTIONS)
-        }
-        keys = self._set_aside.get((name, position), {"scheme": kind() if kind else None})
+        self._left[name, _position(model.scheme)] = model
+        earlier = self._left.get((name, position), model)
         if kind:
-            keys = {"scheme": restricted_to(keys["scheme"], model.variables)}
-        self._edit(replace(model, **_NO_RESTRICTIONS | keys), "Change identification")
+            scheme = restricted_to(
+                earlier.scheme if isinstance(earlier.scheme, kind) else kind(), model.variables
+            )
+            model = replace(model, scheme=scheme, shocks=(), restrictions=set_aside(model.restrictions))
+        else:
+            texts = brought_back(model.restrictions)
+            named = dict.fromkeys(mention.text for text in texts for mention in shock_mentions(text))
+            shocks = earlier.shocks if named.keys() <= set(earlier.shocks) else tuple(named)
+            model = replace(model, scheme=None, shocks=shocks, restrictions=texts)
+        self._edit(model, "Change identification")
 
     def _edit_scheme(self, changes: dict[str, Any], action: str) -> None:
         if not ((model := self._model) and model.scheme):

@@ -28,13 +28,8 @@ from wold.gui.runs import Runs
 from wold.gui.tab import Tab
 from wold.gui.widgets import Message, column, label, panel, row, scrolling, splitter
 
-_MATRIX_HINT = (
-    "Entries of B in B·y = … + u, one row for each shock's equation. Click a cell for +, −, 0 or free."
-)
-_LONG_RUN_HINT = (
-    "The sum of each response over all horizons: for a growth rate, the lasting effect on its level. "
-    "Click a cell for +, −, 0 or free."
-)
+_MATRIX = "Entries of B in B·y = … + u, one row for each shock's equation."
+_LONG_RUN = "The sum of each response over all horizons: for a growth rate, the lasting effect on its level."
 
 
 class RestrictionsTab(Tab):
@@ -43,34 +38,23 @@ class RestrictionsTab(Tab):
     def __init__(self, runs: Runs) -> None:
         super().__init__(runs)
         self.shock_bar, self.message = ShockBar(), Message()
-        self.grid, self.events, self.matrix, self.text = (
-            ResponseGrid(runs),
-            Events(runs),
-            MatrixTable("coefficient", "Signs on the structural matrix", "equation"),
-            RestrictionText(),
-        )
-        self.long_run, self.readback = (
-            MatrixTable("longrun", "Signs on long-run effects", "shock"),
-            Readback(runs),
-        )
-        self.long_run.edited.connect(self._restrict)
+        self.grid, self.events = ResponseGrid(runs), Events(runs)
+        self.matrix = MatrixTable(runs, "coefficient", "structural_matrix", "equation")
+        self.long_run = MatrixTable(runs, "longrun", "long_run", "shock")
+        self.text, self.readback = RestrictionText(), Readback(runs)
         self.shock_bar.added.connect(self._add_shock)
         self.shock_bar.renamed.connect(self._rename_shock)
         self.shock_bar.removed.connect(self._remove_shock)
-        self.grid.edited.connect(self._restrict)
-        self.matrix.edited.connect(self._restrict)
+        for view in (self.grid, self.matrix, self.long_run):
+            view.edited.connect(self._restrict)
         self.text.edited.connect(lambda texts: self._restrict(texts, typed=True))
         self.events.added.connect(lambda text: self._restrict((*self._model.restrictions, text)))
 
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.grid, "Responses")
         self.pages.addTab(self.events, "Narrative events")
-        self.pages.addTab(
-            panel(column(label(_MATRIX_HINT, "muted", wrap=True), self.matrix, margin=6)), "Structural matrix"
-        )
-        self.pages.addTab(
-            panel(column(label(_LONG_RUN_HINT, "muted", wrap=True), self.long_run, margin=6)), "Long run"
-        )
+        self.pages.addTab(self.matrix.page("Signs on the structural matrix", _MATRIX), "Structural matrix")
+        self.pages.addTab(self.long_run.page("Signs on long-run effects", _LONG_RUN), "Long run")
         self.pages.currentChanged.connect(lambda: self.refresh())
         self.scheme, self.responses = SchemePanel(self.document, runs), OutputView(runs)
         self._editors = (
@@ -129,22 +113,17 @@ class RestrictionsTab(Tab):
         if self._model.scheme:
             return bool(error and error.place[:1] in (("scheme",), ("shocks",)))
         mine = error if error and error.place[:1] in (("restrictions",), ("shocks",)) else None
-        positions = (
-            [at for at in mine.place[1:2] if isinstance(at, int) and "restrictions" in mine.place]
-            if mine
-            else []
-        )
-        if isinstance(mine, Conflict):
-            active = [
-                at
-                for at, text in enumerate(self._model.restrictions)
-                if text in self._model.active_restrictions
-            ]
-            positions = [at for number, at in enumerate(active) if number in mine.positions]
-        self.text.mark(positions)
+        self.text.mark(self._lines_at_fault(mine) if mine else [])
         self.readback.show_error(mine)
         self.message.say(mine.message if mine else "")
         return mine is not None
+
+    def _lines_at_fault(self, error: InputError) -> list[int]:
+        if isinstance(error, Conflict):  # which counts only the lines that are switched on
+            model = self._model
+            active = [at for at, text in enumerate(model.restrictions) if text in model.active_restrictions]
+            return [at for number, at in enumerate(active) if number in error.positions]
+        return [at for at in error.place[1:2] if isinstance(at, int) and error.place[0] == "restrictions"]
 
     def _edit(self, label: str, shocks: tuple[str, ...], texts: Texts, merge: bool = False) -> None:
         self.document.edit_model(replace(self._model, shocks=shocks, restrictions=texts), label, merge=merge)

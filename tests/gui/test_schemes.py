@@ -76,6 +76,15 @@ def test_restrictions_are_set_aside_and_come_back(app, panel):
     assert app.document.model == before
 
 
+def test_restrictions_that_are_set_aside_are_in_the_study(app, panel):
+    before = app.document.model
+    app.pick(panel.kind, "Recursive (Cholesky)")
+    assert app.document.study.models["m"].restrictions == tuple(f"## {text}" for text in before.restrictions)
+    panel._left.clear()  # as when the study is opened another day
+    app.pick(panel.kind, "Signs, zeros and events")
+    assert app.document.model == before
+
+
 def test_a_and_b(app, panel):
     app.pick(panel.kind, "A and B matrices")
     editor = panel.editors[AB]

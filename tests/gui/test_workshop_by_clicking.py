@@ -1,4 +1,6 @@
-"""The workshop's exercises 3 and 4, from the data file to the bands, with the mouse and keyboard alone."""
+"""The workshop's exercises 2 to 4, from the data file to the bands, with the mouse and keyboard alone."""
+
+from pathlib import Path
 
 from tests.shared import reference
 from tests.studies import assert_bands_match, reference_prior
@@ -47,3 +49,26 @@ def assert_shown(app, tab, name):
     expected = reference(name)["reference"]["irf"]["shock1"]
     assert_bands_match(name, tab.grid.bands.frame(), expected, app.result.summary["effective_draws"])
     assert "effective" in app.window.status.text()
+
+
+def test_exercise_2(app, tmp_path):
+    study = tmp_path / "market.toml"
+    data = Path(__file__).parents[2] / "resources" / "data" / "supply_demand.csv"
+    study.write_text(
+        f"[data]\nfile = '{data}'\n[models.m]\nkind = 'bvar'\nvariables = ['price', 'quantity']\n"
+    )
+    app.open(study)
+    tab = app.tab("Restrictions")
+    app.type(tab.shock_bar.names["first"], "demand")
+    app.click(tab.shock_bar.add)
+    app.type(tab.shock_bar.names["shock2"], "supply")
+    app.click(tab.pages.tabBar(), tab.pages.tabBar().tabRect(2).center())
+    matrix = tab.matrix
+    for cell in ((0, 0), (0, 1), (1, 0), (1, 0), (1, 1)):
+        app.click(matrix.viewport(), matrix.visualItemRect(matrix.item(*cell)).center())
+    app.wait(lambda: "to" in matrix.item(0, 0).text())
+    for cell, truth in {(0, 0): 1, (0, 1): 1, (1, 0): -1, (1, 1): 1}.items():
+        sign, _, band = matrix.item(*cell).text().replace("−", "-").splitlines()
+        low, high = map(float, band.split(" to "))
+        assert sign == "-+"[truth > 0]
+        assert low < truth < high

@@ -19,6 +19,8 @@ from wold.core.study.fit import LinearFit, chosen
 from wold.core.study.outputs.instrumented import instrument_strength, vetted
 from wold.core.study.plan import Output
 
+_UNITS_OF_CHANGE = {"100 × log": "per cent", "per cent": "percentage points", "%": "percentage points"}
+
 
 class ShockOptions(Settings, frozen=True, kw_only=True):
     shock: Annotated[str | None, about("Shock", "Show this shock alone.", pick="shock", blank="all")] = None
@@ -101,10 +103,14 @@ def response_paths(fit: LinearFit, shock: int, options: PathOptions, workers: Wo
 def response_variables(fit: LinearFit, levels: bool) -> Axis:
     """The variables, with the titles and units of `response_paths`."""
     variables = fit.model.variables
-    titles, units = list(variables.labels), list(variables.units or [""] * len(variables))
+    titles = list(variables.labels)
+    units = [_UNITS_OF_CHANGE.get(unit, unit) for unit in variables.units or [""] * len(variables)]
     for i, form in differenced(fit, levels).items():
         source = fit.dataset.get(form.source.name, form.source)  # which has the study's labels
-        titles[i], units[i] = f"{source.label}, level", "per cent" if form.log else source.units
+        titles[i], units[i] = (
+            f"{source.label}, level",
+            "per cent" if form.log else _UNITS_OF_CHANGE.get(source.units, source.units),
+        )
     return replace(variables, titles=tuple(titles), units=tuple(units))
 
 

@@ -1,8 +1,12 @@
 """The outputs that belong to a way of identifying shocks."""
 
+from collections.abc import Callable
+
 import numpy as np
+import pandas as pd
 
 from wold.core.dynamics.long_run import long_run_multiplier
+from wold.core.dynamics.model import LinearModel
 from wold.core.identification.ab import ABModel, overidentification_sentence
 from wold.core.identification.exact import Exact
 from wold.core.identification.instrument import Instrumented
@@ -26,7 +30,7 @@ _GROUP = "Identification"
 
 
 def scheme_outputs(scheme: Scheme, estimator: object) -> tuple[Output, ...]:
-    outputs = [COUNTERFACTUAL, PROBABILITY, CLOSEST]
+    outputs = [COUNTERFACTUAL, PROBABILITY, CLOSEST, STRUCTURAL_MATRIX]
     if isinstance(scheme, Instrumented):
         outputs.append(FIRST_STAGE)
     elif hasattr(estimator, "prior_form"):
@@ -47,17 +51,36 @@ def long_run_effects(fit: LinearFit, options: NoOptions, workers: Workers) -> Ta
     def effects(block: slice) -> Array:
         values = long_run_multiplier(model.coefficients[block], model.lags, trends) @ model.impact[block]
         values[np.abs(values) < 1e-10 * np.abs(values).max(axis=2, keepdims=True)] = 0.0
-        return values[:, :, : len(model.shocks)]
+        return values
 
-    draws = np.concatenate(list(workers.map(effects, blocks(model.draws, 1000))))
-    statistics = model.weights.statistics(np.ascontiguousarray(draws.transpose(1, 2, 0)), workers)
-    columns = dict(zip(STATISTICS, np.moveaxis(statistics, -1, 0), strict=True))
     note = (
         "Where each response settles."
         if trends
         else "The sum of each response over all horizons: for a growth rate, the lasting effect on its level."
     )
-    return Table("Long-run effects", long_frame((model.variables, model.shocks), columns), note)
+    return Table("Long-run effects", _by_variable_and_shock(model, effects, workers), note)
+
+
+def structural_matrix(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    model = fit.model
+
+    def entries(block: slice) -> Array:
+        values = model.structural_matrix(block).mT
+        sizes = np.linalg.norm(model.impact[block], axis=2, keepdims=True)
+        return np.where(np.abs(values * sizes) < 1e-10, 0.0, values)
+
+    note = "B in B·y = … + u: each variable's coefficient in each shock's equation."
+    return Table("Structural matrix", _by_variable_and_shock(model, entries, workers), note)
+
+
+def _by_variable_and_shock(
+    model: LinearModel, matrices: Callable[[slice], Array], workers: Workers
+) -> pd.DataFrame:
+    """The statistics of `matrices`, which gives [draw, variable, shock] for a block of draws."""
+    draws = np.concatenate(list(workers.map(matrices, blocks(model.draws, 1000))))[:, :, : len(model.shocks)]
+    statistics = model.weights.statistics(np.ascontiguousarray(draws.transpose(1, 2, 0)), workers)
+    columns = dict(zip(STATISTICS, np.moveaxis(statistics, -1, 0), strict=True))
+    return long_frame((model.variables, model.shocks), columns)
 
 
 def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
@@ -76,4 +99,5 @@ def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
 
 
 LONG_RUN_EFFECTS = Output("long_run", "Long-run effects", _GROUP, long_run_effects, reported=True)
+STRUCTURAL_MATRIX = Output("structural_matrix", "Structural matrix", _GROUP, structural_matrix, written=False)
 AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, reported=True)
