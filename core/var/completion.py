@@ -20,6 +20,7 @@ from wold.core.var.conjugate import Posterior, draw_roots
 _FEWEST_CHAINS, _MOST_CHAINS = 16, 256
 _ROOT_VALUES = 30_000_000  # in the mixture's k × k factors
 _MOST_SWEEPS = 256
+_MOST_PRODUCTS = 2e11  # in conditioning, over all sweeps
 
 
 def completed_posterior(
@@ -41,18 +42,17 @@ def completed_posterior(
     start = posterior.draw(random, chains)
     coefficients, root, component = start.coefficients, start.root, start.component
     starts, earlier = np.broadcast_to(state[..., None], (*state.shape, chains)), None
-    for sweep in range(1, _MOST_SWEEPS + 1):
+    sweeps = min(_MOST_SWEEPS, int(_MOST_PRODUCTS / (chains * len(conditions) ** 2 * periods * n)))
+    for sweep in range(1, sweeps + 1):
         workers.check()
         futures = Dynamics(coefficients, root, starts, scales[:, component]).given(
             conditions, regressors, random
         )
         rows = _rows(np.concatenate([starts, futures]), regressors)
         update = _Update.of(posterior, component, rows, scales)
-        if components > 1:  # a Metropolis step for the hyperparameters
-            other = _Update.of(posterior, random.integers(components, size=chains), rows, scales)
-            moves = random.standard_exponential(chains) > update.log_density - other.log_density
-            component = np.where(moves, other.component, component)
-            update = _Update.of(posterior, component, rows, scales)
+        if components > 1:
+            update = _Update.of(posterior, _moved(update, rows, scales, random), rows, scales)
+            component = update.component
         if sweep > 1 and sweep.bit_count() == 1:
             watched = np.vstack([futures.reshape(periods * n, chains), update.log_density])
             if earlier is not None and _forgotten(earlier, watched):
@@ -60,6 +60,21 @@ def completed_posterior(
             earlier = watched
         coefficients, root = update.draw(random)
     return None
+
+
+def _moved(now: "_Update", rows: Array, scales: Array, random: np.random.Generator) -> Indices:
+    """A Metropolis step for each chain's hyperparameters. Half the proposals are where the other chains are."""
+    components, chains = len(now.prior.mean), len(now.component)
+    others = now.component[(np.arange(chains) + random.integers(1, chains, size=chains)) % chains]
+    proposed = np.where(random.random(chains) < 0.5, others, random.integers(components, size=chains))
+    counts = np.bincount(now.component, minlength=components)
+
+    def chance(component: Indices) -> Array:
+        return np.log((counts[component] - (component == now.component)) / (chains - 1) + 1 / components)
+
+    gain = _Update.of(now.prior, proposed, rows, scales).log_density - now.log_density
+    moves = random.standard_exponential(chains) > chance(proposed) - chance(now.component) - gain
+    return np.where(moves, proposed, now.component)
 
 
 def _rows(paths: Array, regressors: Array) -> Array:

@@ -9,6 +9,8 @@ from functools import partial
 from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.dates import By
@@ -88,10 +90,10 @@ def _relearn(
     history, costly = fit.model.history, fit.summary.get("acceptance", 1.0) < _COSTLY_PASS_RATE
     if not isinstance(fit.reduced, Posterior) or (costly and effective >= FEWEST_EFFECTIVE):
         return None
-    if (
-        posterior := completed_posterior(fit.reduced, history, conditions, regressors, fit.seed, workers)
-    ) is None:
-        return None
-    draws = min(fit.model.draws, fit.settings.draws)
-    (sample,) = deque(fit.scheme.sample(posterior, draws, fit.seed, workers), 1)
-    return sample.model(history, fit.scheme.shocks, posterior)
+    # Absurd conditions can leave no posterior to factor, or none in which the restrictions hold.
+    with suppress(InputError, np.linalg.LinAlgError), np.errstate(all="ignore"):
+        if posterior := completed_posterior(fit.reduced, history, conditions, regressors, fit.seed, workers):
+            draws = min(fit.model.draws, fit.settings.draws)
+            (sample,) = deque(fit.scheme.sample(posterior, draws, fit.seed, workers), 1)
+            return sample.model(history, fit.scheme.shocks, posterior)
+    return None
