@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wold.core.errors import counted, listing
+from wold.core.equations.estimation.quantities import Quantities
+from wold.core.errors import InputError, counted, listing
 from wold.core.inference.distance import Descent, Low, binding_limits
-from wold.core.inference.region import Region
+from wold.core.inference.region import Region, sizes
 from wold.core.numerics.arrays import Array
 
 _DEPENDENT = 1e-6  # the share of a slope that the others may leave unexplained
@@ -26,6 +27,17 @@ class Unknowns:
     region: Region
     derived: tuple[str, ...] = ()
     derive: Callable[[Array], Array] = lambda point: np.empty(0)
+
+    @staticmethod
+    def of(names: tuple[str, ...], values: Array, region: Region, quantities: Quantities) -> "Unknowns":
+        """Starting at the allowed point nearest to the `values`; the other named quantities are derived."""
+        if (start := region.nearest(values, sizes(values), 0.01)) is None:
+            raise InputError(
+                "No values were found that satisfy the bounds and constraints together.", "constraints"
+            )
+        derived = tuple(name for name in quantities.named if name not in names)
+        derive = quantities.evaluator([quantities.named[name] for name in derived])
+        return Unknowns(names, start, region, derived, lambda point: derive(point[None])[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -226,6 +226,11 @@ def _examine(
             "j_statistic": j,
             "p_value": float(fdtrc(spare, n - spare, j * (n - spare) / (spare * (n - 1)))),
         }
+    if any(len(group) > 1 for group in rank.groups):
+        cautions.append(
+            "The features do not identify every parameter: match more (for a VAR, covariances = true), or estimate "
+            "fewer."
+        )
     if not low.converged and _at_an_edge(matching, low):
         cautions.append(
             "The estimate is at the edge of the values for which the model can be solved and simulated, such as "

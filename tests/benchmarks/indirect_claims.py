@@ -1,6 +1,6 @@
-"""The size of the default Wald test, and the manual's tables of power, trimming and bias.
+"""The manual's tables of size, coverage, power, trimming and bias.
 
-python tests/benchmarks/indirect_claims.py size|power|trimming|bias
+python tests/benchmarks/indirect_claims.py size|coverage|power|trimming|bias
 """
 # ruff: noqa: E402
 
@@ -15,37 +15,37 @@ main.mount_package()
 import numpy as np
 import pandas as pd
 
-from tests.indirect.models import DRIVERS, NK3, TRADE, frame, result, solved, study
+from tests.indirect.models import DRIVERS, NK3, TRADE, frame, result, solved
 from wold.core.indirect.draws import Draws
-from wold.core.numerics.parallel import Workers
-from wold.core.study.running import make_ready
 
 ALL_TESTS = ["wald", "wald_refit", "lr", "lr_refit", "wald_conventional", "wald_refit_conventional"]
 RELATIONSHIPS = {"kind": "cointegration", "exogenous": DRIVERS}
 
 
-def default_test_rejects(keys, data):
-    """Stops calibrating once ten pseudo-samples exceed the data, as the p-value is then sure to be above 5%."""
-    for step, progress in enumerate(make_ready(keys, data).tasks["m"].plan.estimate(keys["seed"], Workers())):
-        if step % 5 == 0 or progress.done == 1:
-            verdict = progress.fit().finding
-            if (verdict.pseudo >= verdict.outcome.wald).sum() >= 10:
-                return False, verdict.conventional.p_value < 0.05
-    return verdict.summary["p_value"] <= 0.05, verdict.conventional.p_value < 0.05
-
-
 def size():
-    for name, text, periods, keys in (
-        ("nk3.mod", NK3, 200, {}),
-        ("trade.mod", TRADE, 50, {"auxiliary": RELATIONSHIPS}),
+    keys = {"tests": ["wald_refit", "wald_refit_conventional"], "samples": 10_000, "simulations": 256}
+    for text, more in ((NK3, {}), (TRADE, {"auxiliary": RELATIONSHIPS, "periods": 50})):
+        show(result(text, None, method="power", falseness=[0], **keys, **more).table("power"), "test")
+
+
+def coverage(samples=60):
+    """Of 90% intervals under recovered errors, without calibration and with it."""
+    three = {"calibrated": ["sigma", "phi_y"]}
+    for text, periods, true, keys in (
+        (NK3, 200, [0.15, 0.7, 1.5], three | {"errors": "liml"}),
+        (NK3, 200, [0.15, 0.7, 1.5], three | {"errors": "exact"}),
+        (TRADE, 50, [0.6, 0.4, 0.9], {"errors": "exact", "auxiliary": RELATIONSHIPS}),
     ):
-        truth, verdicts = solved(text), []
-        for seed in range(1000):
-            sample = truth.process.samples(Draws(seed, "size", periods, 1), 0)[..., 0]
-            data = frame(sample, truth.subject.observed)
-            verdicts.append(default_test_rejects(study(text, seed, method="wald", **keys), data))
-        calibrated, conventional = 100 * np.mean(verdicts, axis=0)
-        print(f"{name}: calibrated {calibrated:.1f}%, conventional {conventional:.1f}%", flush=True)
+        truth, keys = solved(text), keys | {"method": "indirect", "simulations": 200, "starts": 1}
+        for calibration in (0, 19):
+            ratios = []
+            for seed in range(samples):
+                sample = truth.process.samples(Draws(seed, "c", periods, 1), 0)[..., 0]
+                data = frame(sample, truth.subject.observed)
+                table = result(text, data, seed=seed, calibration=calibration, **keys).table("parameters")
+                ratios.append((table["estimate"] - true) / table["std_error"])
+            covered = (np.abs(ratios) < 1.645).sum(axis=0) / np.isfinite(ratios).sum(axis=0)
+            print(periods, keys["errors"], calibration, (100 * covered).round(), flush=True)
 
 
 def show(table, *rows):
@@ -88,11 +88,11 @@ def trimming():
 
 
 def bias():
-    for keys in ({}, {"auxiliary": {"covariances": True}}):
+    for keys in ({"auxiliary": {"kind": "var"}}, {}):
         found = result(NK3, None, method="bias", samples=300, **keys)
         print(keys, found.table("bias").round(3), found.table("bias_summary").round(1), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
     pd.set_option("display.width", 160, "display.max_columns", 20)
-    {"size": size, "power": power, "trimming": trimming, "bias": bias}[sys.argv[1]]()
+    {"size": size, "coverage": coverage, "power": power, "trimming": trimming, "bias": bias}[sys.argv[1]]()

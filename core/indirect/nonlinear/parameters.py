@@ -17,7 +17,6 @@ from wold.core.equations.source import Snippet
 from wold.core.errors import InputError, listing
 from wold.core.indirect.estimate import Unknowns
 from wold.core.indirect.nonlinear.settings import NonlinearSettings
-from wold.core.inference.region import sizes
 from wold.core.language import tape as op
 from wold.core.language.graph import Graph
 from wold.core.language.tree import Name
@@ -84,13 +83,7 @@ class Parameters:
         fixed = {name: self.values[name] for name in self.inputs} | self.builtin
         quantities = Quantities(_Unsolved(self.model, names, fixed), settings.derived, True)
         region = constrained_region(settings.constraints, quantities, rows)[1]
-        start = np.array([self.values[name] for name in names])
-        if (allowed := region.nearest(start, sizes(start), 0.05)) is None:
-            raise InputError("No values near the starting ones meet all the constraints.", "constraints")
-        evaluate = quantities.evaluator([quantities.named[name] for name in settings.derived])
-        return Unknowns(
-            names, allowed, region, tuple(settings.derived), lambda point: evaluate(point[None])[0]
-        )
+        return Unknowns.of(names, np.array([self.values[name] for name in names]), region, quantities)
 
     def require_values(self, used: Sequence[str], free: Collection[str]) -> None:
         if missing := [name for name in self.unvalued if name in used and name not in free]:

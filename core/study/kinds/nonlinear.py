@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 from wold.core.data.series import Dataset
 from wold.core.errors import InputError
-from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
+from wold.core.indirect.nonlinear.least_squares import LeastSquares
+from wold.core.indirect.nonlinear.likelihood import Likelihood
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED, NonlinearSettings

@@ -10,8 +10,9 @@ import pandas as pd
 
 from wold.core.equations.residuals import Dated
 from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
-from wold.core.indirect.nonlinear.extremum import LeastSquares, Likelihood
 from wold.core.indirect.nonlinear.gmm import Gmm
+from wold.core.indirect.nonlinear.least_squares import LeastSquares
+from wold.core.indirect.nonlinear.likelihood import Likelihood
 from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.simulator import Paths
 from wold.core.numerics.arrays import Array

@@ -33,4 +33,5 @@ def simulation_prose(settings: Any, summary: Mapping[str, Any]) -> Iterator[str]
     if summary.get("errors") in ("exact", "liml"):
         yield "Its errors are recovered from the data, their processes refitted and their innovations resampled."
     if count := summary.get("calibration_samples"):
-        yield f"The p-value is calibrated by repeating the whole test on {count:,} samples from the fitted model."
+        what = "the whole test" if settings.method == "wald" else "the estimate, as are the standard errors,"
+        yield f"The p-value is calibrated by repeating {what} on {count:,} samples from the fitted model."

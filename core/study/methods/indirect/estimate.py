@@ -18,7 +18,6 @@ from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.linear.subject import Subject
 from wold.core.indirect.matching import check_count
 from wold.core.indirect.testing import Variant
-from wold.core.inference.region import sizes
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.methods.indirect.common import IndirectPlan, Request
@@ -51,9 +50,7 @@ def indirect_plan(request: Request) -> IndirectPlan:
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
         def fit(summary: Mapping[str, Any], found: Estimate) -> Fit:
-            if found.rank and any(len(group) > 1 for group in found.rank.groups):
-                found = replace(found, cautions=(_advice(request), *found.cautions))
-            return request.fit_of(subject.solve(found.point), seed, sample.summary)(found.summary, found)
+            return request.fit_of(subject.solve(found.point), seed, sample.summary)(summary, found)
 
         yield Progress(0.0, "Starting")
         with within(settings.place):
@@ -71,12 +68,6 @@ def indirect_plan(request: Request) -> IndirectPlan:
     return IndirectPlan(
         request, subject, estimator.variant, estimate, outputs, notes, sample.choices(request)
     )
-
-
-def _advice(request: Request) -> str:
-    unused = getattr(request.settings.auxiliary, "covariances", None) is False
-    more = "the residual covariances too (covariances = true)" if unused else "more features"
-    return f"The features do not identify every parameter: match {more}, or estimate fewer."
 
 
 def estimated_subject(request: Request, observed: Sequence[str], starts: Mapping[str, float]) -> Subject:
@@ -120,12 +111,7 @@ def _unknowns(request: Request, subject: Subject) -> Unknowns:
     with within("estimated"):
         lower, upper = np.array([prior_of(*item)[:2] for item in rows.items()]).T.copy()
     region = replace(constrained_region(settings.constraints, quantities, rows)[1], lower=lower, upper=upper)
-    if (start := region.nearest(solver.values, 0.1 * sizes(solver.values), 0.1)) is None:
-        raise InputError(
-            "No values were found that satisfy the bounds and constraints together.", "constraints"
-        )
-    derive = quantities.evaluator([quantities.named[name] for name in settings.derived])
-    return Unknowns(solver.free, start, region, tuple(settings.derived), lambda point: derive(point[None])[0])
+    return Unknowns.of(solver.free, solver.values, region, quantities)
 
 
 def _structural(subject: Subject) -> list[str]:

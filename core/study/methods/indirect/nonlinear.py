@@ -14,8 +14,8 @@ from wold.core.indirect.bias import BiasExperiment, within_reach
 from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
 from wold.core.indirect.estimator import WALD_SIMULATIONS, IndirectEstimator
 from wold.core.indirect.matching import FEW, check_count, nearest
-from wold.core.indirect.nonlinear.extremum import Likelihood
 from wold.core.indirect.nonlinear.features import features_of
+from wold.core.indirect.nonlinear.likelihood import Likelihood
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.simulator import Simulator
 from wold.core.indirect.nonlinear.stage import Stage
