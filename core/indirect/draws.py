@@ -1,6 +1,5 @@
 """Common random numbers: every model that is simulated with the same draws gets the same shocks."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -27,8 +26,9 @@ class Draws:
     count: int
     tails: float | None = None
     width: int = 0  # samples in a chunk, if the periods do not decide
-    sign: int = 1  # of the normal numbers
-    _kept: dict[tuple[str, int, object], Any] = field(default_factory=dict, init=False, repr=False)
+    batch: int | None = None  # in a search, where each has numbers of its own
+    sign: int = 1  # of the numbers for `steps`
+    _kept: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def chunks(self) -> list[slice]:
@@ -69,24 +69,39 @@ class Draws:
 
         return self._drawn("shocks", chunk, size, self.periods * size, draw)
 
-    def normals(self, chunk: int, *shape: int) -> Array:
-        """[..., sample]"""
+    def starts(self, chunk: int, size: int) -> Array:
+        """[state, sample]"""
         return self._drawn(
-            "normals",
-            chunk,
-            shape,
-            math.prod(shape),
-            lambda random, width: self.sign * random.standard_normal((*shape, width)),
+            "starts", chunk, size, size, lambda random, width: random.normal(size=(size, width))
         )
 
+    def steps(self, chunk: int, steps: int, shocks: int) -> Array:
+        """Standard normal numbers [step, shock, sample], drawn a sample at a time: more samples only add to them."""
+
+        def draw() -> Array:
+            random, span = (
+                stream(self.seed, self.purpose, (self.batch or 0) + (chunk << 32)),
+                self.chunks[chunk],
+            )
+            numbers = random.standard_normal((span.stop - span.start, steps, shocks))
+            return np.multiply(numbers.transpose(1, 2, 0), self.sign, order="C")
+
+        return self._remembered((chunk, steps, shocks), steps * shocks, draw)
+
     def _drawn(
-        self, kind: str, chunk: int, size: object, each: int, draw: Callable[[np.random.Generator, int], Any]
+        self, kind: str, chunk: int, size: int, each: int, draw: Callable[[np.random.Generator, int], Any]
     ) -> Any:
-        if (found := self._kept.get((kind, chunk, size))) is None:
-            span = self.chunks[chunk]
-            found = draw(stream(self.seed, f"{self.purpose} {kind}", chunk), span.stop - span.start)
+        purpose = f"{self.purpose} {kind}" if self.batch is None else f"{self.purpose} {self.batch} {kind}"
+        width = self.chunks[chunk].stop - self.chunks[chunk].start
+        return self._remembered(
+            (kind, chunk, size), each, lambda: draw(stream(self.seed, purpose, chunk), width)
+        )
+
+    def _remembered(self, key: object, each: int, draw: Callable[[], Any]) -> Any:
+        if (found := self._kept.get(key)) is None:
+            found = draw()
             if each * self.count <= _MOST_KEPT:
-                self._kept[kind, chunk, size] = found
+                self._kept[key] = found
         return found
 
 

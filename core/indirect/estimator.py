@@ -55,7 +55,7 @@ class IndirectEstimator:
     def aimed_at(self, features: Array, data: Array, workers: Workers) -> Matching:
         """At these `features`; the `data` matter only to a Recovery."""
         variant, alone = self.variant, Workers(1, workers.stop)
-        common = replace(self.draws.other(0), periods=self.stretch * self.draws.periods)
+        common = replace(self.draws, batch=0, periods=self.stretch * self.draws.periods)
 
         def simulated(point: Array, batch: int) -> Array | None:
             try:
@@ -63,7 +63,7 @@ class IndirectEstimator:
                 source = model.recover(data).process if isinstance(model, Recovery) else model
             except InputError:
                 return None
-            draws = self.draws.other(batch, max(self.draws.count, FEW)) if batch else common
+            draws = replace(self.draws, batch=batch, count=max(self.draws.count, FEW)) if batch else common
             return simulate(source, draws, [variant], alone)[0].features.T if source else None
 
         names = variant.auxiliary.names

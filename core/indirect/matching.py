@@ -3,7 +3,6 @@
 The features may be moments, an auxiliary model's estimates, or its scores. Every trial uses the same random numbers.
 """
 
-import itertools
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
@@ -100,14 +99,15 @@ def _search(
     check_count(size, matching.unknowns.names, "auxiliary")
     point, low = matching.unknowns.start, None
     wanted = 0 if matching.weight == "wald" else max(200, 12 * size)
-    samples = _fresh(matching, point, wanted and max(60, 4 * size), workers)
+    samples = _fresh(matching, point, 0, workers)
+    batches = math.ceil(wanted / len(samples))
+    if wanted:
+        samples = _fresh(matching, point, math.ceil(max(60, 4 * size) / len(samples)), workers)
     for round_ in range(_MOST_ROUNDS):
         whitener = _weights(matching, samples, final=round_ > 0)
         land = _landscape(matching, whitener, workers)
         start = land.begin(point, low.rough if low else matching.rough)
         start = replace(start, axes=low.axes) if low else start
-        if start.value == np.inf:
-            _fresh(matching, point, 0, workers)  # for the reason
         # Under the better weights of the second round, a poor fit earns another look around.
         wide = not round_ or (round_ == 1 and start.value > 3 * size)
         # The start's weights only have to lead towards better ones.
@@ -117,24 +117,22 @@ def _search(
         low = yield from log.follow(descent, stage, 1 - 0.6**round_, 1 - 0.6 ** (round_ + 1))
         settled, point = start.value - low.value < (1 if low.rough else 0.1) and round_ > 0, low.point
         if not settled:
-            samples = _fresh(matching, point, wanted, workers)
+            samples = _fresh(matching, point, batches, workers)
         if settled or matching.weight in ("identity", "wald"):
             break
     assert low is not None
     return low, samples, whitener
 
 
-def _fresh(matching: Matching, point: Array, wanted: int, workers: Workers) -> Array:
-    """At least `wanted` samples that the search never sees; with none wanted, batch 0."""
+def _fresh(matching: Matching, point: Array, batches: int, workers: Workers) -> Array:
+    """Batches that the search never sees; with none, batch 0."""
     values = listing((f"{n} = {v:.4g}" for n, v in zip(matching.unknowns.names, point, strict=True)), most=8)
     found = list[Array]()
     with np.errstate(all="ignore"):
-        for batch in workers.map(partial(matching.simulate, point), itertools.count(1) if wanted else [0]):
+        for batch in workers.map(partial(matching.simulate, point), range(1, 1 + batches) or [0]):
             if batch is None:
                 raise InputError(f"The model cannot be simulated at {values}. Try other starting values.")
             found.append(batch)
-            if sum(map(len, found)) >= wanted:
-                break
     samples = np.concatenate(found)
     fitted = np.isfinite(samples).all(axis=1)
     if fitted.mean() < 1 - MOST_FAILED:

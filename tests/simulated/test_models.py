@@ -37,7 +37,7 @@ def paths(text, frame=None, **settings):
 
 def numbers(simulations, steps, shocks):
     draws = Draws(1, "nonlinear", steps, simulations, width=128)
-    chunks = [draws.normals(chunk, steps, shocks) for chunk in range(len(draws.chunks))]
+    chunks = [draws.steps(chunk, steps, shocks) for chunk in range(len(draws.chunks))]
     return np.concatenate(chunks, axis=2).swapaxes(0, 1)
 
 

@@ -65,7 +65,7 @@ class Process:
         else:
             pool, picks = self.innovations, draws.dates(chunk, len(self.innovations))
         start = (
-            np.zeros((ns, picks.shape[1])) if self.from_rest else self._start_root @ draws.normals(chunk, ns)
+            np.zeros((ns, picks.shape[1])) if self.from_rest else self._start_root @ draws.starts(chunk, ns)
         )
         return _run(self.loading, np.array(rows), self.level, self.slope, pool, picks, start)
 

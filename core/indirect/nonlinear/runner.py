@@ -55,7 +55,7 @@ class Runner:
         values = {**self.values, **dict(zip(self.free, point.tolist(), strict=True))}
         parameters = np.array([values[name] for name in self.program.parameters], float)
         shape = self.steps(draws.periods), len(self.program.shocks)
-        numbers = draws.normals(chunk, *shape) if draws.count else np.zeros((*shape, 1))
+        numbers = draws.steps(chunk, *shape) if draws.count else np.zeros((*shape, 1))
         return recur(
             self.program.code, parameters, self._known, numbers, self.substeps, self.burn, self.anchored
         )
