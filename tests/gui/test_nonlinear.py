@@ -66,3 +66,14 @@ def test_a_power_experiment_is_drawn_beside_the_text(app):
     assert app.result.table("power")["rejection_rate"].iloc[-1] > 0.4
     app.settle()
     assert next(iter(builder.preview.estimated.view.shapes.values())).title == "Size and power"
+
+
+def test_the_estimates_become_the_values_to_simulate(app):
+    app.example("moving-average")
+    builder = app.tab("Model").builder
+    found = app.result.table("parameters").set_index("name")["estimate"].to_dict()
+    app.click(builder.use_estimates)
+    assert app.document.model.parameters == pytest.approx(found, rel=1e-5)
+    estimation_page(app, builder)
+    app.pick(builder.settings.editors["method"].box, "simulate")
+    assert not builder.use_estimates.isVisible()
