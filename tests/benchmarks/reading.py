@@ -1,4 +1,4 @@
-"""Time opening large files beside pandas.read_csv: python -m tests.benchmarks.reading"""
+"""Time opening large files beside pandas: python -m tests.benchmarks.reading"""
 
 import tempfile
 import time
@@ -47,10 +47,18 @@ def cases():
     )
 
 
+def report(name, own, peer):
+    print(f"{name:32} Wold {own:5.2f} s   pandas {peer:5.2f} s   ratio {own / peer:.1f}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.csv")
         for name, table, dialect in cases():
             table.to_csv(path, **dialect)
             peer, own = seconds(partial(pd.read_csv, path, **dialect)), seconds(partial(open_afresh, path))
-            print(f"{name:32} Wold {own:5.2f} s   pandas {peer:5.2f} s   ratio {own / peer:.1f}")
+            report(name, own, peer)
+        path = Path(folder, "data.xlsx")
+        next(cases())[1].iloc[:, :1000].to_timestamp().to_excel(path, engine="xlsxwriter")
+        peer = seconds(partial(pd.read_excel, path, engine="calamine"))
+        report("workbook, 1,000 by 1,000", seconds(partial(open_afresh, path)), peer)

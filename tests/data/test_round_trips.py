@@ -1,10 +1,12 @@
 """Random tables, written in random layouts and formats, must read back as they were."""
 
+import calendar
 import csv
 import datetime
 import gzip
 import io
 import zipfile
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -47,11 +49,17 @@ SPELLINGS = {
         lambda p: [f"{p.position:.2f}"],
         lambda p: [str(p.year), f"Q{p.season}"],
         lambda p: [str(p.year), str(p.season)],
+        lambda p: [f"{p.season}Q{p.year % 100:02}"],
+        lambda p: [f"{p.year}.{p.season}"],
+        lambda p: [str(p.year), ("I", "II", "III", "IV")[p.season - 1]],
     ],
+    Frequency.SEMIANNUAL: [*BY_PERIOD, lambda p: [f"{p.year}-S{p.season}"]],
     Frequency.MONTHLY: [
         *BY_PERIOD,
         lambda p: [p.day.strftime("%b-%y")],
         lambda p: [p.day.strftime("%Y-%m")],
+        lambda p: [p.day.strftime("%Y%m")],
+        lambda p: [p.day.strftime("%m/%Y")],
         lambda p: [f"{p.position:.4f}"],
         lambda p: [str(p.day.toordinal() - datetime.date(1899, 12, 30).toordinal())],
         lambda p: [str(p.year), p.day.strftime("%B")],
@@ -61,6 +69,16 @@ SPELLINGS = {
     Frequency.WEEKDAILY: BY_DAY,
     Frequency.DAILY: BY_DAY,
 }
+
+
+def folded(start, cells):
+    """Years by quarters or months."""
+    count = start.frequency.per_year
+    cells = [""] * (start.season - 1) + cells
+    cells += [""] * (-len(cells) % count)
+    seasons = calendar.month_abbr[1:] if count == 12 else ["Q1", "Q2", "Q3", "Q4"]
+    years = ([str(start.year + at // count), *cells[at : at + count]] for at in range(0, len(cells), count))
+    return [["Year", *seasons], *years]
 
 
 @st.composite
@@ -87,13 +105,26 @@ def files(draw):
         return text.translate({46: ",", 44: "."}) if comma and text != mark else text
 
     dated = [(spell(start + t), list(map(written, row))) for t, row in enumerate(values)]
-    dated = dated[::-1] if draw(st.booleans()) else dated
+    newest_first = draw(st.booleans())
     stub = ["date"] if len(dated[0][0]) == 1 else ["year", "period"]
-    layout = draw(st.sampled_from(["down", "across", "long"]))
-    if layout == "long":
-        rows = [["series", *stub, "value"]]
-        rows += [[name, *date, cells[j]] for j, name in enumerate(names) for date, cells in dated]
+    layout = draw(st.sampled_from(["down", "across", "long", "long by date", "folded"]))
+    if layout == "folded" and frequency in (Frequency.QUARTERLY, Frequency.MONTHLY):
+        names, values, rows = ["value"], values[:, :1], folded(start, [cells[0] for _, cells in dated])
+    elif layout.startswith("long"):
+        rows = [[name, *date, cells[j]] for j, name in enumerate(names) for date, cells in dated]
+        if layout == "long by date":
+            rows = [
+                row for t in range(len(dated))[:: -1 if newest_first else 1] for row in rows[t :: len(dated)]
+            ]
+        rows.insert(0, ["series", *stub, "value"])
     else:
+        if newest_first:
+            dated.reverse()
+        elif stub[1:] and draw(st.booleans()):  # each year is written once
+            dated[1:] = [
+                ([year * (year != above), own], cells)
+                for ((above, _), _), ((year, own), cells) in pairwise(dated)
+            ]
         stub = stub if draw(st.booleans()) else [""] * len(stub)
         rows = [stub + names, *(date + cells for date, cells in dated)]
         rows = [list(row) for row in zip(*rows, strict=True)] if layout == "across" else rows
@@ -125,8 +156,10 @@ def test_random_tables_in_random_layouts(file):
     text, encoding, start, names, values = file
     source = Source(nines="number")
     block = interpret(read_sheets(text.encode(encoding), source), source).block
-    assert (block.start, [heading.name for heading in block.headings]) == (start, names)
-    np.testing.assert_array_equal(block.values.T, values)
+    assert [heading.name for heading in block.headings] == names
+    for series, expected in zip(block.series(), values.T, strict=True):
+        assert series.span == (start, start + (len(values) - 1))
+        np.testing.assert_array_equal(series.window(*series.span), expected)
 
 
 @given(
