@@ -284,6 +284,7 @@ LAYOUTS = {
         "year;month;a|2.020;11,0;1,5-|2.020;12,0;2",
         "date,a|2020M11,-1.5|2020M12,2",
     ),
+    "symbols on every row": ("series,date,value|€/$,2019,1|€/$,2020,2", "date,€/$|2019,1|2020,2"),
     "Chinese names": ("date,冷阂廖舶|2019,1|2020,2", "date,冷阂廖舶|2019,1|2020,2"),
     "a title over row numbers": ("Our data,,|,date,a|1,2019,5|2,2020,6", "date,a|2019,5|2020,6"),
     "undated, with empty rows": ("obs,a,b|1,5,6|,,|2,7,8", "obs,a,b|1,5,6|2,7,8"),

@@ -25,7 +25,10 @@ def decode(content: bytes, source: Source) -> str:
     from charset_normalizer import from_bytes
 
     encodings = [source.encoding] if source.encoding else ["ascii", "utf_8", "utf_16", "cp1252"]
-    match = from_bytes(content, cp_isolation=encodings, threshold=10, enable_fallback=False).best()
+    # With a sample of one character it judges nothing by its looks, and takes the first encoding that fits.
+    match = from_bytes(
+        content, steps=1, chunk_size=1, threshold=99, cp_isolation=encodings, enable_fallback=False
+    ).best()
     if match is None:
         raise InputError(
             f"It is not text in {source.encoding or 'a usual encoding'}. Name its own with 'encoding'."

@@ -56,9 +56,9 @@ def at_own_frequency(ordinals: Integers, written: Frequency) -> tuple[Frequency,
 
 
 def fullness(ordinals: Integers, written: Frequency) -> float:
-    """The share of the periods from the first to the last that occur."""
+    """The share of the periods from the first to the last that occur, less if dates have to share them."""
     dates = distinct(at_own_frequency(ordinals, written)[1])
-    return len(dates) / (np.ptp(dates) + 1) if len(dates) else 0.0
+    return len(dates) ** 2 / len(distinct(ordinals)) / (np.ptp(dates) + 1) if len(dates) else 0.0
 
 
 def steadiness(ordinals: Integers, written: Frequency) -> float:
