@@ -12,11 +12,11 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from wold.core.data.study_data import Catalogue, Readings, StudyData, load_what_works
 from wold.core.errors import InputError
 from wold.core.settings import fields, replace
-from wold.core.study.additions import added_names, may_mention
 from wold.core.study.files import check_file_names
 from wold.core.study.project import Opened, is_project
-from wold.core.study.running import Task, prepare
+from wold.core.study.running import Task
 from wold.core.study.study import Model, Study
+from wold.gui.checks import Checks
 from wold.gui.jobs import Background
 
 _MERGE_SECONDS = 1.5
@@ -38,9 +38,8 @@ class File:
     text: str = ""  # the study, for its comments and layout
     fingerprint: str | None = None
     state: State | None = None
-    names: Mapping[str, str] = field(
-        default_factory=dict
-    )  # after recovery, its names for the results in hand
+    # After recovery, what the file calls the results in hand.
+    names: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +61,22 @@ class Document(QObject):
     changed = Signal()
     files_reread = Signal()
 
-    def __init__(self, state: State, file: File | None = None, opened: Opened | None = None) -> None:
+    def __init__(
+        self,
+        state: State,
+        file: File | None = None,
+        opened: Opened | None = None,
+        checks: Checks | None = None,
+    ) -> None:
         super().__init__()
         self.state, self.file = state, file or File()
         self.opened = opened  # a project's results, and the life of its folder
         self.recovered_from: Path | None = None
         self.history = QUndoStack(self)
         self._drafts: dict[str, Model] = {}
-        self._checked: list[tuple[Model, Catalogue, int, Task | InputError]] = []
+        self.checks = checks or Checks()
         self._loader = Background(self)
         self._data_edits: list[_DataEdit] = []  # waiting for the one that is being read
-        self._additions: dict[int, tuple[Catalogue, set[str] | None]] = {}  # since earlier data, by their id
-        self._mentions: dict[tuple[int, int], tuple[Task, bool]] = {}
 
     @property
     def study(self) -> Study:
@@ -144,43 +147,15 @@ class Document(QObject):
         return checked if isinstance(checked, Task) else None
 
     def check(self, model: Model) -> Task | InputError:
-        for known, dataset, seed, outcome in self._checked:
-            if known == model and dataset is self.dataset and seed == self.study.seed:
-                return outcome
-        try:
-            outcome = prepare(model, self.dataset, self.study.seed, self.folder)
-        except InputError as error:
-            outcome = error.with_traceback(None)
-        self.remember(model, outcome)
-        return outcome
+        return self.checks.outcome(self.state, model)
 
     def remember(self, model: Model, outcome: Task | InputError) -> None:
         """Record what `prepare` gave, for an editor that has already run it off the window's thread."""
-        kept = 8 + 2 * len(self.study.models)
-        self._checked = [(model, self.dataset, self.study.seed, outcome), *self._checked[:kept]]
-
-    def has_same_data(self, task: Task, earlier: Catalogue) -> bool:
-        """Whether the data now are, for this model, those that it was prepared on."""
-        if earlier is self.dataset:
-            return True
-        if id(earlier) not in self._additions:
-            self._additions[id(earlier)] = earlier, added_names(earlier, self.dataset)
-        if (key := (id(task), id(earlier))) not in self._mentions:
-            added = self._additions[id(earlier)][1]
-            self._mentions[key] = task, added is None or may_mention(task.model, self.folder, added)
-        return not self._mentions[key][1]
-
-    def has_outdated_models(self) -> bool:
-        return any(isinstance(task, Task) and task.outdated(self.folder) for *_, task in self._checked)
+        self.checks.remember(self.state, model, outcome)
 
     def reread_model_files(self) -> None:
         """Forget what was made of model files that have since been edited in another program."""
-        sound = [
-            entry
-            for entry in self._checked
-            if isinstance(entry[3], Task) and not entry[3].outdated(self.folder)
-        ]
-        self._checked = sound
+        self.checks.forget_outdated(self.state)
         self.files_reread.emit()
         self.changed.emit()
 
@@ -246,8 +221,6 @@ class Document(QObject):
         self.history.redo()
 
     def restore(self, state: State) -> None:
-        if state.dataset is not self.dataset:
-            self._additions, self._mentions = {}, {}
         self.state = state
         self._drafts = {name: model for name, model in self._drafts.items() if name in state.study.models}
         if self.has_draft and self.error is None:  # new data have made the draft sound

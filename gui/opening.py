@@ -14,11 +14,11 @@ from wold.core.settings import replace
 from wold.core.study.files import fingerprint
 from wold.core.study.kinds.var_family import VarModel
 from wold.core.study.project import Opened, is_project, open_study
-from wold.core.study.running import Task, prepare
 from wold.core.study.starter import starter_model, with_logs
 from wold.core.study.study import Study
 from wold.gui.autosave import read_abandoned
 from wold.gui.builder.equations.files import model_file_state
+from wold.gui.checks import Checks
 from wold.gui.data.choosing import pasted
 from wold.gui.data.files import Files
 from wold.gui.data.import_dialog import ImportDialog
@@ -30,30 +30,6 @@ from wold.gui.workspace import Workspace
 
 Show = Callable[[Document, str], object]
 """Takes the document and the tab to show first."""
-
-
-@dataclasses.dataclass(frozen=True)
-class _Checked:
-    """A state whose models were prepared off the window's thread, as a large one takes a while."""
-
-    state: State
-    outcomes: list[Task | InputError]
-
-    @staticmethod
-    def of(state: State) -> "_Checked":
-        outcomes: list[Task | InputError] = []
-        for model in state.study.models.values():
-            try:
-                outcomes.append(prepare(model, state.dataset, state.study.seed, state.folder))
-            except InputError as error:
-                outcomes.append(error.with_traceback(None))
-        return _Checked(state, outcomes)
-
-    def document(self, file: File | None = None, opened: Opened | None = None) -> Document:
-        document = Document(self.state, file, opened)
-        for model, outcome in zip(self.state.study.models.values(), self.outcomes, strict=True):
-            document.remember(model, outcome)
-        return document
 
 
 class Opener(Background):
@@ -93,41 +69,35 @@ class Opener(Background):
         return tab.files
 
     def _start_study(self, make: Callable[[], State]) -> None:
-        self.start(
-            lambda *_: _Checked.of(make()),
-            lambda checked: self._opened(checked.document(), "Model"),
-            self._failed,
-        )
+        def show(made: tuple[State, Checks]) -> None:
+            self._opened(Document(made[0], checks=made[1]), "Model")
+
+        self.start(lambda *_: (state := make(), Checks.of_all(state)), show, self._failed)
 
     def recover(self, work: Abandoned) -> None:
         self._load(lambda: read_abandoned(work), work.record)
 
     def _load(self, read: Callable[[], tuple[Opened, File]], recovered_from: Path | None = None) -> None:
-        def load(workers: Workers, report: Report) -> tuple[_Checked, File, Opened]:
+        def load(workers: Workers, report: Report) -> tuple[State, File, Opened, Checks]:
             """A study opens even if its data do not, so that it can be pointed at them again."""
             opened, file = read()
             study, folder = opened.study, opened.folder
-            return (
-                _Checked.of(
-                    State(study, load_what_works(study, folder), folder, next(iter(study.models), ""))
-                ),
-                file,
-                opened,
-            )
+            state = State(study, load_what_works(study, folder), folder, next(iter(study.models), ""))
+            file = file if recovered_from else dataclasses.replace(file, state=state)
+            return state, file, opened, Checks.of_all(state)
 
-        def show(loaded: tuple[_Checked, File, Opened]) -> None:
-            checked, file, opened = loaded
-            document = checked.document(
-                file if recovered_from else dataclasses.replace(file, state=checked.state), opened
-            )
+        def show(loaded: tuple[State, File, Opened, Checks]) -> None:
+            document = Document(*loaded)
             document.recovered_from = recovered_from
-            self._opened(document, "Results" if opened.results else _first_tab(document))
+            self._opened(document, _first_tab(document))
 
         self.start(load, show, self._failed)
 
 
 def _first_tab(document: Document) -> str:
     model = document.model
+    if document.opened and document.opened.results:
+        return "Results"
     if document.dataset.problems or model is None:
         return DataTab.title
     if isinstance(model, VarModel) and model.forecast.scenarios:

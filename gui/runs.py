@@ -118,7 +118,7 @@ class Runs(QObject):
         """Look for model files that have been edited in another program."""
         folder = self.document.folder
         changed = any(run.outdated != run.task.outdated(folder) for run in self._runs.values())
-        if changed or self.document.has_outdated_models():
+        if changed or self.document.checks.any_outdated(self.document.state):
             self.document.reread_model_files()
 
     def set_live(self, live: bool) -> None:
@@ -152,7 +152,7 @@ class Runs(QObject):
     def _is_of(self, run: Run, name: str) -> bool:
         document, task = self.document, run.task
         same_model = task.seed == document.study.seed and task.model == document.study.models.get(name)
-        return same_model and document.has_same_data(task, run.dataset)
+        return same_model and document.checks.has_same_data(document.state, task, run.dataset)
 
     def _answers(self, run: Run, name: str) -> bool:
         return run.state == "done" and self._is_of(run, name) and not run.task.outdated(self.document.folder)

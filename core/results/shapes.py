@@ -96,6 +96,13 @@ class Contributions:
         return long_frame((self.panels, self.parts, self.x), {"estimate": self.values, "data": total})
 
 
+def _by_point(panels: Axis, columns: Mapping[str, Array]) -> pd.DataFrame:
+    """A row for each point of a grid; columns are [panel, point], or [panel, 1] for one value a panel."""
+    full = np.broadcast_arrays(*columns.values())
+    points = Axis("point", tuple(range(full[0].shape[1])))
+    return long_frame((panels, points), dict(zip(columns, full, strict=True))).drop(columns="point")
+
+
 @dataclass(frozen=True, eq=False)
 class Density:
     """One density a panel. `grid`, `density` and `prior` are [panel, point]; `statistics` is [panel, STATISTICS]."""
@@ -110,13 +117,12 @@ class Density:
     likeliest: Array | None = None  # each panel's maximum-likelihood value
 
     def frame(self) -> pd.DataFrame:
-        points = Axis("point", tuple(range(self.grid.shape[1])))
         columns = {"value": self.grid, "density": self.density}
         if self.prior is not None:
             columns["prior"] = self.prior
         if self.likeliest is not None:
-            columns["maximum_likelihood"] = np.broadcast_to(self.likeliest[:, None], self.grid.shape)
-        return long_frame((self.panels, points), columns).drop(columns="point")
+            columns["maximum_likelihood"] = self.likeliest[:, None]
+        return _by_point(self.panels, columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,11 +157,8 @@ class Tested:
     note: str = ""
 
     def frame(self) -> pd.DataFrame:
-        columns = {"value": self.grid, "density": self.density}
-        for name, values in zip(("lower", "upper", "data"), (*self.bounds.T, self.data), strict=True):
-            columns[name] = np.broadcast_to(values[:, None], self.grid.shape)
-        points = Axis("point", tuple(range(self.grid.shape[1])))
-        return long_frame((self.panels, points), columns).drop(columns="point")
+        marks = {"lower": self.bounds[:, :1], "upper": self.bounds[:, 1:], "data": self.data[:, None]}
+        return _by_point(self.panels, {"value": self.grid, "density": self.density, **marks})
 
 
 @dataclass(frozen=True, eq=False)

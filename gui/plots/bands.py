@@ -54,7 +54,9 @@ def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
     keys = [Key("Data", "ink")] if main.observed else []
     uncertain = not np.isnan(main.values[..., 1]).all()
     if len(layers) > 1:
-        keys += [Key(name + _stand_in(layers[name], main), ink) for ink, name in enumerate(layers, first_ink)]
+        keys += [
+            Key(name + _stand_in_text(layers[name], main), ink) for ink, name in enumerate(layers, first_ink)
+        ]
         others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
         of_others = Key("68% of the others" if uncertain else "68%", "muted", dashed=True)
         return keys + [Key("68%", first_ink, INNER)] * uncertain + [of_others] * others
@@ -74,7 +76,7 @@ def bands_panel(layers: Mapping[str, Bands], names: Sequence[str], title: str, f
     found = {
         name: (bands, at)
         for name, bands in layers.items()
-        if (at := _locate(bands, names, bands is not main)) is not None
+        if (at := _locate(bands, names, _stands_in(bands, main))) is not None
     }
     marks = [(mark.first, mark.last) for mark in main.marks if mark.panel == tuple(names)]
     areas: list[Layer] = [*shades(marks)]
@@ -117,22 +119,28 @@ def key_text(axis: Axis, at: int) -> str:
     return axis.labels[at] if isinstance(axis.keys[at], Period) else f"{axis.name} {axis.labels[at]}"
 
 
-def _stand_in(bands: Bands, main: Bands) -> str:
-    """Names a compared model's lone shock, if that is not the one that the chart is of."""
-    if len(bands.panels) != 2 or len(main.panels) != 2 or len(shocks := bands.panels[1]) != 1:
-        return ""
-    return "" if shocks.names == main.panels[1].names else f", {shocks.labels[0]} {shocks.name}"
+def _stands_in(bands: Bands, main: Bands) -> bool:
+    """Whether it is a compared model's lone shock, and none of those that the chart is of."""
+    return (
+        len(bands.panels) == len(main.panels) == 2
+        and len(bands.panels[1]) == 1
+        and bands.panels[1].names[0] not in main.panels[1].names
+    )
+
+
+def _stand_in_text(bands: Bands, main: Bands) -> str:
+    return f", {bands.panels[1].labels[0]} {bands.panels[1].name}" if _stands_in(bands, main) else ""
 
 
 def _edge(key: AxisKey, side: int) -> float:
     return (key.position + (key + side).position) / 2 if isinstance(key, Period) else float(key) + side / 2
 
 
-def _locate(bands: Bands, names: Sequence[str], lenient: bool) -> tuple[int, ...] | None:
-    """The panel with these names. A compared model's lone shock stands beside every shock."""
+def _locate(bands: Bands, names: Sequence[str], stands_in: bool) -> tuple[int, ...] | None:
+    """The panel with these names. A stand-in is drawn beside every shock."""
     at = []
     for depth, (axis, name) in enumerate(zip(bands.panels, names, strict=False)):
-        if name not in axis.names and not (lenient and depth == 1 and len(axis) == 1):
+        if name not in axis.names and not (stands_in and depth == 1):
             return None
         at.append(axis.names.index(name) if name in axis.names else 0)
     return tuple(at) if len(at) == len(bands.panels) else None

@@ -14,6 +14,7 @@ from wold.core.results.rounding import rounded_columns
 from wold.core.results.shapes import Bands, Contributions, Curves
 from wold.gui.plots.charts import chart_of
 from wold.gui.plots.drawing import Drawing
+from wold.gui.plots.layers import Line
 
 SCALES = st.sampled_from([0.0, 1e-300, 1e-8, 1.0, 1e12, 1e300])
 
@@ -54,6 +55,21 @@ def test_any_numbers_are_drawn_within_their_axes(qapp, scale, level, count, odd,
         (low, high), shown = drawing.frame(0).y_range, values[0, 0][np.abs(values[0, 0]) < 1e300]
         assert low < high and ((low <= shown) & (shown <= high)).all()
         assert drawing.chart.panel(0).readout(x.positions[0], 0)
+
+
+@pytest.mark.parametrize(("shock", "lines"), [("policy", [2, 1]), ("rate", [2, 2])])
+def test_another_models_shock_is_drawn_only_where_it_belongs_or_is_named(shock, lines):
+    def bands(*shocks):
+        values = np.full((1, len(shocks), 3, 7), np.nan)
+        return Bands("", (Axis("variable", ("a",)), Axis("shock", shocks)), Axis("x", (0, 1, 2)), values)
+
+    chart = chart_of({"one": bands("policy", "demand"), "two": bands(shock)})
+    solid = [
+        [each for each in chart.panel(at).layers if isinstance(each, Line) and not each.dashed]
+        for at in (0, 1)
+    ]
+    assert list(map(len, solid)) == lines
+    assert chart.legend[1].text == ("two" if shock == "policy" else "two, rate shock")
 
 
 @pytest.mark.parametrize("ratio", [1.0, 1.5, 2.0])
