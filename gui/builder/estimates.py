@@ -28,7 +28,7 @@ class UseEstimates(QPushButton):
         name = self._runs.document.current
         run = self._runs.get(name)
         result = run.result if run and run.state == "done" and self._runs.is_current(name) else None
-        estimated = result and any(each.name == "parameters" and each.leading for each in result.plan.outputs)
+        estimated = result and any(each.title == "Estimates" for each in result.plan.outputs)
         return result if estimated else None
 
     def _follow(self) -> None:

@@ -1,6 +1,7 @@
 """The manual's tables of size, coverage, power, trimming and bias.
 
-python tests/benchmarks/indirect_claims.py size|coverage|power|trimming|bias
+python tests/benchmarks/indirect_claims.py size|power|trimming|bias
+python tests/benchmarks/indirect_claims.py coverage liml|exact|trade
 """
 # ruff: noqa: E402
 
@@ -28,24 +29,25 @@ def size():
         show(result(text, None, method="power", falseness=[0], **keys, **more).table("power"), "test")
 
 
-def coverage(samples=60):
+def coverage(case, samples=60):
     """Of 90% intervals under recovered errors, without calibration and with it."""
     three = {"calibrated": ["sigma", "phi_y"]}
-    for text, periods, true, keys in (
-        (NK3, 200, [0.15, 0.7, 1.5], three | {"errors": "liml"}),
-        (NK3, 200, [0.15, 0.7, 1.5], three | {"errors": "exact"}),
-        (TRADE, 50, [0.6, 0.4, 0.9], {"errors": "exact", "auxiliary": RELATIONSHIPS}),
-    ):
-        truth, keys = solved(text), keys | {"method": "indirect", "simulations": 200, "starts": 1}
-        for calibration in (0, 19):
-            ratios = []
-            for seed in range(samples):
-                sample = truth.process.samples(Draws(seed, "c", periods, 1), 0)[..., 0]
-                data = frame(sample, truth.subject.observed)
-                table = result(text, data, seed=seed, calibration=calibration, **keys).table("parameters")
-                ratios.append((table["estimate"] - true) / table["std_error"])
-            covered = (np.abs(ratios) < 1.645).sum(axis=0) / np.isfinite(ratios).sum(axis=0)
-            print(periods, keys["errors"], calibration, (100 * covered).round(), flush=True)
+    text, periods, true, keys = {
+        "liml": (NK3, 200, [0.15, 0.7, 1.5], three | {"errors": "liml"}),
+        "exact": (NK3, 200, [0.15, 0.7, 1.5], three | {"errors": "exact"}),
+        "trade": (TRADE, 50, [0.6, 0.4, 0.9], {"errors": "exact", "auxiliary": RELATIONSHIPS}),
+    }[case]
+    truth, keys = solved(text), keys | {"method": "indirect", "simulations": 200, "starts": 1}
+    for calibration in (0, 19):
+        ratios = []
+        for seed in range(samples):
+            data = frame(
+                truth.process.samples(Draws(seed, "c", periods, 1), 0)[..., 0], truth.subject.observed
+            )
+            table = result(text, data, seed=seed, calibration=calibration, **keys).table("parameters")
+            ratios.append((table["estimate"] - true) / table["std_error"])
+        covered = (np.abs(ratios) < 1.645).sum(axis=0) / np.isfinite(ratios).sum(axis=0)
+        print(f"calibration = {calibration}: {(100 * covered).round()}", flush=True)
 
 
 def show(table, *rows):
@@ -95,4 +97,6 @@ def bias():
 
 if __name__ == "__main__":
     pd.set_option("display.width", 160, "display.max_columns", 20)
-    {"size": size, "coverage": coverage, "power": power, "trimming": trimming, "bias": bias}[sys.argv[1]]()
+    {"size": size, "coverage": coverage, "power": power, "trimming": trimming, "bias": bias}[sys.argv[1]](
+        *sys.argv[2:]
+    )

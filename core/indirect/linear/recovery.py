@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from wold.core.equations.doubling import SOLVED, UNSURE, eliminate
 from wold.core.equations.schur import solve_by_schur
 from wold.core.errors import InputError, counted, listing
-from wold.core.indirect.linear.error_processes import error_processes
 from wold.core.indirect.linear.inversion import EXPLODED, RESTLESS, SINGULAR, Layout, settle
 from wold.core.indirect.linear.process import Process
 from wold.core.indirect.linear.subject import Solved, Subject
@@ -63,7 +62,7 @@ class Recovery:
         subject, system = solved.subject, solved.subject.solver.system
         self.solved, self.method, self.usable, self.program = solved, method, usable, subject.solver.program
         shocks, ns = [system.shocks.index(name) for name in subject.active_shocks], len(self.program.states)
-        self.processes = [each for each in error_processes(system) if each.shock in shocks]
+        self.processes = [each for each in subject.processes if each.shock in shocks]
         rows, observed = {each.row for each in self.processes}, subject.rows.tolist()
         table = np.zeros((len(self.processes), 5), np.int64)
         lags = np.zeros(

@@ -11,6 +11,7 @@ from wold.core.equations.model_file import stderr_name
 from wold.core.equations.parameters import current_values
 from wold.core.equations.solver import Solution, Solver
 from wold.core.errors import InputError, listing, unknown
+from wold.core.indirect.linear.error_processes import ErrorProcess, error_processes
 from wold.core.indirect.linear.process import Process
 from wold.core.language.tape import run_tape
 from wold.core.numerics.arrays import Array
@@ -42,6 +43,10 @@ class Subject:
         """Those that have a variance."""
         values = current_values(self.solver.model, self.solver.fixed)
         return tuple(name for name in self.solver.shocks if values.get(stderr_name(name)))
+
+    @cached_property
+    def processes(self) -> list[ErrorProcess]:
+        return error_processes(self.solver.system)
 
     @property
     def measured(self) -> list[str]:

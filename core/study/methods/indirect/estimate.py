@@ -13,7 +13,6 @@ from wold.core.equations.estimation.unknowns import starting_values
 from wold.core.errors import InputError, listing, within
 from wold.core.indirect.estimate import Estimate, Unknowns
 from wold.core.indirect.estimator import IndirectEstimator
-from wold.core.indirect.linear.error_processes import error_processes
 from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.linear.subject import Subject
 from wold.core.indirect.matching import check_count
@@ -117,7 +116,7 @@ def _unknowns(request: Request, subject: Subject) -> Unknowns:
 def _structural(subject: Subject) -> list[str]:
     """The estimated parameters that appear outside the error processes."""
     system = subject.solver.system
-    graph, rows = system.residuals.graph, {each.row for each in error_processes(system)}
+    graph, rows = system.residuals.graph, {each.row for each in subject.processes}
     others = [value for row, (_, value) in enumerate(system.residuals.dynamic) if row not in rows]
     reached = set(graph.reach(others))
     if not (names := [name for name in subject.solver.free if graph.leaf(name, varies=False) in reached]):
