@@ -10,6 +10,7 @@ from wold.core.numerics.jit import kernel
 
 ROUNDING = 1e-11
 """A constraint holds if its slack is above minus this."""
+_ASTRAY = 1e100  # a slack so far below zero is beyond repair, and its square would overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class Region:
             slack = self.slack(point)
             if (slack >= -ROUNDING).all():
                 return point
+            if not (slack > -_ASTRAY).all():
+                break
             normals = self.normals(point, scales) * scales
             slack = slack - margin * np.linalg.norm(normals, axis=1)
             move = shortest_move(*self.linear_limits(point, scales, normals, slack))

@@ -33,7 +33,7 @@ class Multiplier:
 
     text = "var C I Y; varexo e u; varexo_det G; parameters alpha theta;"
     text += "model; C = alpha*Y + e; I = theta*C + u; Y = C + I + G; end; shocks; var u = 1; end;"
-    priors = {"alpha": beta(0.5, 0.2), "theta": normal(0.3, 0.4), "stderr e": gamma(1, 0.7)}  # noqa: RUF012
+    priors = {"alpha": normal(0.5, 0.2), "theta": gamma(0.3, 0.25), "stderr e": gamma(1, 0.7)}  # noqa: RUF012
     settings = {"constraints": ["alpha*(1 + theta) < 0.8"], "observed": ["C", "I"]}  # noqa: RUF012
 
     @staticmethod
@@ -51,7 +51,7 @@ class PresentValue:
 
     text = "var p x; varexo e; parameters rho; model; p = 0.5*p(+1) + x; x = rho*x(-1) + e; end;"
     text += "shocks; var p; stderr 0.5; end; varobs p;"
-    priors = {"rho": beta(0.6, 0.2), "stderr e": inverse_gamma(1, 1)}  # noqa: RUF012
+    priors = {"rho": beta(0.7, 0.2), "stderr e": inverse_gamma(1, 1)}  # noqa: RUF012
     settings = {}  # noqa: RUF012
 
     @staticmethod

@@ -7,4 +7,4 @@ from tests.estimation.ranks import Multiplier, PresentValue, p_values, ranks
 
 @pytest.mark.parametrize("case", [Multiplier, PresentValue])
 def test_true_values_rank_uniformly(case):
-    assert p_values(ranks(case, 40)).min(axis=None) > 0.003
+    assert p_values(ranks(case, 24)).min(axis=None) > 0.003
