@@ -2,13 +2,14 @@
 
 from typing import get_args
 
+from PySide6.QtWidgets import QComboBox
+
 from wold.core.errors import InputError
 from wold.core.settings import carried_over, display_name
 from wold.core.study.study import Model
 from wold.gui.builder.equations.builder import EquationBuilder
 from wold.gui.builder.nonlinear import NonlinearBuilder
 from wold.gui.builder.var import VarBuilder
-from wold.gui.forms.editors import compact_combo
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
 from wold.gui.widgets import clear, column, label, row
@@ -24,14 +25,13 @@ class ModelTab(Tab):
 
     def __init__(self, runs: Runs) -> None:
         super().__init__(runs)
-        self.kind = compact_combo()
+        self.kind = QComboBox()
         self.kind.addItems([display_name(kind) for kind in KINDS])
         self.kind.setAccessibleName("Kind")
         self.kind.activated.connect(self._change_kind)
         self.builder: VarBuilder | EquationBuilder | None = None
         self._body = column()
         self.setLayout(column(row(label("Kind"), self.kind, None), (self._body, 1), margin=8))
-        self.kind.setMinimumContentsLength(22)
 
     def refresh(self) -> None:
         model = self.document.model

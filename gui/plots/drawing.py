@@ -15,6 +15,7 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _MARGIN = 12.0
+_NARROW = 11.5  # a panel's width, in lines of text
 _TALLEST = 0.85  # a panel, as a share of its width
 
 
@@ -173,8 +174,8 @@ class Drawing:
         panel, frame, line = self.chart.panel(index), self.frame(index), self._line
         box, cell = frame.box, self.cell(index)
         heading = QRectF(box.left(), box.top() - line - 2, box.width(), line)
-        if not self.on_screen:  # paper has no readout to make up for a clipped title
-            heading = QRectF(cell.left() + 4, cell.top(), cell.width() - 8, line)
+        if not self.on_screen or cell.width() < _NARROW * line:  # the title needs the room above the axis too
+            heading = QRectF(cell.left() + 4, cell.top() + 4 * self.on_screen, cell.width() - 8, line)
         self._paint_heading(painter, panel, heading)
         self._paint_axes(painter, panel, frame, cell.left())
         if index == self.focus:
