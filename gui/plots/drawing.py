@@ -16,11 +16,11 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _MARGIN = 12.0
 _NARROW = 11.5  # a panel's width, in lines of text
-_TALLEST = 0.85  # a panel, as a share of its width
+_TALLEST = 1.0  # a panel, as a share of its width
 
 
 class Drawing:
-    least = (9.0, 6.2)  # a panel's width and height, in lines of text
+    least = (8.4, 6.2)  # a panel's width and height, in lines of text
     on_screen = True
 
     def __init__(self, font: QFont, small: QFont) -> None:
@@ -87,7 +87,7 @@ class Drawing:
 
     def _best_columns(self, room: QSize, least_width: float) -> int:
         count, shape = max(self.chart.count, 1), 3.0 if self.chart.wide else 1.45
-        most = max(1, min(count, int(room.width() / ((2.55 if self.chart.wide else 1.28) * least_width))))
+        most = max(1, min(count, int(room.width() / ((2.73 if self.chart.wide else 1.37) * least_width))))
         return max(
             range(1, most + 1),
             key=lambda c: min(room.width() / c / shape, room.height() / math.ceil(count / c)),
@@ -175,7 +175,8 @@ class Drawing:
         box, cell = frame.box, self.cell(index)
         heading = QRectF(box.left(), box.top() - line - 2, box.width(), line)
         if not self.on_screen or cell.width() < _NARROW * line:  # the title needs the room above the axis too
-            heading = QRectF(cell.left() + 4, cell.top() + 4 * self.on_screen, cell.width() - 8, line)
+            right = box.right() if self.on_screen else cell.right() - 4
+            heading = QRectF(cell.left() + 4, cell.top(), right - cell.left() - 4, line)
         self._paint_heading(painter, panel, heading)
         self._paint_axes(painter, panel, frame, cell.left())
         if index == self.focus:

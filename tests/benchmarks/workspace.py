@@ -19,7 +19,7 @@ import main
 
 main.mount_package()
 
-from PySide6.QtCore import QSettings, QTimer  # noqa: E402
+from PySide6.QtCore import QEvent, QSettings, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox  # noqa: E402
 
 from tests.gui.driver import Driver  # noqa: E402
@@ -89,6 +89,7 @@ def measure(app, study):
     for name, step in steps(app, study):
         ticks[:], started = [time.thread_time()], time.perf_counter()
         step()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         app.settle()
         print(
             f"  {name:22}{1e3 * np.diff(ticks).max():6.0f} ms{time.perf_counter() - started:7.2f} s",

@@ -172,6 +172,17 @@ def test_a_project_that_is_not_sound_is_refused(saved, member, change, expected)
         open_project(rewritten(saved[0], member, change))
 
 
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_MEMBERS"])
+def test_a_project_past_a_limit_is_neither_opened_nor_written(saved, tmp_path, monkeypatch, limit):
+    ready = make_ready(saved[0])
+    monkeypatch.setattr(project, limit, 2)
+    with pytest.raises(InputError, match="too large"):
+        open_project(saved[0])
+    with pytest.raises(InputError, match="too large"):
+        ready.save(tmp_path / "large.wold", {}, Workers())
+    assert not (tmp_path / "large.wold").exists()
+
+
 def test_a_project_cannot_include_a_file_from_outside(saved, tmp_path):
     (tmp_path / "private.txt").write_text("r = 0.1;")
     member = next(name for name in zipfile.ZipFile(saved[0]).namelist() if name.endswith("ar.mod"))
