@@ -23,6 +23,7 @@ from wold.gui.plots.drawing import Drawing
 MOST_PANELS = 2500
 USUAL_WIDTH = 16.0
 _FONT, _SMALL, _LINE = 13, 12, 17.0  # pixels, which a scale then turns into the points asked for
+_SHORT_HEADING = 34  # characters, which fit a third of a page
 _NARROWEST = 8.0  # a panel, in lines of text
 
 
@@ -123,8 +124,9 @@ def usual_columns(chart: Chart) -> int:
         return len(chart.headers)
     if chart.wide:
         return 1 if chart.count <= 12 else 2
+    panels = map(chart.panel, range(chart.count))
     if chart.count <= 4 or (
-        chart.count <= 12 and any(len(chart.panel(i).units) > 12 for i in range(chart.count))
+        chart.count <= 12 and any(len(p.title + p.units) > _SHORT_HEADING for p in panels)
     ):
         return min(chart.count, 2)
     return max(3, math.isqrt(chart.count // 2))

@@ -158,3 +158,11 @@ def test_kept_tables_follow_their_scenario(app, tmp_path):
     assert app.document.model.tables["one"]["scenario"] == "new"
     app.click(tab.bar.remove)
     assert (list(app.document.model.tables), app.document.error) == (["two"], None)
+
+
+def test_one_click_drops_what_the_data_have_overtaken(app, tmp_path):
+    rows = '[{ variable = "c", values = { "2009Q4..2010Q2" = 2 } }]'
+    tab = opened(app, tmp_path, f"forecast.scenarios.s.assumptions = {rows}\n")
+    app.click(tab.move_on)
+    assert app.document.model.forecast.scenarios["s"].assumptions[0].values == {"2010Q2": 2}
+    assert app.document.error is None and not tab.move_on.isVisible()

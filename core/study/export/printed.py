@@ -76,7 +76,11 @@ def printed(frame: pd.DataFrame, names: Collection[str] = ()) -> Printed:
     Beside an estimate, empty columns are left out, and so is a median or mean that only repeats the estimate.
     """
     if len(frame) and frame.columns.is_unique and "estimate" in frame:
-        repeats = [key for key in ("mean", "q50") if key in frame and frame[key].equals(frame["estimate"])]
+        repeats = [
+            key
+            for key in ("mean", "q50")
+            if key in frame and frame[key].fillna(frame["estimate"]).equals(frame["estimate"])
+        ]
         frame = frame.drop(columns=repeats).dropna(axis=1, how="all")
     columns = rounded_columns(frame, names)
     rows = [[printable(column.text(at)) for column in columns] for at in range(len(frame))]

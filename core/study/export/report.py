@@ -30,7 +30,7 @@ def usual_contents(plan: Plan, tables: Tables) -> list[str]:
     outputs = {output.name: output for output in plan.outputs if output.written and output.reported}
     leading, order = {o.group for o in outputs.values() if o.leading}, [o.name for o in plan.outputs]
     outputs |= {name: find_output(plan, tables, name, {})[0] for name in tables}
-    groups = sorted(dict.fromkeys(o.group for o in plan.outputs), key=lambda group: group not in leading)
+    groups = sorted(dict.fromkeys(o.group for o in outputs.values()), key=lambda group: group not in leading)
     return sorted(
         outputs, key=lambda name: (groups.index(outputs[name].group), order.index(outputs[name].name))
     )
