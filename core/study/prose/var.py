@@ -119,6 +119,8 @@ def _uncertainty(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
     else:
         bootstrap = "moving-block" if isinstance(settings.scheme, Instrument) else "residual"
         yield f"The 68% and 90% bands are percentiles of {count:,} {bootstrap} bootstrap replications{worth}."
+    if isinstance(settings.scheme, Instrument) and len(settings.scheme.variables) == 1:
+        yield "The bands of responses, variance shares and shocks are corrected to allow for a weak instrument."
     if isinstance(settings.scheme, Instrument) and settings.scheme.block:
         yield f"The bootstrap is asked for blocks of {counted(settings.scheme.block, 'period')}."
     if summary.get("sampler") == "rejection":
