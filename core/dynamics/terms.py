@@ -1,5 +1,6 @@
 """The terms that restrictions and densities are written in, checked against a model's names and dates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from wold.core.data.periods import period_argument
@@ -57,18 +58,14 @@ def read_term(call: Call, history: History, shocks: tuple[str, ...]) -> Term:
     )
     shock = name_index(given["shock"], "shock", shocks)
     if given.get("horizon") == Name("longrun") and call.function != "variance":
-        return Term(call.function, shock, variable, range(LONG_RUN, LONG_RUN + 1))
-    if "horizon" in given:
-        return Term(
-            call.function,
-            shock,
-            variable,
-            _steps(given["horizon"], [*map(_horizon, _ends(given["horizon"]))]),
-        )
-    if "date" in given:
-        rows = [_row(end, history) for end in _ends(given["date"])]
-        return Term(call.function, shock, variable, _steps(given["date"], rows))
-    return Term(call.function, shock, variable)
+        steps = range(LONG_RUN, LONG_RUN + 1)
+    elif "horizon" in given:
+        steps = _steps(given["horizon"], _horizon)
+    elif "date" in given:
+        steps = _steps(given["date"], lambda end: _row(end, history))
+    else:
+        steps = range(1)
+    return Term(call.function, shock, variable, steps)
 
 
 def name_index(node: Node, role: str, names: tuple[str, ...]) -> int:
@@ -79,14 +76,11 @@ def name_index(node: Node, role: str, names: tuple[str, ...]) -> int:
     return names.index(node.text)
 
 
-def _ends(node: Node) -> tuple[Node, Node]:
-    return (node.left, node.right) if isinstance(node, Span) else (node, node)
-
-
-def _steps(node: Node, ends: list[int]) -> range:
-    if ends[0] > ends[1]:
+def _steps(node: Node, read: Callable[[Node], int]) -> range:
+    first, last = map(read, (node.left, node.right) if isinstance(node, Span) else (node, node))
+    if first > last:
         raise node.error("This range ends before it starts.")
-    return range(ends[0], ends[1] + 1)
+    return range(first, last + 1)
 
 
 def _horizon(node: Node) -> int:

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from wold.core.data.operations import require_one_frequency
 from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
-from wold.core.errors import InputError, listing, unknown, within
+from wold.core.errors import InputError, listing, within
 from wold.core.identification.first_stage import FirstStage, first_stage, weakness
+from wold.core.identification.instrument_series import joined_instruments
 from wold.core.identification.point import (
     PointScheme,
     Solved,
@@ -26,7 +26,6 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.parallel import Workers
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm, Resampled
 
-_FEWEST_SPARE_DATES = 10
 _VALUES_PER_CHUNK = 400_000
 
 
@@ -128,11 +127,7 @@ class Instrumented(PointScheme):
 
 
 def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) -> Instrumented:
-    if not settings.series:
-        raise InputError("Choose the series that serves as the instrument.", "series")
-    values = np.column_stack(
-        [_joined(settings, position, history, dataset) for position in range(len(settings.series))]
-    )
+    values, rows = joined_instruments(settings, history, dataset)
     targets = positions(settings.variables, history, "variables")
     if not targets:
         raise InputError(
@@ -143,35 +138,12 @@ def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) 
             f"Nothing is identified: {len(targets)} shocks need as many instruments, not {len(settings.series)}.",
             "variables",
         )
-    rows, names = np.flatnonzero(np.isfinite(values).all(axis=1)), listing(settings.series)
-    if len(rows) < (fewest := len(settings.series) + _FEWEST_SPARE_DATES):
-        spans = (
-            f"{name} covers {span[0]} to {span[1]}"
-            for name in settings.series
-            if (span := dataset[name].span)
-        )
-        raise InputError(
-            f"The model covers {history.first} to {history.last}, and {listing(spans)}. "
-            f"They share {len(rows)} dates, but need at least {fewest}.",
-            "series",
-        )
-    first, last = history.first + int(rows[0]), history.first + int(rows[-1])
-    known = values[rows] - values[rows].mean(axis=0)
-    sizes = known.std(axis=0)
-    for position in np.flatnonzero(sizes <= 1e-12 * np.abs(values[rows]).max(axis=0)):
-        raise InputError(
-            f"{settings.series[position]} is constant from {first} to {last}.", "series", int(position)
-        )
-    if np.linalg.svd(known / sizes, compute_uv=False)[-1] < 1e-4:
-        raise InputError(f"One of {names} is a combination of the others. Leave it out.", "series")
     if settings.block and settings.block > len(rows) // 4:
         raise InputError(f"With {len(rows)} dates, blocks can be at most {len(rows) // 4} long.", "block")
-    values[:] = np.nan
-    values[rows] = known / sizes
-
+    first, last = history.first + int(rows[0]), history.first + int(rows[-1])
     shocks = shock_names(settings.names, settings.variables)
     notes = [
-        f"The shock{' is' if len(shocks) == 1 else 's are'} identified as a point, by {names}.",
+        f"The shock{' is' if len(shocks) == 1 else 's are'} identified as a point, by {listing(settings.series)}.",
         f"The overlap is {first} to {last}: {len(rows)} of the model's {history.periods} dates.",
     ]
     if len(shocks) > 1:
@@ -188,21 +160,3 @@ def instrument_scheme(settings: Instrument, history: History, dataset: Dataset) 
         targets=targets,
         block=settings.block,
     )
-
-
-def _joined(settings: Instrument, position: int, history: History, dataset: Dataset) -> Array:
-    """One instrument at the dates that the model explains."""
-    name = settings.series[position]
-    with within("series", position):
-        if name not in dataset:
-            raise InputError(unknown("series", name, dataset))
-        if name in settings.series[:position]:
-            raise InputError(f"'{name}' is listed twice.")
-        if name in history.variables.names:
-            raise InputError(
-                f"'{name}' is one of the model's variables; an instrument comes from outside it."
-            )
-        if dataset[name].span is None:
-            raise InputError(f"'{name}' has no values.")
-        require_one_frequency([dataset[history.variables.names[0]], dataset[name]])
-    return dataset[name].window(history.first, history.last)

@@ -13,8 +13,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.errors import InputError, listing, within
 from wold.core.identification.ab import ABModel
-from wold.core.language.parser import parse
-from wold.core.language.tree import Call
+from wold.core.identification.restricted import Restricted
 from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.results.shapes import Table
 from wold.core.settings import replace
@@ -39,7 +38,6 @@ _COLUMNS = (
     "last",
     "note",
 )
-_NARRATIVE = {"shock", "contribution", "largest", "smallest", "overwhelming", "negligible"}
 _DRAWS = 2000  # accepted, under the posterior and under the prior: each pass rate is then good to about 2%
 
 
@@ -173,12 +171,12 @@ def _with_scales_of(source: Bvar, model: Bvar, dataset: Dataset) -> Bvar:
 
 def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dict[str, Any]:
     """The marginal likelihood, from sampled hyperparameters however the model itself treats them."""
-    if any(_is_narrative(text) for text in model.active_restrictions):
+    plan = model.prepare(dataset, Path())
+    assert isinstance(plan, VarPlan) and isinstance(plan.estimator, HierarchicalEstimator)
+    if isinstance(plan.scheme, Restricted) and any(r.dated for r in plan.scheme.assumptions.restrictions):
         raise InputError(
             "Narrative restrictions are further evidence, so the model explains other data than the rest."
         )
-    plan = model.prepare(dataset, Path())
-    assert isinstance(plan, VarPlan) and isinstance(plan.estimator, HierarchicalEstimator)
     if isinstance(plan.scheme, ABModel) and plan.scheme.pattern.surplus:
         raise InputError("Its A and B restrict the covariance, which the prior does not allow for.")
     hierarchy = plan.estimator.hierarchy
@@ -190,10 +188,6 @@ def _evidence(model: Bvar, dataset: Dataset, seed: int, workers: Workers) -> dic
         factor = np.log(after / _pass_rate(plan, estimator.prior_form(posterior, workers), seed + 1, workers))
     total = posterior.log_marginal_likelihood + factor
     return {"log_marginal_likelihood": total, "log_restriction_factor": factor, "note": ""}
-
-
-def _is_narrative(text: str) -> bool:
-    return any(isinstance(node, Call) and node.function in _NARRATIVE for node in parse(text).walk())
 
 
 def _pass_rate(plan: VarPlan, reduced: ReducedForm, seed: int, workers: Workers) -> float:

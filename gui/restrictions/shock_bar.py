@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QStyle, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from wold.core.study.examples import RESOURCES
 from wold.gui.widgets import Flow, button, clear, label
 
 
@@ -33,7 +35,7 @@ class ShockBar(QWidget):
         line.setAccessibleName("Name of the shock")
         line.setFixedWidth(max(line.fontMetrics().horizontalAdvance(shock[:30]) + 44, 110))
         line.editingFinished.connect(lambda: self._rename(shock, line))
-        icon = self.style().standardIcon(QStyle.StandardPixmap.SP_TitleBarCloseButton)
+        icon = QIcon(str(RESOURCES / "icons/clear.svg"))
         remove = line.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
         remove.setToolTip("Remove this shock and its restrictions")
         remove.triggered.connect(lambda: self.removed.emit(shock))

@@ -9,7 +9,7 @@ import pytest
 from tests.restrictions.plain import FLAT, A, B, C, brute_force, distance, reduced_fit, sampled
 from tests.studies import estimate, simulated
 from wold.core.errors import InputError
-from wold.core.identification import tight, weights
+from wold.core.identification import episodes, tight, weights
 from wold.core.identification.diagnosis import Conflict
 from wold.core.identification.restricted import restricted_scheme
 from wold.core.identification.sample import Gatherer, StructuralDraws
@@ -115,8 +115,8 @@ BARELY_MOVED = ["response(a, s, 0) > 0", "largest(b, s, 1990Q1)"]
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_weights_that_cannot_be_simulated_end_the_run(monkeypatch, threads):
-    monkeypatch.setattr(weights, "_BASE_WORK", 1e7)
-    monkeypatch.setattr(weights, "_WORK_PER_DRAW", 1e5)
+    monkeypatch.setattr(episodes, "_BASE_WORK", 1e7)
+    monkeypatch.setattr(episodes, "_WORK_PER_DRAW", 1e5)
     texts = [*BARELY_MOVED, "abs(response(b, s, 0)) < 0.05"]
     with pytest.raises(InputError, match=r"on 1990Q1 would hardly ever hold.*lower bound"):
         estimate(simulated(6), shocks=["s"], restrictions=texts, threads=threads)

@@ -51,3 +51,21 @@ def test_long_run_restrictions_on_a_random_walk_are_questioned(scheme):
 def test_twelve_observations_give_numbers(scheme):
     result = estimate(simulated(exogenous=2)[:14], draws=40, **SCHEMES[scheme])
     assert np.isfinite(result.shape("responses", {}).values).all()
+
+
+@pytest.mark.parametrize(
+    ("variables", "model", "message"),
+    [
+        (21, {"scheme": "ab"}, "at most 20 variables"),
+        (3, restricted(*["response(a, s, 0) > 0"] * 2001), "2,?000"),
+        (3, restricted("response(a, s, 1001) > 0"), "to 1000"),
+        (
+            21,
+            restricted(*(f"cumulative({v}, s, 1000) > 0" for v in "abcdefghijkl")) | {"lags": 8},
+            "multiplications",
+        ),
+    ],
+)
+def test_input_past_the_limits_is_refused(variables, model, message):
+    with pytest.raises(InputError, match=message):
+        estimate(simulated(variables, 300), prior="flat", **model)

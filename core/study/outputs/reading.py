@@ -7,7 +7,8 @@ import numpy as np
 
 from wold.core import settings
 from wold.core.errors import InputError
-from wold.core.identification.restrictions import read_restrictions
+from wold.core.identification.exact import Exact
+from wold.core.identification.restricted import Restricted
 from wold.core.identification.schemes import choose_scheme
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -120,7 +121,7 @@ def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> 
 
 def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers) -> Overlay:
     history, horizon = fit.model.history, min(options.horizon, fit.settings.horizon)
-    stated = read_restrictions(fit.settings.restrictions, history, fit.settings.shocks)
+    stated = fit.scheme.assumptions.restrictions if isinstance(fit.scheme, Exact | Restricted) else ()
     undated = tuple(restriction.text for restriction in stated if not restriction.dated)
     before = settings.replace(fit.settings, restrictions=undated, horizon=horizon)
     scheme = choose_scheme(before, history, fit.dataset)

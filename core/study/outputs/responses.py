@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -140,7 +141,7 @@ def shock_grid(
     title: str, model: LinearModel, shocks: list[int], paths: Iterable[Array], workers: Workers
 ) -> Bands:
     """Variables by shocks, from each shock's [horizon, variable, draw] in turn."""
-    statistics = np.array(list(map(lambda values: model.weights.statistics(values, workers), paths)))  # noqa: C417
+    statistics = np.array(list(map(partial(model.weights.statistics, workers=workers), paths)))
     panels = (model.variables, model.shocks.take(shocks))
     return Bands(title, panels, model.horizons(statistics.shape[1] - 1), statistics.transpose(2, 0, 1, 3))
 

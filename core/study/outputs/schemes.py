@@ -11,6 +11,7 @@ from wold.core.identification.ab import ABModel, overidentification_sentence
 from wold.core.identification.exact import Exact
 from wold.core.identification.instrument import Instrumented
 from wold.core.identification.long_run import common_trends
+from wold.core.identification.pass_rates import restriction_table
 from wold.core.identification.point import PointScheme
 from wold.core.identification.restricted import Restricted
 from wold.core.identification.sample import Scheme
@@ -22,7 +23,6 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.counterfactual import COUNTERFACTUAL
 from wold.core.study.outputs.instrumented import FIRST_STAGE
 from wold.core.study.outputs.reading import CLOSEST, PRIOR_RESPONSES, PROBABILITY
-from wold.core.study.outputs.restrictions import RESTRICTIONS
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var.reduced_form import ReducedForm, Resampled
 
@@ -42,6 +42,11 @@ def scheme_outputs(scheme: Scheme, estimator: object) -> tuple[Output, ...]:
     if isinstance(scheme, PointScheme | Restricted) and scheme.long_run:
         outputs.append(LONG_RUN_EFFECTS)
     return tuple(outputs)
+
+
+def restrictions(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
+    assert isinstance(fit.scheme, Exact | Restricted)
+    return restriction_table(fit.scheme.assumptions, fit.reduced, fit.seed, workers)
 
 
 def long_run_effects(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
@@ -98,6 +103,7 @@ def ab_matrices(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     return Table("A and B", frame, note)
 
 
+RESTRICTIONS = Output("restrictions", "Restrictions", _GROUP, restrictions, live=False)
 LONG_RUN_EFFECTS = Output("long_run", "Long-run effects", _GROUP, long_run_effects, reported=True)
 STRUCTURAL_MATRIX = Output("structural_matrix", "Structural matrix", _GROUP, structural_matrix, written=False)
 AB_MATRICES = Output("ab", "A and B", _GROUP, ab_matrices, reported=True)
