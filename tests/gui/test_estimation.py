@@ -84,3 +84,7 @@ def test_the_ticks_show_what_is_estimated_and_one_bound_keeps_the_rest(app):
     assert [table.item(at, parameters.ESTIMATE).checkState().value for at in range(3)] == [2, 2, 2]
     edit_cell(app, table, table.names.index("b"), parameters.UPPER, "2")
     assert set(app.result.table("parameters").name) == {"a", "b", "stderr e"}
+    app.click(builder.use_estimates)
+    assert app.document.model.parameters["b"] == pytest.approx(
+        app.result.table("parameters").estimate[1], 1e-5
+    )

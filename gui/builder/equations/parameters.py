@@ -217,10 +217,11 @@ class ParameterTable(Cells):
             self.slid.emit(self._with_value(name, slider.number), f"Change {name}")
 
     def _with_value(self, name: str, value: float | None) -> ModelSettings:
-        parameters = {**self.settings.parameters, name: value}
-        return replace(
-            self.settings, parameters={key: kept for key, kept in parameters.items() if kept is not None}
-        )
+        """A parameter that was estimated for want of a value stays estimated."""
+        settings, given = self.settings, {**self.settings.parameters, name: value}
+        estimated = (self._unasked if name in self._unasked else {}) | settings.estimated
+        parameters = {key: kept for key, kept in given.items() if kept is not None}
+        return replace(settings, parameters=parameters, estimated=estimated)
 
     def change(self, row: int, column: int, text: str, ticked: bool) -> tuple[ModelSettings, str]:
         name, settings = self.names[row], self.settings

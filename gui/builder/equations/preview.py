@@ -15,6 +15,7 @@ from wold.core.numerics.parallel import Workers, single_threaded_blas
 from wold.core.results.shapes import Shape
 from wold.core.settings import replace
 from wold.core.study.kinds.equations import Equations
+from wold.core.study.methods.registry import METHODS
 from wold.core.study.outputs.solved_responses import (
     SolvedResponseOptions,
     experiment_responses,
@@ -118,7 +119,10 @@ class Preview(QWidget):
         self.shock.setCurrentText(reading.shock or self.shock.currentText())
         self._turn_page(self.source.currentIndex())
         if self._method not in _FINDINGS:
-            self.estimated.feed.ask("responses", {"shock": self.shock.currentText() or None})
+            tried = self._method in METHODS and reading.settings.experiments
+            self.estimated.feed.ask(
+                "experiments" if tried else "responses", {"shock": self.shock.currentText() or None}
+            )
 
     def _show(self, reading: Reading, trial: str) -> None:
         if reading.model:
