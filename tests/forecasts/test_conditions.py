@@ -276,3 +276,17 @@ def test_what_the_data_have_overtaken_can_be_dropped():
         {"soon": 1},
     ]
     assert [event.dates for event in new.events] == ["2010Q1..2010Q2", ""]
+
+
+@pytest.mark.parametrize(
+    ("forecast", "message"),
+    [
+        ({"periods": 401}, "400"),
+        ({"scenarios": {f"s{at}": {} for at in range(101)}}, "the limit is 100"),
+        (scenario(*(row(name, {"2010Q1..2109Q4": 1}) for name in "abc"), periods=400), "the limit is 1,000"),
+        ({"events": [{"variable": "a", "above": 0}] * 1001}, "1,?000"),
+    ],
+)
+def test_sizes_past_the_limits_are_refused(forecast, message):
+    with pytest.raises(InputError, match=message):
+        estimate(simulated(), forecast=forecast)
