@@ -8,7 +8,7 @@ import numpy as np
 
 from wold.core.data import filters
 from wold.core.data.conversion import METHODS, convert
-from wold.core.data.operations import Value, binary, elementwise, lag, unary
+from wold.core.data.operations import Value, binary, elementwise, lag, side_by_side, unary
 from wold.core.data.periods import Frequency, Integers, Period, evident_frequency, period_argument
 from wold.core.data.series import Floats, Series
 from wold.core.errors import InputError, listing
@@ -157,12 +157,28 @@ def _cycle(call: Arguments, trend: Callable[[Arguments], Series]) -> Value:
 def _fill(call: Arguments) -> Series:
     series = call.series()
     missing = np.isnan(series.values)
+    if len(call) > 1 and isinstance(other := call.value(1), Series):
+        first, (own, others) = side_by_side([series, other])
+        return Series(call.name, first, np.where(np.isnan(own), others, own), series.title, series.units)
     if len(call) > 1:
         return Series(call.name, series.start, np.where(missing, call.number(1, 0.0), series.values))
     rows = np.arange(len(missing))
     latest = np.maximum.accumulate(np.where(missing, 0, rows))
     values = np.where(rows <= latest[-1], series.values[latest], np.nan)
     return Series(call.name, series.start, values, series.title, series.units)
+
+
+def _splice(call: Arguments) -> Series:
+    new, old = call.series(0), call.series(1)
+    first, (values, earlier) = side_by_side([new, old])
+    start = int(np.argmax(~np.isnan(values)))
+    if not values[start] * np.sign(earlier[start]) > 0:
+        raise InputError(
+            f"{new.name} and {old.name} must both have a value, of the same sign, in {first + start}, "
+            f"where {new.name} starts."
+        )
+    values[:start] = earlier[:start] * (values[start] / earlier[start])
+    return Series(call.name, first, values, new.title, new.units)
 
 
 def _interpolate(call: Arguments) -> Series:
@@ -295,7 +311,8 @@ _FUNCTIONS = [
     Function(
         "hamilton_cycle(x)", "Hamilton's regression cycle", 1, 3, partial(_cycle, trend=_hamilton_trend)
     ),
-    Function("fill(x)", "Gaps filled with the latest value, or a given number", 1, 2, _fill),
+    Function("fill(x)", "Gaps filled with the latest value, a number or another series", 1, 2, _fill),
+    Function("splice(new, old)", "A series carried back by the growth of an older one", 2, 2, _splice),
     Function("interpolate(x)", "Gaps filled along straight lines", 1, 1, _interpolate),
     Function("between(x, 1990..2019)", "Only the values in a range of dates", 2, 2, _between),
     Function("dummy(2020Q2)", "1 at the dates or ranges listed, else 0", 1, 1000, _dummy),

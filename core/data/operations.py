@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from wold.core.data import transformation as forms
-from wold.core.data.periods import Integers
+from wold.core.data.periods import Integers, Period
 from wold.core.data.series import Floats, Series
 from wold.core.data.transformation import Transformation
 from wold.core.errors import InputError
@@ -28,16 +28,14 @@ def elementwise(function: Callable[..., Floats], name: str, *operands: Value) ->
         if not math.isfinite(number):
             raise InputError(f"{name} is not a finite number.")
         return number
-    require_one_frequency(series)
-    first, last = min(s.start for s in series), max(s.end for s in series)
-    arrays = [o.window(first, last) if isinstance(o, Series) else o for o in operands]
-    missing = np.logical_or.reduce([np.isnan(array) for array in arrays if isinstance(array, np.ndarray)])
+    first, windows = side_by_side(series)
+    arrays = [windows[series.index(o)] if isinstance(o, Series) else o for o in operands]
+    missing = np.isnan(windows).any(axis=0)
     with np.errstate(all="ignore"):
         values = np.where(missing, np.nan, function(*arrays))
     failed = np.flatnonzero(~(np.isfinite(values) | missing))
     if failed.size:
-        culprit = operands.index(series[-1])
-        value = np.asarray(arrays[culprit])[failed[0]]
+        value = windows[-1][failed[0]]
         raise InputError(
             f"{name} cannot be computed in {first + failed[0]}, where {series[-1].name} is {value:g}."
             + _ADVICE.get(function, "")
@@ -60,6 +58,13 @@ _ADVICE: dict[object, str] = {
     np.log: " A log needs values above zero.",
     np.sqrt: " A square root needs values of zero or more.",
 }
+
+
+def side_by_side(series: list[Series]) -> tuple[Period, list[Floats]]:
+    """The first date of any of them, and the values of each from then to the last."""
+    require_one_frequency(series)
+    first, last = min(s.start for s in series), max(s.end for s in series)
+    return first, [s.window(first, last) for s in series]
 
 
 def require_one_frequency(series: list[Series]) -> None:

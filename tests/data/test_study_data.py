@@ -238,3 +238,38 @@ def test_the_command_prints_a_file_without_loading_heavy_libraries(folder):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout == QUARTERLY
     assert not [name for name in ("pandas", "numba", "scipy") if f" {name}\n" in done.stderr]
+
+
+def test_base_years_are_spliced(folder):
+    (folder / "q.csv").write_text("date,old\n2017,40\n2018,45\n2019,50\n2020,60\n")
+    (folder / "m.csv").write_text("date,new\n2019,100\n2020,110\n2021,120\n")
+    series = {"a": "splice(new, old)", "b": "fill(new, old)", "c": "splice(new, between(old, 2017..2018))"}
+    dataset = load_what_works(study(more_data=[{"file": "m.csv"}], series=series), folder)
+    assert (str(dataset["a"].start), dataset["a"].values.tolist()) == ("2017", [80, 90, 100, 110, 120])
+    assert dataset["b"].values.tolist() == [40, 45, 100, 110, 120]
+    assert "both have a value, of the same sign, in 2019" in dataset.problems[0].message
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e12])
+def test_scale_changes_nothing_but_the_units(folder, scale):
+    values = 100 + np.random.default_rng(0).normal(size=60).cumsum()
+    frame = pd.DataFrame({"x": values, "y": scale * values}, pd.period_range("1990Q1", periods=60, freq="Q"))
+    frame.to_csv(folder / "q.csv")
+    powers = {"hp_cycle": 1, "hamilton_cycle": 1, "annual": 1, "dlog": 0, "annualised": 0}
+    formulas = {f"{function}_{name}": f"{function}({name})" for function in powers for name in "xy"}
+    dataset = load_dataset(study(series=formulas), folder)
+    for function, power in powers.items():
+        plain, scaled = (dataset[f"{function}_{name}"].values for name in "xy")
+        np.testing.assert_allclose(scaled / scale**power, plain, atol=1e-9)
+
+
+def test_input_past_the_limits_is_refused(folder):
+    nested = load_what_works(
+        study(series={"a": "abs(" * 41 + "rate" + ")" * 41, "b": "lag(rate, 10001)"}), folder
+    )
+    assert ["40 deep" in nested.problems[0].message, "10,000" in nested.problems[1].message] == [True, True]
+    rows = [["date", *(f"s{at}" for at in range(200))]]
+    rows += [[day, *["1.5"] * 200] for day in ("1000-01-01", "1000-01-02", "1000-01-03", "2999-01-05")]
+    (folder / "q.csv").write_text("\n".join(map(",".join, rows)))
+    with pytest.raises(InputError, match="limit is 120,000,000 values"):
+        load_dataset(study(), folder)

@@ -173,6 +173,12 @@ def test_an_undated_paste_starts_a_study_from_the_period_given(quiet):
     assert str(quiet.document.dataset["rate"].start) == "1990Q2"
 
 
+def test_an_oversized_paste_is_refused(app, tab):
+    QApplication.clipboard().setText("1\n" * 1_000_001)
+    app.click(tab.files.paste)
+    assert "limited to 2,000,000 characters" in tab.message.text()
+
+
 def test_search_narrows_the_table_which_copies_in_full(app, tab):
     QTest.keyClicks(tab.list.search, "RAT")
     tab.views.setCurrentWidget(tab.table)
