@@ -9,7 +9,7 @@ import numpy as np
 
 from wold.core.dynamics.history import History
 from wold.core.dynamics.terms import LONG_RUN
-from wold.core.errors import InputError
+from wold.core.errors import InputError, listing
 from wold.core.identification.restrictions import (
     LINEAR,
     Cell,
@@ -151,6 +151,14 @@ def _check_scales(history: History) -> None:
             "100*log for levels and per cent for rates.",
             "restrictions",
         )
+
+
+def unidentified(assumptions: Assumptions, shocks: tuple[str, ...]) -> list[str]:
+    """A note on the shocks that were named but left out."""
+    left = [f"'{name}'" for name in shocks if name not in assumptions.shocks]
+    if len(left) > 1:
+        return [f"{listing(left)} have no restrictions, so they stay unidentified."]
+    return [f"{name} has no restrictions, so it stays unidentified." for name in left]
 
 
 def check_distinct(assumptions: Assumptions) -> list[str]:

@@ -14,7 +14,7 @@ from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.responses import cumulate
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
-from wold.core.identification.assumptions import Assumptions, read_assumptions
+from wold.core.identification.assumptions import Assumptions, read_assumptions, unidentified
 from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import PointScheme, Solved, Solver, centre
 from wold.core.identification.restrictions import Cell
@@ -135,9 +135,7 @@ def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ..
         columns.append(Column(named.index(name), zeros[name], signed, sign))
         chosen += [] if stated else [f"{_text(signed, name, history)} > 0"]
     notes = [f"The zeros identify {listing(named)} as a point, exactly."]
-    notes += [
-        f"'{name}' has no restrictions, so it stays unidentified." for name in shocks if name not in named
-    ]
+    notes += unidentified(assumptions, shocks)
     notes += [f"Where no sign is stated, Wold takes {listing(chosen)}."] if chosen else []
     scheme = Exact(
         history=history,

@@ -9,7 +9,7 @@ import numpy as np
 from wold.core.dynamics.history import History
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
-from wold.core.identification.assumptions import Assumptions, check_distinct, read_assumptions
+from wold.core.identification.assumptions import Assumptions, check_distinct, read_assumptions, unidentified
 from wold.core.identification.diagnosis import check_zeros
 from wold.core.identification.forms import Drawn
 from wold.core.identification.long_run import persistence_warnings
@@ -122,9 +122,7 @@ def restricted_scheme(history: History, shocks: tuple[str, ...], texts: tuple[st
         if assumptions.exact
         else f"The restrictions identify a set for {listing(named)}: many models fit the data equally well."
     ]
-    notes += [
-        f"'{name}' has no restrictions, so it stays unidentified." for name in shocks if name not in named
-    ]
+    notes += unidentified(assumptions, shocks)
     notes += check_distinct(assumptions)
     for shock, cell in assumptions.normalised.items():
         when = "in the long run" if cell.step == LONG_RUN else "on impact"

@@ -44,7 +44,9 @@ class MatrixTable(QTableWidget):
     def page(self, title: str, meaning: str) -> QWidget:
         self.setAccessibleName(title)
         hint = label(f"{meaning} {_CLICK}", "muted", wrap=True)
-        return panel(column(hint, self, (OutputView(self._runs), 1), margin=6))
+        responses = OutputView(self._runs)
+        responses.feed.ask("responses", {"levels": self._function == "longrun"})
+        return panel(column(hint, self, (responses, 1), margin=6))
 
     def show_model(self, variables: Sequence[str], shocks: Sequence[str], texts: Texts) -> None:
         self._variables, self._shocks, self._texts = variables, shocks, texts

@@ -32,7 +32,9 @@ def vetted(bands: Bands, fit: LinearFit, scaled: bool = False) -> Bands:
         bands.values[..., EDGES] = np.nan
         note = "There are no bands, as several weak instruments would make them too narrow. Use the best one alone."
     elif np.isnan(bands.values).any():
-        note = "A missing band is unbounded: the instrument may not move that variable at all."
+        # A line without a band would pass for a precise one.
+        bands = replace(bands, title=f"{bands.title} (unbounded bands)")
+        note = "A missing band is unbounded: the instrument is too weak to rule out any size."
     else:
         note = "The bands allow for a weak instrument." * (len(scheme.shocks) == 1)
     return replace(bands, note=f"{bands.note} {note}".strip())
