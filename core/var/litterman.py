@@ -108,7 +108,7 @@ def has_least_squares_scales(history: History) -> bool:
 
 
 def check_litterman(history: History, prior: Litterman) -> None:
-    own_lag_means(history, prior.mean, calm_rows(history))
+    _means(history, prior)
     n, k = len(history.variables), history.x.shape[1]
     if n * k * k > _MAX_VALUES:
         raise InputError(
@@ -124,9 +124,16 @@ def litterman_regression(observations: Observations, prior: Litterman) -> Litter
         scales = np.square(triangle[k:, k:]).sum(axis=0) / history.periods
     else:
         scales = residual_scales(history, None, calm_rows(history))
-    means = own_lag_means(history, prior.mean, calm_rows(history))
-    if means.any():
-        dummies = dummy_observations(history, means).items()
-        weighed = (rows / size for name, rows in dummies if (size := getattr(prior, name)) != "off")
-        triangle = qr_triangle(np.vstack([triangle, *weighed]))
-    return LittermanRegression(observations, triangle, means, scales, prior.decay)
+    triangle = qr_triangle(np.vstack([triangle, *weighed_dummies(history, prior)]))
+    return LittermanRegression(observations, triangle, _means(history, prior), scales, prior.decay)
+
+
+def weighed_dummies(history: History, prior: Litterman) -> list[Array]:
+    """Each set's rows [x y] over its μ or δ; none if every prior mean is 0."""
+    means = _means(history, prior)
+    dummies = dummy_observations(history, means) if means.any() else {}
+    return [rows / size for name, rows in dummies.items() if (size := getattr(prior, name)) != "off"]
+
+
+def _means(history: History, prior: Litterman) -> Array:
+    return own_lag_means(history, prior.mean, calm_rows(history))

@@ -118,12 +118,8 @@ def minnesota_prior(history: History, prior: Minnesota) -> MinnesotaPrior:
 def dummy_observations(history: History, means: Array, anchor: str = "presample") -> dict[str, Array]:
     """Rows [x y], by the name of the hyperparameter that divides them."""
     lags, outside = history.lags, history.x[:, len(means) * history.lags :]
-    level = (
-        _adjusted(history)
-        .values[slice(0, lags) if anchor == "presample" else slice(lags, 2 * lags)]
-        .mean(axis=0)
-    )
-
+    first = 0 if anchor == "presample" else lags
+    level = _adjusted(history).values[first : first + lags].mean(axis=0)
     usual = outside[:lags].mean(axis=0)
     usual[season_columns(history)] = 0.0
 
@@ -166,11 +162,10 @@ def residual_scales(history: History, given: ByVariable, rows: Indices) -> Array
 
 def _adjusted(history: History) -> History:
     """A seasonal pattern would make a level look like a growth rate, and its shocks look large."""
-    return (
-        replace(history, values=seasonally_adjusted(history, history.values))
-        if season_columns(history)
-        else history
-    )
+    if not season_columns(history):
+        return history
+    calm = np.isin(np.arange(-history.lags, history.periods).clip(0), calm_rows(history))
+    return replace(history, values=seasonally_adjusted(history, history.values, calm * 1.0))
 
 
 def _autoregressions(history: History, rows: Indices) -> Array:

@@ -54,17 +54,33 @@ def striking_onset(history: History, pandemic: Treatment = "estimate") -> Period
     """
     if pandemic == "off" or (onset := onset_within(history)) is None:
         return None
-    calm, since = calm_rows(history), np.arange(history.periods) - (onset - history.first)
-    struck = np.flatnonzero((since >= 0) & (since < _OWN_SCALES))
-    calm = np.setdiff1d(calm, struck)
+    calm, struck = _calm_and_struck(history, onset)
     rows = np.concatenate([calm, struck])
     for i, y in enumerate(history.y[rows].T):
         basis = span(history.x[:, own_columns(history, i, len(calm) // 4)][rows])
         errors = y - basis @ np.linalg.lstsq(basis[: len(calm)], y[: len(calm)])[0]
-        variance = np.square(errors[: len(calm)]).sum() / max(len(calm) - basis.shape[1], 1)
-        if np.square(errors[len(calm) :]).max() > _STRIKING**2 * variance:
+        if _stand_out(errors[len(calm) :], errors[: len(calm)], basis.shape[1]):
             return onset
     return None
+
+
+def dominates(history: History, residuals: Array) -> bool:
+    """Whether 2020 stands out in a model's residuals [T, n] too: dummies may have absorbed it."""
+    if (onset := striking_onset(history)) is None:
+        return False
+    calm, struck = _calm_and_struck(history, onset)
+    return _stand_out(residuals[struck], residuals[calm], 0)
+
+
+def _calm_and_struck(history: History, onset: Period) -> tuple[Indices, Indices]:
+    since = np.arange(history.periods) - (onset - history.first)
+    struck = np.flatnonzero((since >= 0) & (since < _OWN_SCALES))
+    return np.setdiff1d(calm_rows(history), struck), struck
+
+
+def _stand_out(errors: Array, calm: Array, fitted: int) -> bool:
+    variance = np.square(calm).sum(axis=0) / max(len(calm) - fitted, 1)
+    return bool((np.square(errors) > _STRIKING**2 * variance).any())
 
 
 def pandemic_of(history: History, prior: Minnesota) -> Pandemic | None:

@@ -61,17 +61,19 @@ def season_columns(history: History) -> list[int]:
     return [i for i, regressor in enumerate(history.regressors) if regressor.term == "season"]
 
 
-def seasonally_adjusted(history: History, values: Array) -> Array:
+def seasonally_adjusted(history: History, values: Array, weights: Array) -> Array:
     """Values [date, series] that end with the sample, less the fixed pattern that the model's dummies allow.
 
-    The pattern is fitted to the changes, so that a trend or a unit root does not leak into it.
+    The pattern is fitted to the changes, so that a trend or a unit root does not leak into it. `weights`
+    has one for each date, to keep 2020 out of it too.
     """
     count = len(values)
     seasons = history.deterministic(history.last + (1 - count), count)[:, season_columns(history)]
     if not seasons.size or count < 2 * (seasons.shape[1] + 1):
         return values
     changes = np.column_stack([np.ones(count - 1), np.diff(seasons, axis=0)])
-    return values - seasons @ np.linalg.lstsq(changes, np.diff(values, axis=0))[0][1:]
+    x, y = ((part.T * weights[1:]).T for part in (changes, np.diff(values, axis=0)))
+    return values - seasons @ np.linalg.lstsq(x, y)[0][1:]
 
 
 def ignored_seasons(history: History) -> list[str]:

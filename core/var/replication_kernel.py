@@ -34,23 +34,20 @@ def replicate(
     """Fill the last three arguments, by least squares on rows divided by `scales`.
 
     The series are centred, and `basis` is an orthonormal one of the divided `d_t`, divided once more. A draw's
-    `solutions` are its coefficients and then `sums (X'X)⁻¹`, for `sums` that weigh all lags alike. Columns of
-    the moment matrix are the series at the oldest lag first, so that lag 0 comes last.
+    `solutions` are its coefficients and then `sums (X'X)⁻¹`, for `sums` that weigh all lags alike. `slopes` is flat
+    and, like the moment matrix, has the oldest lag first. That matrix goes on with lag 0, and then a row for each sum.
     """
-    (lags, n), (outside, periods), sides = initial.shape, basis.shape, solutions.shape[1]
-    reach, length = n * lags, lags + periods
-    size = reach + n
-    a, q = np.empty(n * reach), basis.reshape(-1)
-    for i in range(n):
-        for column in range(reach):
-            a[i * reach + column] = slopes[i, (lags - 1 - column // n) * n + column % n]
+    (lags, n), (outside, periods) = initial.shape, basis.shape
+    reach, length, q = n * lags, lags + periods, basis.reshape(-1)
+    size, rows = reach + n, reach + n + len(sums)
     recent, series = lane_rows((lags + _STRETCH) * n), lane_rows(n * length)
-    moments, loadings = lane_rows(size * (size + 1) // 2), lane_rows((reach + sides) * outside)
-    work, floor, solution = lane_rows(size + 1), lane_rows(size), lane_rows(sides * reach)
-    picked = np.empty(LANES, np.int64)
+    moments, loadings = lane_rows(_at(rows, 0)), lane_rows(rows * outside)
+    work, floor, picked = lane_rows(size + 1), lane_rows(size), np.empty(LANES, np.int64)
     for first in range(0, len(picks), LANES):
         width = min(LANES, len(picks) - first)
-        _simulate(a, initial, drift, scales, residuals, picks[first : first + width], picked, recent, series)
+        _simulate(
+            slopes, initial, drift, scales, residuals, picks[first : first + width], picked, recent, series
+        )
         _cross_products(series, n, lags, moments)
         for column in range(size):
             for lane in range(LANES):
@@ -59,24 +56,29 @@ def replicate(
                 _fill(loadings, column * outside + d, 0.0)
                 start = column % n * length + column // n
                 add_products(loadings, column * outside + d, q, d * periods, series, start, periods)
+        for row in range(size, rows):
+            for column in range(reach):
+                _fill(moments, _at(row, column), sums[row - size, column])
+            for d in range(outside):
+                _fill(loadings, row * outside + d, sums[row - size, reach + d])
         _reweigh(series, scales, n, size, recent, moments)
-        _factor(moments, loadings, outside, work)
-        _right_sides(moments, sums, n, reach, work, loadings, solution)
-        _solve(moments, sides, reach, work, solution)
+        _factor(moments, loadings, outside, reach, rows, work)
+        _back_substitute(moments, reach, rows, work)
         for lane in range(width):
             draw = first + lane
             sound[draw] = True
             for column in range(size):
                 if not moments[_at(column, column), lane] ** 2 > floor[column, lane]:
                     sound[draw] = False
-            for i in range(sides):
+            for i in range(rows - reach):
+                own = _at(reach + i, 0)
                 for lag in range(lags):
                     for j in range(n):
-                        solutions[draw, i, lag * n + j] = solution[i * reach + (lags - 1 - lag) * n + j, lane]
+                        solutions[draw, i, lag * n + j] = moments[own + (lags - 1 - lag) * n + j, lane]
                 for d in range(outside):
                     total = loadings[(reach + i) * outside + d, lane]
                     for column in range(reach):
-                        total -= solution[i * reach + column, lane] * loadings[column * outside + d, lane]
+                        total -= moments[own + column, lane] * loadings[column * outside + d, lane]
                     solutions[draw, i, reach + d] = total
             for i in range(n):
                 for j in range(i + 1):
@@ -97,7 +99,7 @@ def _fill(rows: Array, row: int, value: float) -> None:
 
 @step
 def _simulate(
-    a: Array,
+    slopes: Array,
     initial: Array,
     drift: Array,
     scales: Array,
@@ -124,7 +126,7 @@ def _simulate(
                 scale, shift = scales[start + t], drift[start + t, i]
                 for lane in range(LANES):
                     recent[np.uint64(row), lane] = scale * residuals[np.uint64(picked[lane]), i] + shift
-                add_products(recent, row, a, i * reach, recent, t * n, reach)
+                add_products(recent, row, slopes, i * reach, recent, t * n, reach)
                 for lane in range(LANES):
                     series[np.uint64(kept), lane] = recent[np.uint64(row), lane]
         for row in range(reach):
@@ -180,11 +182,14 @@ def _reweigh(series: Array, scales: Array, n: int, size: int, work: Array, momen
 
 
 @step
-def _factor(moments: Array, loadings: Array, outside: int, work: Array) -> None:
-    """Overwrite the moments with the Cholesky factor of what `d_t` leaves of them; `work` gets 1/diagonal."""
+def _factor(moments: Array, loadings: Array, outside: int, reach: int, rows: int, work: Array) -> None:
+    """Overwrite the moments with the Cholesky factor of what `d_t` leaves of them; `work` gets 1/diagonal.
+
+    For the rows of the sums, which have only the lags' columns, this is a forward substitution.
+    """
     size = len(work) - 1
-    for row in range(size):
-        for column in range(row + 1):
+    for row in range(rows):
+        for column in range(row + 1 if row < size else reach):
             _fill(work, size, 0.0)
             add_products(work, size, loadings, row * outside, loadings, column * outside, outside)
             add_products(work, size, moments, _at(row, 0), moments, _at(column, 0), column)
@@ -199,37 +204,15 @@ def _factor(moments: Array, loadings: Array, outside: int, work: Array) -> None:
 
 
 @step
-def _right_sides(
-    factor: Array, sums: Array, n: int, reach: int, work: Array, loadings: Array, solution: Array
-) -> None:
-    """Each equation's is its row of the factor; those of the sums take a forward substitution."""
-    outside, total = sums.shape[1] - reach, len(work) - 1
-    for i in range(n):
-        for column in range(reach):
-            for lane in range(LANES):
-                solution[i * reach + column, lane] = factor[_at(reach + i, column), lane]
-    for i in range(n, n + len(sums)):
-        own = (reach + i) * outside
-        for d in range(outside):
-            _fill(loadings, own + d, sums[i - n, reach + d])
-        for column in range(reach):
-            _fill(work, total, -sums[i - n, column])
-            add_products(work, total, loadings, own, loadings, column * outside, outside)
-            add_products(work, total, solution, i * reach, factor, _at(column, 0), column)
-            for lane in range(LANES):
-                solution[i * reach + column, lane] = -work[total, lane] * work[column, lane]
-
-
-@step
-def _solve(factor: Array, sides: int, reach: int, inverse_diagonal: Array, solution: Array) -> None:
-    """Back-substitute each right side in `solution`."""
-    for i in range(sides):
-        own = i * reach
+def _back_substitute(factor: Array, reach: int, rows: int, inverse_diagonal: Array) -> None:
+    """Turn the lags' columns of each row after the lags into its coefficients on them."""
+    for side in range(reach, rows):
+        own = _at(side, 0)
         for row in range(reach - 1, -1, -1):
             start = _at(row, 0)
             for lane in range(LANES):
-                solution[own + row, lane] *= -inverse_diagonal[row, lane]
+                factor[own + row, lane] *= -inverse_diagonal[row, lane]
             for column in range(row):
-                add_products(solution, own + column, factor, start + column, solution, own + row, 1)
+                add_products(factor, own + column, factor, start + column, factor, own + row, 1)
             for lane in range(LANES):
-                solution[own + row, lane] = -solution[own + row, lane]
+                factor[own + row, lane] = -factor[own + row, lane]

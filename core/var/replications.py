@@ -1,8 +1,8 @@
 """Rebuild a VAR's sample from resampled residuals and estimate it again, many replications at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,12 +47,20 @@ class Replicator:
         coefficients[..., reach:] = (
             coefficients[..., reach:] @ self.to_basis.T + shift[..., None] * self._constant
         )
-        if len(unsound := np.flatnonzero(~sound)):
-            for draw, sample in zip(unsound, self.samples(residuals, picks[unsound]), strict=True):
-                lagged = (sample[lags - lag : -lag] for lag in range(1, lags + 1))
-                rows = self.observations.weigh(np.hstack([*lagged, self._outside, sample[lags:]]))
-                coefficients[draw], root[draw] = self.by_qr(rows)
+        for draw, rows in self.unsound_rows(residuals, picks, sound):
+            coefficients[draw], root[draw] = self.by_qr(rows)
         return ReducedDraws(coefficients, root / np.sqrt(self.divisor), np.zeros(len(picks), np.int64))
+
+    def unsound_rows(
+        self, residuals: Array, picks: Indices, sound: NDArray[np.bool_]
+    ) -> Iterator[tuple[int, Array]]:
+        """The position and the weighted `[x y]` of each sample that the kernel could not solve."""
+        lags, unsound = self.history.lags, np.flatnonzero(~sound)
+        for draw, sample in zip(
+            unsound, self.samples(residuals, picks[unsound]) if len(unsound) else (), strict=True
+        ):
+            lagged = (sample[lags - lag : -lag] for lag in range(1, lags + 1))
+            yield int(draw), self.observations.weigh(np.hstack([*lagged, self._outside, sample[lags:]]))
 
     def residuals(self, samples: Array, coefficients: Array) -> Array:
         """[replication, T, n], of each sample under its own coefficients, divided by the scales."""
@@ -74,25 +82,16 @@ class Replicator:
 
     def solve(self, residuals: Array, picks: Indices, sums: Array) -> tuple[Array, Array, NDArray[np.bool_]]:
         """As `in_lanes`, with `sums (X'X)⁻¹` below each sample's coefficients."""
-        lags, count, (n, k) = self.history.lags, len(picks), self.coefficients.shape
+        count, (n, k) = len(picks), self.coefficients.shape
         out = np.zeros((count, n + len(sums), k)), np.zeros((count, n, n)), np.zeros(count, np.bool_)
         if self.reach + n <= _MOST_COLUMNS:
-            slopes, centre = self.coefficients[:, : self.reach], self._centre
-            drift = self._drift + slopes @ np.tile(centre, lags) - centre
-            basis = self._basis[0].T / self._scales
-            initial = self.history.values[:lags] - centre
-            inputs = (
-                slopes,
-                initial,
-                drift,
-                self._scales,
-                basis,
-                sums,
-                residuals,
-                np.asarray(picks, np.int64),
+            replicate(
+                *self._design,
+                np.ascontiguousarray(sums),
+                np.ascontiguousarray(residuals),
+                np.ascontiguousarray(picks, np.int64),
+                *out,
             )
-            arguments: list[Any] = [*map(np.ascontiguousarray, inputs), *out]
-            replicate(*arguments)
         return out
 
     @property
@@ -108,6 +107,18 @@ class Replicator:
     def to_basis(self) -> Array:
         """`d_t` times this is the basis."""
         return np.linalg.inv(self._basis[1])
+
+    @cached_property
+    def _design(self) -> tuple[Array, Array, Array, Array, Array]:
+        """The kernel's slopes, initial values, drift, scales and basis."""
+        lags, centre, slopes = self.history.lags, self._centre, self.coefficients[:, : self.reach]
+        return (
+            slopes.reshape(len(slopes), lags, -1)[:, ::-1].flatten(),
+            np.ascontiguousarray(self.history.values[:lags] - centre),
+            np.ascontiguousarray(self._drift + slopes @ np.tile(centre, lags) - centre),
+            np.ascontiguousarray(self._scales),
+            np.ascontiguousarray(self._basis[0].T / self._scales),
+        )
 
     @cached_property
     def _basis(self) -> tuple[Array, Array]:

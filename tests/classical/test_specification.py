@@ -47,7 +47,7 @@ def test_tests_match_the_references(shared, name):
     for key, title in TESTS.items():
         assert_same_test(table.loc[title], expected["tests"][key])
     for causes, tests in expected.get("causality", {}).items():
-        table = result.table("causality", causes=causes.split("+"), method="wald")
+        table = result.table("causality", causes=causes.split("+"))
         assert_same_test(table.iloc[0], tests["granger_F"])
         assert_same_test(table.iloc[-1], tests["instantaneous"])
 
@@ -187,7 +187,19 @@ def test_short_samples_give_a_table_or_a_reason(kind, n, lags, periods, terms):
             assert not np.isinf(table.select_dtypes(float)).any(axis=None)
 
 
-@pytest.mark.parametrize(("in_levels", "method"), [(True, "toda_yamamoto"), (False, "wald")])
-def test_causality_allows_for_unit_roots_by_default_where_there_may_be_some(in_levels, method):
-    result = estimate(simulated().cumsum() if in_levels else simulated().diff(), kind="var", draws=0)
-    pd.testing.assert_frame_equal(result.table("causality"), result.table("causality", method=method))
+def test_in_levels_causality_has_the_textbook_statistic_and_a_verdict_that_allows_for_unit_roots():
+    result = estimate(simulated(4, seed=2).cumsum(), kind="var", draws=0)
+    table, wald, robust = (
+        result.table("causality", **m) for m in ({}, {"method": "wald"}, {"method": "toda_yamamoto"})
+    )
+    pd.testing.assert_frame_equal(table.loc[:, :"p_value"], wald.loc[:, :"p_value"])
+    granger = table["test"] == "Granger"
+    assert table["toda_yamamoto_p"][granger].equals(robust["p_value"][granger])
+    assert table["verdict"][granger].equals(robust["verdict"][granger])
+    assert not table["verdict"].equals(wald["verdict"])
+
+
+@pytest.mark.parametrize("frame", [simulated().diff(), simulated().cumsum()[:12]], ids=["changes", "short"])
+def test_causality_fits_no_more_lags_where_it_need_not_or_cannot(frame):
+    result = estimate(frame, kind="var", draws=0)
+    pd.testing.assert_frame_equal(result.table("causality"), result.table("causality", method="wald"))

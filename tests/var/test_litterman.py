@@ -47,6 +47,19 @@ def test_agrees_with_the_reference(shared, name, tightness, cross):
         )
 
 
+@pytest.mark.parametrize(
+    ("more", "told"),
+    [
+        ({"mean": 1}, True),
+        ({"mean": 0}, False),
+        ({"mean": 1, "sum_of_coefficients": "off", "single_unit_root": "off"}, False),
+    ],
+)
+def test_a_note_says_when_there_are_dummy_observations(more, told):
+    notes = estimate(simulated(), prior=litterman(**more), draws=1).summary["notes"]
+    assert any("dummy observations" in note for note in notes) == told
+
+
 @given(
     st.integers(1, 4), st.integers(1, 3), st.floats(0.01, 5), st.floats(0.01, 1), st.floats(0, 1),
     st.sampled_from(["off", 0.3, 2.0]), st.sampled_from(["off", 0.5]),

@@ -93,10 +93,49 @@ def test_every_kind_finds_the_scale_and_leaves_calm_data_alone(monthly, name):
     assert calm.fit.model.shock_scale is None and "shock_scale" not in calm.names
 
 
+@pytest.mark.parametrize("model", [{"kind": "var"}, {"kind": "vecm", "rank": 2}], ids=str)
+def test_least_squares_is_unweighted_unless_asked_and_warns_until_2020_is_dealt_with(monthly, model):
+    frame = monthly[["a", "b"]]
+    result = estimate(frame, draws=0, **model)
+    history = result.fit.model.history
+    np.testing.assert_allclose(
+        result.fit.reduced.coefficients, np.linalg.lstsq(history.x, history.y)[0].T, 1e-7
+    )
+    assert 'pandemic = "estimate"' in result.summary["warnings"][0]
+    dummies = {f"x{i}": np.eye(len(frame))[i - len(TRUE)] for i in range(3)}
+    for remedy in ({"pandemic": "estimate"}, {"sample": ["", "2019M12"]}, {"exogenous": list(dummies)}):
+        assert "warnings" not in estimate(frame.assign(**dummies), draws=0, **model, **remedy).summary
+
+
+@pytest.mark.parametrize("treatment", ["estimate", "off"])
+def test_weighted_tables_say_so_and_how_to_switch_it_off(monthly, treatment):
+    result = estimate(monthly[["a", "b"]], draws=0, **kind("var", treatment))
+    tables = (
+        "regressions",
+        "goodness_of_fit",
+        "unit_roots",
+        "lag_order",
+        "johansen",
+        "causality",
+        "exogeneity",
+    )
+    for note in (" ".join(result.summary["notes"]), *(result.shape(name, {}).note for name in tables)):
+        assert ("set 2020 shock scale to off" in note) == (treatment == "estimate")
+
+
+def test_it_does_not_pass_for_a_seasonal_pattern():
+    payrolls = pd.read_csv(ROOT / "resources" / "data" / "us_monthly_fred.csv", index_col=0)[["PAYEMS"]]
+    frame = 100 * np.log(payrolls["1995M01":])
+    whole, before = (estimate(frame, seasonal=True, draws=1, sample=["", last]) for last in ("", "2020M02"))
+    pd.testing.assert_frame_equal(whole.table("prior"), before.table("prior"))
+    plain = estimate(frame, draws=1).table("unit_roots", lags=2)
+    assert whole.table("unit_roots", lags=2)["adf"][1] == pytest.approx(plain["adf"][1], rel=0.1)
+
+
 def test_regressions_and_tests_are_weighted_least_squares(monthly):
     import statsmodels.api as sm
 
-    result = estimate(monthly[["a", "b"]], kind="var", draws=0)
+    result = estimate(monthly[["a", "b"]], draws=0, **kind("var"))
     history = result.fit.model.history
     weights = result.fit.model.scales(history.first, history.periods)[:, 0] ** -2
     peer = sm.WLS(history.y[:, 0], history.x, weights).fit()
@@ -116,7 +155,7 @@ def test_regressions_and_tests_are_weighted_least_squares(monthly):
     )
     adf = result.table("unit_roots", lags=1, terms="constant")["adf"][0]
     assert adf == pytest.approx(root.fit().tvalues[0])
-    alone = estimate(monthly[["a"]], kind="var", draws=0)
+    alone = estimate(monthly[["a"]], draws=0, **kind("var"))
     history = alone.fit.model.history
     peer = sm.WLS(
         history.y, history.x, alone.fit.model.scales(history.first, history.periods)[:, 0] ** -2
@@ -137,12 +176,18 @@ def test_regressions_and_tests_are_weighted_least_squares(monthly):
 )
 def test_weighted_replications_match_qr_and_give_the_estimate_back(monkeypatch, model):
     scale = np.r_[np.ones(200), TRUE, np.ones(60)]
-    form = estimate(wandering(3, 294, "2027-12", scale=scale), draws=0, **model).fit.reduced
+    form = estimate(
+        wandering(3, 294, "2027-12", scale=scale), draws=0, pandemic="estimate", **model
+    ).fit.reduced
     errors = np.stack([form.residuals, form.pool[::-1], np.roll(form.pool, 7, axis=0)])
     draws, residuals = form.refit(errors)
     np.testing.assert_allclose(draws.coefficients[0], form.coefficients, atol=1e-7)
     np.testing.assert_allclose(residuals[0], form.residuals, atol=1e-7)
+    picks = np.random.default_rng(0).integers(len(form.pool), size=(3, len(form.pool)))
+    eigenvalues = form.replicator.eigenvalues(form.pool, picks) if "rank" in model else None
     monkeypatch.setattr(replications, "_MOST_COLUMNS", 0)
+    if "rank" in model:
+        np.testing.assert_allclose(eigenvalues, form.replicator.eigenvalues(form.pool, picks), atol=1e-8)
     by_qr = form.refit(errors)[0]
     assert not np.array_equal(draws.coefficients, by_qr.coefficients)
     np.testing.assert_allclose(draws.coefficients, by_qr.coefficients, atol=1e-7)

@@ -25,6 +25,7 @@ from wold.core.var.litterman import (
     check_litterman,
     has_least_squares_scales,
     litterman_regression,
+    weighed_dummies,
 )
 from wold.core.var.observations import weighted
 from wold.core.var.pandemic import striking_onset
@@ -105,7 +106,15 @@ class LittermanEstimator:
     @property
     def notes(self) -> Sequence[str]:
         short = "With under three observations for each coefficient, the prior's scales come from autoregressions."
-        return () if has_least_squares_scales(self.history) else (short,)
+        dummies = (
+            "For variables in levels, the prior has dummy observations that Litterman's own lacks. To do without "
+            "them, set Sum of coefficients μ and Single unit root δ to off."
+        )
+        applies = {
+            short: not has_least_squares_scales(self.history),
+            dummies: weighed_dummies(self.history, self.prior),
+        }
+        return [note for note in applies if applies[note]]
 
     def reduced_form(self, seed: int, workers: Workers) -> Generator[Progress, None, ReducedForm]:
         yield Progress(0.0, "Forming the posterior")

@@ -14,11 +14,15 @@ from wold.core.study.plan import Output, Progress
 from wold.core.var.bootstrap import Bootstrap, bias_corrected, least_squares
 from wold.core.var.estimable import require_least_squares
 from wold.core.var.observations import weighted
-from wold.core.var.pandemic import striking_onset
+from wold.core.var.pandemic import dominates, striking_onset
 from wold.core.var.priors import PANDEMIC, Treatment
 from wold.core.var.stability import is_stable
 
 _NOT_CORRECTED = "The estimate has a root on or outside the unit circle, so its bias is not corrected."
+_UNSCALED = (
+    "The shocks of 2020 are far larger than the rest, and distort the estimates, tests and bands. All dates weigh "
+    'alike here, as in other programs. To weigh those less, set 2020 shock scale to estimate (pandemic = "estimate").'
+)
 
 Replications = Annotated[
     int,
@@ -40,7 +44,7 @@ class Var(VarModel, frozen=True, kw_only=True, tag="var"):
     described = ("bias_correction",)
 
     draws: Replications = 1000
-    pandemic: PandemicTreatment = "estimate"
+    pandemic: PandemicTreatment = "off"
     bias_correction: Annotated[
         bool,
         about(
@@ -72,12 +76,15 @@ class LeastSquares:
         return bias_corrected(plain, seed, workers)
 
     def summary(self, reduced: Bootstrap) -> Mapping[str, Any]:
-        summary: dict[str, Any] = {"log_likelihood": reduced.log_likelihood}
-        if self.correct and reduced.bias is None:
-            summary["warnings"] = [_NOT_CORRECTED]
-        return summary
+        return classical_summary(reduced, *[_NOT_CORRECTED] * (self.correct and reduced.bias is None))
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
-        yield "Each equation is estimated by least squares."
+        yield f"Each equation is estimated by {'weighted ' * bool(self.onset)}least squares."
         if self.correct and _NOT_CORRECTED not in summary.get("warnings", ()):
             yield "Small-sample bias is corrected by Kilian's bootstrap after bootstrap."
+
+
+def classical_summary(reduced: Bootstrap, *warnings: str) -> dict[str, Any]:
+    if reduced.shock_scale is None and dominates(reduced.history, reduced.residuals):
+        warnings += (_UNSCALED,)
+    return {"log_likelihood": reduced.log_likelihood} | ({"warnings": list(warnings)} if warnings else {})

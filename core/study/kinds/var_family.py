@@ -127,7 +127,8 @@ class VarPlan:
     def estimation_notes(self) -> Sequence[str]:
         scaled = (
             f"Shocks from {self.estimator.onset} on are scaled up and fade back (Lenza and Primiceri), so those "
-            "dates weigh less in estimation. Responses are to shocks of ordinary size."
+            "dates weigh less in estimates and tests, and responses are to shocks of ordinary size. To weigh all "
+            'dates alike, as other programs do, set 2020 shock scale to off (pandemic = "off").'
         )
         return (*self.estimator.notes, *([scaled] if self.estimator.onset else []))
 

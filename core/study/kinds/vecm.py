@@ -9,15 +9,16 @@ from wold.core.dynamics.history import History
 from wold.core.errors import InputError, counted
 from wold.core.numerics.parallel import Workers
 from wold.core.settings import about
-from wold.core.study.kinds.var import PandemicTreatment, Replications
+from wold.core.study.kinds.var import PandemicTreatment, Replications, classical_summary
 from wold.core.study.kinds.var_family import Estimator, VarModel
 from wold.core.study.outputs.error_correction import VECM_OUTPUTS
 from wold.core.study.plan import Output, Progress
-from wold.core.var.error_correction import ErrorCorrection, Layout, error_correction
+from wold.core.var.error_correction import ErrorCorrection, error_correction
 from wold.core.var.estimable import require_least_squares
 from wold.core.var.johansen import CASES, Case, case_of, rank_tests
 from wold.core.var.observations import weighted
 from wold.core.var.pandemic import striking_onset
+from wold.core.var.reduced_rank import Layout
 
 
 class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
@@ -26,7 +27,7 @@ class Vecm(VarModel, frozen=True, kw_only=True, tag="vecm"):
     noun, described = "vector error-correction model", ("rank", "restricted")
 
     draws: Replications = 1000
-    pandemic: PandemicTreatment = "estimate"
+    pandemic: PandemicTreatment = "off"
     rank: Annotated[
         int | None,
         about(
@@ -80,21 +81,13 @@ class ReducedRank:
         return error_correction(layout, rank)
 
     def summary(self, reduced: ErrorCorrection) -> Mapping[str, Any]:
-        summary: dict[str, Any] = {
-            "log_likelihood": reduced.log_likelihood,
-            "rank": reduced.rank,
-            "case": self.case,
-        }
-        if self.rank is None:
-            meanings = {
-                0: ", a VAR in differences",
-                len(self.history.variables): ", as if all were stationary",
-            }
-            summary["warnings"] = [
-                f"The trace test at 5% gives a rank of {reduced.rank}{meanings.get(reduced.rank, '')}. "
-                "In short samples it often errs: see Cointegration tests, then set the rank."
-            ]
-        return summary
+        meanings = {0: ", a VAR in differences", len(self.history.variables): ", as if all were stationary"}
+        chosen = (
+            f"The trace test at 5% gives a rank of {reduced.rank}{meanings.get(reduced.rank, '')}. "
+            "In short samples it often errs: see Cointegration tests, then set the rank."
+        )
+        summary = classical_summary(reduced, *[chosen] * (self.rank is None))
+        return summary | {"rank": reduced.rank, "case": self.case}
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
         rank = counted(summary["rank"], "cointegrating relation")

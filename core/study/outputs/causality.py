@@ -1,23 +1,28 @@
 """Tables of causality and exogeneity tests, by least squares on the model's sample."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 from typing import Annotated, Literal
 
+from wold.core.dynamics.history import History
 from wold.core.errors import InputError, within
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
 from wold.core.study.outputs.diagnostics import statistic_columns, statistics_frame
-from wold.core.study.outputs.least_squares import observations
+from wold.core.study.outputs.least_squares import observations, weighting
 from wold.core.study.plan import Output
 from wold.core.var.causality import granger, instantaneous, sims
 from wold.core.var.estimable import require_least_squares
-from wold.core.var.least_squares import regress
+from wold.core.var.inference import LEVEL
+from wold.core.var.least_squares import Regression, regress
 from wold.core.var.minnesota import own_lag_means
 from wold.core.var.pandemic import calm_rows
 from wold.core.var.settings import MAX_LAGS, MAX_VARIABLES
+
+_PREDICTS = ("helps to predict", "no evidence")
 
 
 class CausalityOptions(Settings, frozen=True, kw_only=True):
@@ -36,7 +41,7 @@ class CausalityOptions(Settings, frozen=True, kw_only=True):
         about(
             "Method",
             "Toda and Yamamoto add a lag that is not tested, which keeps the test valid with unit roots. "
-            "If automatic: theirs when any variable behaves like a level.",
+            "If automatic: theirs for a VECM; otherwise Wald's, with theirs beside it for variables in levels.",
             blank="automatic",
         ),
     ] = None
@@ -65,19 +70,26 @@ def _names(fit: LinearFit) -> tuple[str, ...]:
     return fit.model.variables.names
 
 
+def _regression(fit: LinearFit, history: History) -> Regression:
+    require_least_squares(history, for_test=True)
+    data = replace(observations(fit), history=history)
+    return regress(data.x, data.y)
+
+
 def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> Table:
     history, names, lags = fit.model.history, _names(fit), fit.model.lags
-    in_levels = "rank" in fit.summary or own_lag_means(history, None, calm_rows(history)).any()
-    augmented = options.method == "toda_yamamoto" or (options.method is None and in_levels)
-    if augmented:
-        history = replace(history, lags=lags + 1, first=history.first + 1)
-    require_least_squares(history, for_test=True)
+    longer = replace(history, lags=lags + 1, first=history.first + 1)
+    augmented = options.method == "toda_yamamoto" or (options.method is None and "rank" in fit.summary)
+    doubtful = not augmented and own_lag_means(history, None, calm_rows(history)).any()
+    ols, beside = _regression(fit, longer if augmented else history), None
+    if doubtful and options.method is None:
+        with suppress(InputError):  # the sample may not allow one more lag
+            beside = _regression(fit, longer)
     with within("causes"):
         given = sorted({fit.model.variables.index(name) for name in options.causes})
         if len(given) == len(names):
             raise InputError("Leave at least one variable to be caused.")
-    data = replace(observations(fit), history=history)
-    ols, predictive, contemporary = regress(data.x, data.y), [], []
+    predictive, contemporary = [], []
     for causes in [given] if given else [[i] for i in range(len(names))]:
         workers.check()
         rest = [i for i in range(len(names)) if i not in causes]
@@ -86,19 +98,24 @@ def _causality(fit: LinearFit, options: CausalityOptions, workers: Workers) -> T
                 "cause": ", ".join(names[i] for i in causes),
                 "effect": names[effects[0]] if len(effects) == 1 else "all others",
             }
-            test = statistic_columns(granger(ols, lags, causes, effects), "helps to predict", "no evidence")
+            test = statistic_columns(granger(ols, lags, causes, effects), *_PREDICTS)
+            if beside:
+                p_value = granger(beside, lags, causes, effects).p_value
+                del test["verdict"]
+                test |= {"toda_yamamoto_p": p_value, "verdict": _PREDICTS[int(p_value >= LEVEL)]}
             predictive.append({"test": "Granger", **pair, **test})
             if effects is rest:
                 test = statistic_columns(
                     instantaneous(ols, causes, effects), "errors correlated", "no evidence"
                 )
                 contemporary.append({"test": "Instantaneous", **pair, **test})
-    note = "Granger: F test that the cause's lags add nothing. Instantaneous: χ² test of uncorrelated errors. At 5%. "
+    note = "Granger: F test that the cause's lags add nothing. Instantaneous: χ² test of uncorrelated errors. At 5%."
     if augmented:
-        note += "One more lag is fitted than is tested (Toda and Yamamoto), which allows for unit roots."
-    elif in_levels:
-        note += "With unit roots Wald's test rejects too often; Toda and Yamamoto's does not."
-    return Table("Causality tests", statistics_frame(predictive + contemporary), note.strip())
+        note += " One more lag is fitted than is tested (Toda and Yamamoto), which allows for unit roots."
+    elif doubtful:
+        note += " With unit roots the F test rejects too often, and Toda and Yamamoto's does not"
+        note += ", so the verdict is theirs." if beside else "."
+    return Table("Causality tests", statistics_frame(predictive + contemporary), note + weighting(fit))
 
 
 def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) -> Table:
@@ -114,7 +131,7 @@ def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) ->
         f"The explained series is regressed on {options.leads} future values of the variable, its present and "
         f"{lags} lags. If the variable is exogenous, its future adds nothing. F tests, at 5%."
     )
-    return Table("Sims's exogeneity test", statistics_frame(rows), note)
+    return Table("Sims's exogeneity test", statistics_frame(rows), note + weighting(fit))
 
 
 CAUSALITY_OUTPUTS = (

@@ -11,13 +11,14 @@ from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit
-from wold.core.study.outputs.least_squares import observations
+from wold.core.study.outputs.least_squares import observations, weighting
 from wold.core.study.plan import NoOptions, Output
-from wold.core.var.error_correction import Layout, layout_for
+from wold.core.var.error_correction import error_correction
 from wold.core.var.estimable import require_least_squares
 from wold.core.var.inference import LEVEL
 from wold.core.var.johansen import CASES, Case, RankTests, case_of, rank_tests
-from wold.core.var.rank_bootstrap import MOST_VARIABLES, trace_p_value
+from wold.core.var.rank_bootstrap import MOST_VARIABLES
+from wold.core.var.reduced_rank import Layout, layout_for
 
 
 class JohansenOptions(Settings, frozen=True, kw_only=True):
@@ -43,7 +44,7 @@ def _caution(fit: LinearFit) -> str:
         caution = f" The tests are meant for levels, not differences such as {listing(changes, most=4)}."
     if any(regressor.series for regressor in fit.model.history.regressors):
         caution += " The asymptotic tests take no account of exogenous series that trend or shift."
-    return caution
+    return caution + weighting(fit)
 
 
 def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Table:
@@ -52,7 +53,10 @@ def _johansen(fit: LinearFit, options: JohansenOptions, workers: Workers) -> Tab
     layout, trace, maximum = _tests(fit, case)
     ranks = range(len(fit.model.variables))
     small = len(ranks) <= MOST_VARIABLES
-    bootstrapped = [trace_p_value(layout, rank, workers) if small else np.nan for rank in ranks]
+    bootstrapped = np.full(len(ranks), np.nan)
+    for rank in ranks if small else ():
+        null = error_correction(layout, rank)
+        bootstrapped[rank] = null.replicator.trace_p_value(null.pool, workers)
     columns = {
         "rank": ranks,
         "eigenvalue": layout.eigenvalues(),

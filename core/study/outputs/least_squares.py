@@ -23,6 +23,12 @@ def observations(fit: LinearFit) -> Observations:
     return weighted_like(fit.model.history, fit.reduced.shock_scale)
 
 
+def weighting(fit: LinearFit) -> str:
+    """The end of the note of a table that uses `observations`."""
+    words = " Dates from 2020 weigh less, as in the model; for other programs' numbers, set 2020 shock scale to off."
+    return words if fit.reduced.shock_scale else ""
+
+
 def coefficient_frame(
     equations: list[str], regressors: list[str], estimates: Array, errors: Array, degrees: float
 ) -> pd.DataFrame:
@@ -60,11 +66,9 @@ def _regressions(fit: LinearFit, options: VariableOptions, workers: Workers) -> 
     frame = coefficient_frame(
         names, regressor_names(history), ols.coefficients, ols.standard_errors, ols.degrees
     )
-    method = "Least squares, weighted for 2020" if data.shock_scale else "Least squares"
-    note = f"{method}, {history.first} to {history.last}, with {ols.degrees} degrees of freedom"
-    return Table(
-        "Regressions", frame, note + (", before bias correction." if fit.settings.bias_correction else ".")
-    )
+    note = f"Least squares, {history.first} to {history.last}, with {ols.degrees} degrees of freedom"
+    note += ", before bias correction." if fit.settings.bias_correction else "."
+    return Table("Regressions", frame, note + weighting(fit))
 
 
 def _goodness(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
@@ -86,7 +90,7 @@ def _goodness(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
         if centred
         else "With no constant, R² is measured about zero."
     )
-    return Table("Goodness of fit", pd.DataFrame(columns), note)
+    return Table("Goodness of fit", pd.DataFrame(columns), note + weighting(fit))
 
 
 LEAST_SQUARES_OUTPUTS = (

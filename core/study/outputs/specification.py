@@ -14,7 +14,7 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.causality import CAUSALITY_OUTPUTS
 from wold.core.study.outputs.cointegration import JOHANSEN_OUTPUTS
 from wold.core.study.outputs.diagnostics import DIAGNOSTIC_OUTPUTS
-from wold.core.study.outputs.least_squares import observations
+from wold.core.study.outputs.least_squares import observations, weighting
 from wold.core.study.outputs.unit_roots import UNIT_ROOTS
 from wold.core.study.plan import Output
 from wold.core.var.lag_order import information_criteria, most_lags
@@ -55,7 +55,7 @@ def _lag_order(fit: LinearFit, options: LagOrderOptions, workers: Workers) -> Ta
         f"Smaller is better. Every order is fitted by least squares to the same {periods} observations, "
         f"{history.last + (1 - periods)} to {history.last}."
     )
-    return Table("Lag order", frame, note)
+    return Table("Lag order", frame, note + weighting(fit))
 
 
 _OUTPUTS = (

@@ -12,7 +12,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit
-from wold.core.study.outputs.least_squares import observations
+from wold.core.study.outputs.least_squares import observations, weighting
 from wold.core.study.plan import Output
 from wold.core.var import unit_roots
 from wold.core.var.inference import LEVEL
@@ -102,11 +102,11 @@ def _unit_roots(fit: LinearFit, options: UnitRootOptions, workers: Workers) -> T
         workers.check()
         rows = []
         for name, form, raw in _ladder(fit, position):
-            values = seasonally_adjusted(fit.model.history, raw)
+            scales = observations(fit).scales(len(raw))
+            values = seasonally_adjusted(fit.model.history, raw, 1 / scales)
             terms: Terms = "none" if options.terms == "none" else "constant"
             if form == "level":
                 terms = options.terms or ("trend" if unit_roots.drifts(values) else "constant")
-            scales = observations(fit).scales(len(values))
             rows.append({"series": name, "order": "", **_root_tests(values, scales, terms, options)})
         for step, row in enumerate(rows):
             ahead = [later["verdict"] not in _VERDICTS[:2] for later in rows[step:]]
@@ -116,7 +116,7 @@ def _unit_roots(fit: LinearFit, options: UnitRootOptions, workers: Workers) -> T
         "ADF and Phillips-Perron (pp) test for a unit root, so a small p means stationary; KPSS tests the reverse. "
         "The verdict is theirs at 5%, with “probably” where one dissents. I(1) means stationary after one difference."
     )
-    return Table("Unit-root tests", pd.DataFrame(table), note)
+    return Table("Unit-root tests", pd.DataFrame(table), note + weighting(fit))
 
 
 UNIT_ROOTS = Output("unit_roots", "Unit roots", "Specification", _unit_roots, UnitRootOptions, live=False)
