@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ STATISTICS = ("estimate", "mean", "q05", "q16", "q50", "q84", "q95")
 
 
 class Shape(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
     @property
     def title(self) -> str: ...
 
