@@ -3,6 +3,8 @@
 Each case draws and simulates with no help from Wold's solver or filter.
 """
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 from scipy import linalg, stats
@@ -95,28 +97,27 @@ class NewKeynesian:
         return quarterly(y=z[-60:, 0], pi=z[-60:, 1], r=z[-60:, 2]), {("u_y", 30): z[-30, 3]}
 
 
-def ranks(case, count, draws=100):
-    """[sample, quantity]: the share of the posterior's draws below the true value."""
-    random, rows = np.random.default_rng(0), []
+def ranks(case, draws=100):
+    """For sample after sample, and each quantity: the share of the posterior's draws below the true value."""
+    random, seeds = np.random.default_rng(0), count()
     estimated = {name: row for name, (row, _) in case.priors.items()}
-    while len(rows) < count:
+    while True:
         values = np.array([law.rvs(random_state=random) for _, law in case.priors.values()])
         if (simulated := case.simulate(values, random)) is None:
             continue
-        settings = {"estimated": estimated, "draws": draws, "seed": len(rows), **case.settings}
+        settings = {"estimated": estimated, "draws": draws, "seed": next(seeds), **case.settings}
         found = fit(case.text, simulated[0], "bayes", **settings).fit
         columns = dict(zip(found.problem.names, found.draws.T, strict=True))
         below = {name: columns[name] < value for name, value in zip(case.priors, values, strict=True)}
         for (name, date), value in simulated[1].items():
             history = found.model.history
             below[f"{name} at {date}"] = history.paths[1 + date, history.variables.index(name)] < value
-        rows.append({name: (each.sum() + random.uniform()) / (len(each) + 1) for name, each in below.items()})
-    return pd.DataFrame(rows)
+        yield {name: (each.sum() + random.uniform()) / (len(each) + 1) for name, each in below.items()}
 
 
 def p_values(shares):
     """For each quantity: of a shift in its ranks, and of a wrong spread."""
-    scores, count = stats.norm.ppf(shares), len(shares)
-    spread = stats.chi2(count).cdf(np.square(scores).sum(axis=0))
-    shift = 2 * stats.norm.sf(np.abs(scores.sum(axis=0)) / np.sqrt(count))
+    scores, size = stats.norm.ppf(shares), len(shares)
+    spread = stats.chi2(size).cdf(np.square(scores).sum(axis=0))
+    shift = 2 * stats.norm.sf(np.abs(scores.sum(axis=0)) / np.sqrt(size))
     return pd.DataFrame({"shift": shift, "spread": 2 * np.minimum(spread, 1 - spread)}, shares.columns)

@@ -1,5 +1,8 @@
 """True values rank uniformly in the posterior. tests/benchmarks/equation_ranks.py is the long version."""
 
+from itertools import islice
+
+import pandas as pd
 import pytest
 
 from tests.estimation.ranks import Multiplier, PresentValue, p_values, ranks
@@ -7,4 +10,4 @@ from tests.estimation.ranks import Multiplier, PresentValue, p_values, ranks
 
 @pytest.mark.parametrize("case", [Multiplier, PresentValue])
 def test_true_values_rank_uniformly(case):
-    assert p_values(ranks(case, 24)).min(axis=None) > 0.003
+    assert p_values(pd.DataFrame(islice(ranks(case), 24))).min(axis=None) > 0.003
