@@ -17,23 +17,24 @@ def short_names(names: list[str]) -> list[str]:
     for name, parts in awkward.items():
         alike[_opening(parts)].append(name)
     taken = set(names) - set(awkward)
-    short = {}
+    short, stems = {}, Counter[str]()
     for opening, group in alike.items():
         uses = Counter(part for name in group for part in set(awkward[name]))
         for name in group:
             own = [part for part in awkward[name] if uses[part] < len(group)]
             stem = "_".join([opening[:_LONGEST], *own[:4]]).strip("_") or "series"
             stem = stem if _is_word(stem) else f"x{stem}"
-            short[name] = free_name(stem, taken)
+            stems[stem] += 1
+            short[name] = free_name(stem, taken, stems[stem])
             taken.add(short[name])
     return [short.get(name, name) for name in names]
 
 
-def free_name(stem: str, taken: Container[str]) -> str:
-    number, name = 1, stem
+def free_name(stem: str, taken: Container[str], number: int = 1) -> str:
+    """`stem`, or else with a number from `number` on."""
+    name = stem
     while name in taken:
-        number += 1
-        name = f"{stem}_{number}"
+        name, number = f"{stem}_{max(number, 2)}", max(number, 2) + 1
     return name
 
 

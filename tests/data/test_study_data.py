@@ -58,6 +58,11 @@ def test_short_names_keep_what_tells_series_apart():
     ]
 
 
+def test_thousands_of_names_with_one_stem_are_numbered_in_turn():
+    names = ["a" + f"{at:014b}".replace("0", "-").replace("1", ".") for at in range(10_000)]
+    assert short_names(names) == ["a", *(f"a_{number}" for number in range(2, 10_001))]
+
+
 def test_two_files_cannot_silently_share_a_name(folder):
     with pytest.raises(InputError, match="prefix=q_"):
         load_dataset(study(more_data=[{"file": "q.csv"}]), folder)
