@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QLayout, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 
 def finish_typing() -> None:
@@ -15,10 +15,13 @@ def finish_typing() -> None:
 
 
 def move_focus(within: QWidget, forwards: bool) -> bool:
-    """In the order of the layout. Qt's is that in which widgets were made, and forms are made again and again."""
-    stops, focused = list(_stops(within)), QApplication.focusWidget()
+    """In reading order. Qt's is the order in which widgets were made, and forms are made again and again."""
+    focused = QApplication.focusWidget()
+    if focused is None or not focused.isVisible():  # Qt also asks while it is taking a widget away
+        return False
+    stops = list(_stops(within))
     for at, stop in enumerate(stops):
-        if focused is not None and stop.isAncestorOf(focused):
+        if stop.isAncestorOf(focused):
             reason = Qt.FocusReason.TabFocusReason if forwards else Qt.FocusReason.BacktabFocusReason
             stops[(at + (1 if forwards else -1)) % len(stops)].setFocus(reason)
             return True
@@ -26,21 +29,17 @@ def move_focus(within: QWidget, forwards: bool) -> bool:
 
 
 def _stops(widget: QWidget) -> Iterator[QWidget]:
-    if not (widget.isVisible() and widget.isEnabled()) or widget.isWindow():
-        return
+    """By position and not through the layouts, whose items can be deleted without PySide's knowing."""
     if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.focusProxy() is None:
         yield widget
-    elif (layout := widget.layout()) is not None:
-        yield from _stops_in(layout)
-    else:
-        children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        for child in sorted(children, key=lambda child: (child.y(), child.x())):
+        return
+    children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    shown = (child for child in children if child.isVisible() and child.isEnabled() and not child.isWindow())
+    lines: list[list[QWidget]] = []
+    for child in sorted(shown, key=QWidget.y):
+        if not lines or child.geometry().center().y() > max(each.geometry().bottom() for each in lines[-1]):
+            lines.append([])
+        lines[-1].append(child)
+    for line in lines:
+        for child in sorted(line, key=QWidget.x):
             yield from _stops(child)
-
-
-def _stops_in(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if (widget := item.widget()) is not None:
-            yield from _stops(widget)
-        elif (inner := item.layout()) is not None:
-            yield from _stops_in(inner)

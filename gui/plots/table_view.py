@@ -92,14 +92,12 @@ class TableView(CopyingTable):
         return self._model.frame
 
     def show_frame(self, frame: pd.DataFrame, title: str = "", note: str = "") -> None:
-        model, selection = _FrameModel(frame), self.selectionModel()
+        model = _FrameModel(frame)
         scrolled = self.verticalScrollBar().value() if title == self.title else 0
         self.title, self.note = title, note
         self.setAccessibleName(title)
         self.setModel(model)
         self._model: _FrameModel = model
-        if selection is not None:
-            selection.deleteLater()  # Qt would keep it for as long as the view
         self.verticalScrollBar().setValue(scrolled)
         rows, width = range(0, len(frame), max(1, len(frame) // 100)), self.fontMetrics().horizontalAdvance
         for at, column in enumerate(model.columns):
