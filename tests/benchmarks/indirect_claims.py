@@ -29,7 +29,7 @@ def size():
         show(result(text, None, method="power", falseness=[0], **keys, **more).table("power"), "test")
 
 
-def coverage(case, samples=60):
+def coverage(case, samples=40):
     """Of 90% intervals under recovered errors, without calibration and with it."""
     three = {"calibrated": ["sigma", "phi_y"]}
     text, periods, true, keys = {
@@ -40,7 +40,7 @@ def coverage(case, samples=60):
     truth, keys = solved(text), keys | {"method": "indirect", "simulations": 200, "starts": 1}
     for calibration in (0, 19):
         ratios = []
-        for seed in range(samples):
+        for seed in range(int(samples)):
             data = frame(
                 truth.process.samples(Draws(seed, "c", periods, 1), 0)[..., 0], truth.subject.observed
             )

@@ -132,3 +132,17 @@ def test_random_equations(seed):
     latent = expression(rng, 2).replace("h(", "H(").replace("h", "x").replace("H(", "h(")
     text = f"y = a*({expression(rng, 3)}) + {rng.choice(['e', 'b*e', 'b'])}\nh = {latent}\na = 0.3; b = 0.5"
     sound_or_refused(frame, text, list(EVERY_METHOD)[seed % len(EVERY_METHOD)])
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "message"),
+    [
+        ("\n".join(["y = x0", *(f"x{i} = x{i + 1}" for i in range(45)), "x45 = e"]), {}, "more than 40 deep"),
+        ("y = e + " + " + ".join(f"a{i}*y(-1)" for i in range(201)), {"method": "nls"}, "the limit is 200"),
+        ("y = y(-1) + sqrt(dt)*e", {"substeps": 1000, "periods": 2001, "simulations": 1}, "2,001,000 steps"),
+    ],
+    ids=["depth", "parameters", "steps"],
+)
+def test_input_past_a_limit_is_refused(text, keys, message):
+    with pytest.raises(InputError, match=message):
+        fit(moving_average(np.random.default_rng(0)), text, **keys)
