@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-_FIRST = ("window", "data", "study-file")
-_LAST = ("installing", "performance", "architecture")
 _EXCERPT = 90
 
 
@@ -39,10 +37,9 @@ def anchor(heading: str) -> str:
 
 
 def read_pages() -> dict[str, Page]:
-    """Every page by the name of its file, in reading order."""
-    names = {path.stem for path in DOCS.glob("*.md")}
-    order = [*_FIRST, *sorted(names - {*_FIRST, *_LAST}), *_LAST]
-    return {name: _read(name) for name in order if name in names}
+    """Every page by the name of its file: the contents, and then in the order in which they list them."""
+    listed = re.findall(r"\]\(([\w-]+)\.md\)", (DOCS / "index.md").read_text(encoding="utf-8"))
+    return {name: _read(name) for name in ("index", *listed)}
 
 
 def search(pages: Iterable[Page], words: list[str]) -> list[Section]:

@@ -28,6 +28,7 @@ def small_manual(tmp_path, monkeypatch):
         f"# VARs\n\nThe Akaike order.\n\n```toml\n# no heading\n```\n\n{filler}"
         f"## Lag order\n\nAkaike's criterion, for <b> and `a_b`.\n\n{filler}"
     )
+    (tmp_path / "index.md").write_text("# Contents\n\n[Start](window.md), [more](var.md)")
     monkeypatch.setattr(pages, "DOCS", tmp_path)
 
 
@@ -46,7 +47,7 @@ def test_every_page_shows_all_its_words_and_every_heading_can_be_reached(parent)
 
 def test_searching(parent, qtbot, small_manual):
     manual = show_manual(parent, "no-such-page")
-    assert manual.page == "window"
+    assert manual.page == "index"
     assert [section.heading for section in manual.pages["var"].sections] == ["VARs", "Lag order"]
     qtbot.keyClicks(manual.search, "akaike ORDER")
     assert manual.contents.topLevelItemCount() == 2
@@ -75,12 +76,16 @@ def test_links_and_going_back(parent, qtbot, small_manual):
 def test_f1_opens_the_page_of_the_tab_in_front(app):
     app.keys("F1")
     manual = app.window.findChild(Manual)
-    assert (manual.isVisible(), manual.page) == (True, "window")
+    assert (manual.isVisible(), manual.page) == (True, "tutorial-first-steps")
     app.example("supply-and-demand")
     for tab, page in {"Model": "bayesian-var", "Scenarios": "forecasts"}.items():
         app.tab(tab)
         app.keys("F1")
         assert manual.page == page
+    app.open(example_path("klein"))
+    app.tab("Model")
+    app.keys("F1")
+    assert manual.page == "estimation"
 
 
 def test_every_page_that_f1_names_exists():
