@@ -144,7 +144,9 @@ def read_history(model: ModelFile, statements: list[Snippet]) -> None:
 
 def read_trends(model: ModelFile, statements: list[Snippet]) -> None:
     for statement in statements:
-        (name,) = listed(model, statement.cut(0, statement.text.find("(")), "variable")
+        if not (found := re.match(rf"({NAME})\s*\(", statement.mask)):
+            raise statement.error("Expected a variable and its trend in brackets, as in y (0.5);")
+        (name,) = listed(model, statement.cut(*found.span(1)), "variable")
         model.trends[name] = checked(statement.cut(len(name)))
 
 
