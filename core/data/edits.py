@@ -16,6 +16,8 @@ from wold.core.language.parser import parse
 from wold.core.language.tree import quoted
 from wold.core.settings import replace
 
+_NAMED_AS_LOG = re.compile(r"(?<![a-z])(ln|logs?(?![a-z]))", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -48,6 +50,8 @@ def grows(series: Series) -> bool:
     values = series.values[~np.isnan(series.values)]
     if len(values) < 8 or values.min() <= 0 or values[-1] < 1.5 * values[0]:
         return False
+    if values.max() <= 10 or _NAMED_AS_LOG.search(f"{series.name} {series.title} {series.units}"):
+        return False  # it may be in logs already
     return bool(np.corrcoef(np.arange(len(values)), np.log(values))[0, 1] > 0.9)
 
 

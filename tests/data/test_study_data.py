@@ -9,7 +9,7 @@ import pytest
 
 from tests.shared import ROOT
 from wold.core.data.changes import change_rows
-from wold.core.data.edits import renamed, without_formulas
+from wold.core.data.edits import grows, renamed, without_formulas
 from wold.core.data.names import short_names
 from wold.core.data.periods import Frequency, parse_period
 from wold.core.data.printing import print_changes, read_data
@@ -278,3 +278,17 @@ def test_input_past_the_limits_is_refused(folder):
     (folder / "q.csv").write_text("\n".join(map(",".join, rows)))
     with pytest.raises(InputError, match="limit is 120,000,000 values"):
         load_dataset(study(), folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "level"),
+    [
+        ("gdp", 200, True),
+        ("logistics", 200, True),
+        ("tfp", 0.2, False),
+        ("log_p", 200, False),
+        ("lnp", 200, False),
+    ],
+)
+def test_what_may_be_in_logs_already_is_not_taken_for_a_level(name, first, level):
+    assert grows(Series(name, parse_period("1990", Frequency.ANNUAL), first * np.linspace(1, 4, 30))) == level
