@@ -1,6 +1,6 @@
 """The dates of an out-of-sample evaluation, and the outcomes that it scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -122,7 +122,16 @@ def judging_schedule(settings: EvaluationSettings, history: History, dataset: Da
         if last - first >= (most := min(MAX_ORIGINS, _MAX_FORECASTS // each)):
             raise InputError(f"There are {last - first + 1:,} origins; the limit is {most:,}.")
     origins, end = first.run(last - first + 1), history.last if last < history.last else last + horizon
-    return Schedule(origins, horizon, end, _left_out(settings, history, origins))
+    return Schedule(origins, horizon, end, _left_out(settings, _carried_on(history, dataset, end), origins))
+
+
+def _carried_on(history: History, dataset: Dataset, end: Period) -> History:
+    """With the outcomes after its sample, to `end` or the first gap."""
+    if end <= history.last:
+        return history
+    later = np.column_stack([dataset[name].window(history.last + 1, end) for name in history.variables.names])
+    known = np.logical_and.accumulate(np.isfinite(later).all(axis=1))
+    return replace(history, values=np.vstack([history.values, later[known]]))
 
 
 def tuning_schedule(judging: Schedule, history: History) -> Schedule:

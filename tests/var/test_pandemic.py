@@ -215,3 +215,12 @@ def test_an_evaluation_leaves_it_out_unless_asked(monthly, origins, more, scored
     )
     assert (result.table("evaluation")["forecasts"] == scored).all()
     assert ("left out" in result.shape("evaluation", {}).note) == (scored in (4, 13))
+
+
+@pytest.mark.parametrize(("first", "scored"), [("2019M09", [4, 4, 3, 2, 1]), ("2019M12", [1, 1, 0, 0, 0])])
+def test_it_is_left_out_of_the_outcomes_after_a_sample_that_stops_short_of_it(monthly, first, scored):
+    evaluation = {"origins": [first, "2019M12"], "horizon": 5}
+    table = estimate(
+        monthly[["a"]], kind="var", draws=0, sample=["", "2019M12"], evaluation=evaluation
+    ).table("evaluation")
+    assert table.query("forecaster == 'this model'")["forecasts"].tolist() == scored

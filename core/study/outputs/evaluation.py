@@ -13,6 +13,7 @@ from wold.core.results.shapes import Curves, Table
 from wold.core.settings import Settings, about
 from wold.core.study.evaluation import Evaluation, evaluate
 from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.least_squares import benchmark_weighting
 from wold.core.study.outputs.search import SEARCH_OUTPUTS
 from wold.core.study.plan import Output
 from wold.core.study.search import litterman_prior
@@ -83,6 +84,16 @@ def _scores(run: Evaluation, over: int | tuple[int, ...]) -> dict[str, Array]:
     }
 
 
+def _columns(run: Evaluation, over: int | tuple[int, ...], tests: Array) -> dict[str, Array]:
+    """The test stands beside the RMSE, where a narrow window still shows it."""
+    scores = _scores(run, over)
+    first = {
+        "forecasts": np.sum(~np.isnan(run.errors), over),
+        **{name: scores[name] for name in ("rmse", "relative_rmse")},
+    }
+    return first | {"dm": tests[..., 0], "dm_p": tests[..., 1]} | scores
+
+
 def _differences(run: Evaluation, loss: str) -> Array:
     """The model's loss less each contestant's."""
     losses = {
@@ -105,7 +116,7 @@ def _note(fit: LinearFit, run: Evaluation) -> str:
         note += (
             f" Exogenous series {'stay at their last values' if held else 'take their actual later values'}."
         )
-    return note
+    return note + benchmark_weighting(fit)
 
 
 def _table(fit: LinearFit, run: Evaluation, title: str, columns: dict[str, Array], *horizons: Axis) -> Table:
@@ -127,12 +138,7 @@ def _by_horizon(fit: LinearFit, options: TableOptions, workers: Workers) -> Tabl
     tests = np.array(
         [[[diebold_mariano(d, h + 1) for d in row] for h, row in enumerate(model)] for model in differences]
     )
-    columns = {
-        "forecasts": np.sum(~np.isnan(run.errors), 1),
-        **_scores(run, 1),
-        "dm": tests[..., 0],
-        "dm_p": tests[..., 1],
-    }
+    columns = _columns(run, 1, tests)
     return _table(fit, run, "Forecast accuracy by horizon", columns, _horizons(fit, run))
 
 
@@ -140,9 +146,7 @@ def _pooled(fit: LinearFit, options: TableOptions, workers: Workers) -> Table:
     run = evaluate(fit, workers)
     differences = np.moveaxis(_differences(run, options.loss).mean(axis=2), 1, -1)
     tests = np.array([[diebold_mariano(d, run.schedule.horizon) for d in model] for model in differences])
-    counts = np.sum(~np.isnan(run.errors), (1, 2))
-    columns = {"forecasts": counts, **_scores(run, (1, 2)), "dm": tests[..., 0], "dm_p": tests[..., 1]}
-    return _table(fit, run, "Forecast accuracy over all horizons", columns)
+    return _table(fit, run, "Forecast accuracy over all horizons", _columns(run, (1, 2), tests))
 
 
 def _chart(fit: LinearFit, options: ChartOptions, workers: Workers) -> Curves:

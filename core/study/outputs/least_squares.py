@@ -29,6 +29,10 @@ def weighting(fit: LinearFit) -> str:
     return words if fit.reduced.shock_scale else ""
 
 
+def benchmark_weighting(fit: LinearFit) -> str:
+    return " The benchmarks scale 2020's shocks too, as the model does." if fit.reduced.shock_scale else ""
+
+
 def coefficient_frame(
     equations: list[str], regressors: list[str], estimates: Array, errors: Array, degrees: float
 ) -> pd.DataFrame:

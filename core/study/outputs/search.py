@@ -8,6 +8,7 @@ from wold.core.results.axes import Axis
 from wold.core.results.shapes import Surface, Table
 from wold.core.study.evaluation import evaluate, schedule_of
 from wold.core.study.fit import LinearFit
+from wold.core.study.outputs.least_squares import benchmark_weighting
 from wold.core.study.plan import Output
 from wold.core.study.search import Search, SearchOptions, grid_losses, litterman_prior, lowest, run_search
 from wold.core.var.scores import root_mean_square
@@ -70,7 +71,11 @@ def _comparison(fit: LinearFit, options: SearchOptions, workers: Workers) -> Tab
         note += f"on earlier forecasts, from {search.schedule}."
     else:
         note += "on these very periods, so its errors are too small."
-    return Table(f"VAR against BVAR: out-of-sample {_loss_name(search)}", pd.DataFrame(columns), note)
+    return Table(
+        f"VAR against BVAR: out-of-sample {_loss_name(search)}",
+        pd.DataFrame(columns),
+        note + benchmark_weighting(fit),
+    )
 
 
 SEARCH_OUTPUTS = (
