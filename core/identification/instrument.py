@@ -24,6 +24,7 @@ from wold.core.identification.point import (
 from wold.core.identification.settings import Instrument
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.parallel import Workers
+from wold.core.var.observations import weighted_like
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm, Resampled
 
 _VALUES_PER_CHUNK = 400_000
@@ -38,7 +39,8 @@ class Instrumented(PointScheme):
     block: int | None
 
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
-        history, known = self.history, self.values[self.rows]
+        history, values = self.history, self._weighed(reduced)
+        known = values[self.rows]
         stages, joint = self.first_stages(reduced)
         warning = weakness(stages, joint)
         summary: dict[str, object] = {
@@ -58,7 +60,7 @@ class Instrumented(PointScheme):
             assert isinstance(reduced, Resampled)
             dates = self.resampled_dates(random, count)
             drawn, residuals = reduced.refit(reduced.pool[dates])
-            return self._solve(drawn, residuals[:, self.rows], self.values[dates[:, self.rows]], 1.0)
+            return self._solve(drawn, residuals[:, self.rows], values[dates[:, self.rows]], 1.0)
 
         if resampled := isinstance(reduced, Resampled):
             summary["block_length"] = self.block_length(len(self.rows))
@@ -68,8 +70,9 @@ class Instrumented(PointScheme):
     def first_stages(self, reduced: ReducedForm) -> tuple[list[FirstStage], float]:
         residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]
         names = [self.history.variables.names[target] for target in self.targets]
+        known = self._weighed(reduced)[self.rows]
         with within("scheme", "series"):
-            return first_stage(names, residuals, self.values[self.rows])
+            return first_stage(names, residuals, known - known.mean(axis=0))
 
     def block_length(self, dates: int) -> int:
         """At most a quarter of the dates. Long blocks are few, which makes bands too narrow."""
@@ -88,6 +91,10 @@ class Instrumented(PointScheme):
                 starts = random.integers(size, size=(count, -(-size // length), 1))
                 dates[:, rows] = rows[(starts + np.arange(length)).reshape(count, -1)[:, :size] % size]
         return dates
+
+    def _weighed(self, reduced: ReducedForm) -> Array:
+        """The instruments divided like the residuals, or their values of 2020 could decide the result."""
+        return weighted_like(self.history, reduced.shock_scale).weigh(self.values)
 
     def _residuals(self, drawn: ReducedDraws, reduced: ReducedForm) -> Array:
         """[draws, date, variable] over the overlap, each date divided by its shock scale."""

@@ -105,6 +105,19 @@ def test_an_instrument_that_is_nearly_always_zero():
     assert np.isfinite(result.fit.model.impact).all()
 
 
+@pytest.mark.parametrize("kind", [{"kind": "var", "pandemic": "estimate"}, {"kind": "bvar"}])
+def test_an_instrument_that_is_huge_in_2020_stays_strong(kind):
+    random, dates = np.random.default_rng(0), pd.period_range("1990-01", "2023-12", freq="M")
+    scale = np.where((dates >= "2020-03") & (dates <= "2020-06"), 30.0, 1.0)
+    shocks, y = random.normal(size=(len(dates), 4)) * scale[:, None], np.zeros((len(dates), 3))
+    for t in range(1, len(dates)):
+        y[t] = LAG @ y[t - 1] + IMPACT @ shocks[t, :3]
+    frame = pd.DataFrame(y, dates, list("abc")).assign(x=shocks[:, 0] + 0.7 * shocks[:, 3])
+    result = estimate(frame, lags=1, draws=100, scheme=SCHEME, **kind)
+    assert result.summary["first_stage"][0]["robust_f"] > 100
+    assert_allclose(result.shape("responses", {}).values[:, 0, 0, 0], IMPACT[:, 0], atol=0.15)
+
+
 def test_a_weak_instrument_is_reported():
     result = estimate(economy(200, noise=30)[0], kind="var", draws=20, scheme=SCHEME)
     assert "The instrument is weak" in result.summary["warnings"][0]
