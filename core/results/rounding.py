@@ -19,6 +19,7 @@ _HEADINGS = {
     **{"std_error": "Std. error", "std": "Std. dev.", "p_value": "p-value", "t": "t", "df": "df", "df2": "df2"},
     **{"r_squared": "R²", "adjusted_r_squared": "Adjusted R²", "r_hat": "R-hat", "durbin_watson": "Durbin–Watson"},
     **{"coverage_68": "68% coverage", "coverage_90": "90% coverage", "cragg_donald": "Cragg–Donald"},
+    **{"toda_yamamoto_p": "Toda–Yamamoto p"},
 }  # fmt: skip
 _WORDS = {word: word.upper() for word in "aic bic hq fpe adf pp kpss rmse crps dm var bvar lr".split()}  # noqa: SIM905
 _WORDS |= {"sd": "s.d.", "wald": "Wald", "autocorrelation": "autocorr."}

@@ -102,7 +102,8 @@ class TableView(CopyingTable):
         rows, width = range(0, len(frame), max(1, len(frame) // 100)), self.fontMetrics().horizontalAdvance
         for at, column in enumerate(model.columns):
             self.setColumnHidden(at, len(frame) > 0 and bool(frame.iloc[:, at].isna().all()))
-            widest = max(width(column.heading), width(max(map(column.text, rows), key=len, default="")))
+            longest = sorted(set(map(column.text, rows)), key=len)[-1 if column.numeric else 0 :]
+            widest = max(map(width, [column.heading, *longest]))
             self.setColumnWidth(at, min(widest + scaled(28), scaled(_WIDEST)))
 
     def copy(self) -> None:
