@@ -1,6 +1,7 @@
 """Estimate a model of any kind by matching an auxiliary model, and calibrate the estimate by repeating it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -81,12 +82,13 @@ class IndirectEstimator:
         found = yield from match(started.matching(data, workers), self.draws.seed, workers, starts)
         if not found.settled and self.stretch == 1:
             draws = replace(self.draws, count=max(self.draws.count, WALD_SIMULATIONS, 5 * len(found.mean)))
-            found = yield from replace(started, weight="wald", draws=draws).estimate(
-                data, starts, calibration, workers
-            )
-            return replace(
-                found, note=f"{found.note} Held weights did not settle, so they move with the parameters."
-            )
+            moving = replace(self, weight="wald", draws=draws)
+            if other := (yield from moving._from_the_path_of(found, data, workers)):
+                return (
+                    (yield from moving._calibrated(other, data, calibration, workers))
+                    if calibration
+                    else other
+                )
         if calibration:
             return (yield from self._calibrated(found, data, calibration, workers))
         if isinstance(self.model(found.point), Recovery):
@@ -96,6 +98,21 @@ class IndirectEstimator:
             }
             return replace(found, statistics=kept, cautions=(*found.cautions, caution))
         return found
+
+    def _from_the_path_of(
+        self, found: MatchFit, data: Array, workers: Workers
+    ) -> Generator[Search, None, MatchFit | None]:
+        """Search again from the likeliest point that it passed; None if that only leads to wilder features."""
+        matching, path = self.matching(data, workers), found.trace[:: 1 + len(found.trace) // 40, :-1]
+        heights = list(workers.map(matching.unlikeliness, path))
+        matching = replace(matching, unknowns=replace(self.unknowns, start=path[np.argmin(heights)]))
+        with suppress(InputError):
+            other = yield from match(matching, self.draws.seed, workers, 1)
+            if matching.unlikeliness(other.point) < min(heights) + 2 * len(found.mean):
+                return replace(
+                    other, note=f"{other.note} Held weights did not settle, so they move with the parameters."
+                )
+        return None
 
     def _start(self, data: Array, workers: Workers) -> Array:
         """Moved by powers of ten if its samples are in other units than the data; their weights would mislead."""

@@ -5,6 +5,7 @@ The features may be moments, an auxiliary model's estimates, or its scores. Ever
 
 import math
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -60,6 +61,16 @@ class Matching:
                 return None
         fitted = np.isfinite(simulated).all(axis=1)
         return simulated[fitted] if fitted.mean() >= 1 - MOST_FAILED else None
+
+    def unlikeliness(self, point: Array) -> float:
+        """Minus twice the normal log density of the data's features; unlike the Wald statistic, spread costs."""
+        with suppress(InputError):
+            if (samples := self.usable(point)) is not None:
+                spread = Spread.of(samples.T, self.features)
+                return float(
+                    spread.wald(self.observed[:, None])[0] - 2 * np.linalg.slogdet(spread.whitener)[1]
+                )
+        return math.inf
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

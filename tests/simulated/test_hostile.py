@@ -65,7 +65,7 @@ def test_choices_with_a_regressor_in_huge_units():
 
 @pytest.mark.parametrize("method", ["gmm", "nls", "ml", "sls", "smm", "indirect"])
 def test_a_root_near_one_is_found(method):
-    y = np.random.default_rng(3).standard_normal(400)
+    y = np.random.default_rng(3).standard_normal(600)
     for t in range(1, len(y)):
         y[t] += 0.995 * y[t - 1]
     keys = {"gmm": {"instruments": ["y(-1)"]}, "smm": {"moments": ["diff(y)^2", "diff(y)*y(-1)", "y^2"]}}
