@@ -92,7 +92,8 @@ class Landscape:
         # Rounding error would pass for a slight slope, and send a variable that has no effect off to infinity.
         changes[np.abs(changes[:, :-1]).max(axis=1, initial=0) < self.rounding] = 0
         lengths = np.abs(moves).max(axis=1)
-        return (np.linalg.pinv(spans / lengths) @ changes).T / lengths
+        with np.errstate(over="ignore"):  # capped, so that sums of their squares stay finite
+            return np.clip((np.linalg.pinv(spans / lengths) @ changes).T / lengths, -1e150, 1e150)
 
     def measured(self, low: Low) -> tuple[Low, Array]:
         """The slopes at a point, and its axes adapted to them."""

@@ -146,3 +146,10 @@ def test_random_equations(seed):
 def test_input_past_a_limit_is_refused(text, keys, message):
     with pytest.raises(InputError, match=message):
         fit(moving_average(np.random.default_rng(0)), text, **keys)
+
+
+@pytest.mark.parametrize("start", ["1e-200", "1e-30", "1e100"])
+def test_absurd_starting_values(start):
+    frame = moving_average(np.random.default_rng(0), 60)
+    sound_or_refused(frame, f"y = a + b*y(-1) + s*e\na = 1; b = {start}; s = 1e-30", "ml")
+    sound_or_refused(frame, f"y = a + b*y(-1) + s*e\na = {start}; b = 0.5; s = {start}", "ml")
