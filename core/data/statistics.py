@@ -3,6 +3,7 @@
 import numpy as np
 
 from wold.core.data.series import Floats, Series
+from wold.core.numerics.serial import autocorrelations
 
 SUMMARY = (
     "first",
@@ -46,10 +47,9 @@ def correlogram(series: Series, lags: int) -> tuple[Floats, Floats]:
     present = series.values[~np.isnan(series.values)]
     if len(present) <= lags or not np.ptp(present):
         return np.full(lags, np.nan), np.full(lags, np.nan)
-    centred = np.nan_to_num((series.values - present.mean()) / np.ptp(present))
-    total = np.array([centred[lag:] @ centred[:-lag] for lag in range(1, lags + 1)]) / (centred @ centred)
+    total = autocorrelations(series.values / np.ptp(present), lags)
     partial, weights = np.empty(lags), np.empty(0)
     for k in range(lags):  # Durbin and Levinson's recursion
         partial[k] = (total[k] - weights @ total[:k][::-1]) / (1 - weights @ total[:k])
         weights = np.append(weights - partial[k] * weights[::-1], partial[k])
-    return total, partial
+    return np.asarray(total, float), partial

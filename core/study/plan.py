@@ -3,12 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Shape
-from wold.core.settings import Settings
+from wold.core.settings import Settings, about
 from wold.core.study.prose.words import Description
+
+FurtherTables = Annotated[
+    dict[str, dict[str, Any]],
+    about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
+]
 
 
 class NoOptions(Settings, frozen=True, kw_only=True):

@@ -39,14 +39,3 @@ def f_tail(value: ArrayLike, df: float, df2: float) -> Array:
 
 def t_tails(value: ArrayLike, df: float) -> Array:
     return 2 * special().stdtr(df, -np.abs(value))
-
-
-def autocovariances(values: Array, lags: int) -> Array:
-    """At lags 0 to `lags`, about zero and divided by the number of values."""
-    return np.array([values[lag:] @ values[: len(values) - lag] for lag in range(lags + 1)]) / len(values)
-
-
-def long_run_variance(values: Array, lags: int) -> float:
-    """With Bartlett's weights, 1 − j/(lags + 1)."""
-    covariances = autocovariances(values, lags)
-    return float(2 * covariances @ (1 - np.arange(lags + 1) / (lags + 1)) - covariances[0])

@@ -3,7 +3,8 @@
 import numpy as np
 
 from wold.core.numerics.arrays import Array
-from wold.core.var.inference import autocovariances, long_run_variance, special, t_tails
+from wold.core.numerics.serial import autocovariances, long_run_variance
+from wold.core.var.inference import special, t_tails
 from wold.core.var.predictive import Predictive
 
 _FEWEST_LOSSES = 8

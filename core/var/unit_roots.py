@@ -13,7 +13,7 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
 from wold.core.numerics.arrays import Array, qr_triangle
-from wold.core.var.inference import long_run_variance
+from wold.core.numerics.serial import long_run_variance
 from wold.core.var.least_squares import lagged, regress, unexplained
 
 Terms = Literal["none", "constant", "trend"]

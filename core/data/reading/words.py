@@ -31,7 +31,7 @@ def _readings(heading: str) -> list[str]:
 _YEAR = r"(calendar |fiscal |financial )?(years?|yr|annee|jahr|ano|anno|jaar|ar|rok|fy)"
 _QUARTER = r"quarters?|qtr|trimestre|quartal|kwartaal|kvartal"
 _MONTH = r"months?|mon|mth|mois|monat|mes|mese|maand"
-YEAR, QUARTER, MONTH = Words(_YEAR), Words(_QUARTER), Words(_MONTH)
+QUARTER, MONTH = Words(_QUARTER), Words(_MONTH)
 DAY = Words(r"day|jour|tag|dia|giorno|dag")
 WEEK = Words(r"week|semaine|woche|semana")
 TIME = Words(

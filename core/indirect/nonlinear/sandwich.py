@@ -8,6 +8,7 @@ from wold.core.errors import InputError
 from wold.core.indirect.nonlinear.sample import Sample
 from wold.core.indirect.nonlinear.settings import NonlinearSettings
 from wold.core.numerics.arrays import Array
+from wold.core.numerics.serial import long_run_variance
 
 
 def kind_of_errors(settings: NonlinearSettings, sample: Sample, default: str) -> tuple[str, int, str]:
@@ -23,11 +24,7 @@ def kind_of_errors(settings: NonlinearSettings, sample: Sample, default: str) ->
 
 def long_run(terms: Array, lags: int) -> Array:
     """The variance of the sum of the rows [observation, term], not centred, by Bartlett's kernel."""
-    total = terms.T @ terms
-    for lag in range(1, lags + 1):
-        product = (1 - lag / (lags + 1)) * terms[lag:].T @ terms[:-lag]
-        total = total + product + product.T
-    return total
+    return len(terms) * long_run_variance(terms, lags)
 
 
 def require_finite(values: Array, names: Sequence[str], sample: Sample, place: str, advice: str = "") -> None:

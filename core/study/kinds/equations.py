@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from wold.core.errors import InputError, counted, within
 from wold.core.indirect.linear.equilibrium import is_equilibrium
 from wold.core.indirect.linear.settings import IndirectSettings
 from wold.core.numerics.parallel import Workers
-from wold.core.settings import about
 from wold.core.study.methods.indirect.common import Request
 from wold.core.study.methods.indirect.registry import INDIRECT_METHODS
 from wold.core.study.methods.registry import METHODS
@@ -29,7 +28,7 @@ from wold.core.study.outputs.experiments import experiment_outputs
 from wold.core.study.outputs.forecasts import check_forecast, forecast_outputs
 from wold.core.study.outputs.solution import CALIBRATION_OUTPUT, SOLUTION_OUTPUTS
 from wold.core.study.outputs.solved_responses import only_shown, response_outputs
-from wold.core.study.plan import Fit, Output, Plan, Progress
+from wold.core.study.plan import Fit, FurtherTables, Output, Plan, Progress
 from wold.core.study.prose.equations import describe_equations
 from wold.core.study.prose.words import Description
 from wold.core.study.solved import POINT, SolvedFit, check_presentation
@@ -38,10 +37,7 @@ from wold.core.study.solved import POINT, SolvedFit, check_presentation
 class Equations(IndirectSettings, frozen=True, kw_only=True, tag_field="kind", tag="equations"):
     """Equations"""
 
-    tables: Annotated[
-        dict[str, dict[str, Any]],
-        about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
-    ] = {}  # noqa: RUF012
+    tables: FurtherTables = {}  # noqa: RUF012
 
     def prepare(self, dataset: Dataset, folder: Path) -> Plan:
         model = self.read(folder, dataset)

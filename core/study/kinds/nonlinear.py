@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from wold.core.data.series import Dataset
 from wold.core.errors import InputError
@@ -17,12 +17,11 @@ from wold.core.indirect.nonlinear.settings import EXPERIMENTS, MATCHED, Nonlinea
 from wold.core.indirect.nonlinear.simulator import Paths
 from wold.core.indirect.nonlinear.stage import set_stage
 from wold.core.numerics.parallel import Workers
-from wold.core.settings import about
 from wold.core.study.methods.indirect.nonlinear import Job, Matcher, bias_job, power_job, wald_job
 from wold.core.study.methods.indirect.steps import search_steps
 from wold.core.study.outputs.matching import ESTIMATE_OUTPUTS, MATCHING_OUTPUTS
 from wold.core.study.outputs.nonlinear import Estimator, NonlinearFit, direct_outputs, path_outputs
-from wold.core.study.plan import Fit, LazyNames, Output, Progress
+from wold.core.study.plan import Fit, FurtherTables, LazyNames, Output, Progress
 from wold.core.study.prose.equations import describe_equations
 from wold.core.study.prose.simulation import INDIRECT, simulation_prose
 from wold.core.study.prose.words import Description, everything
@@ -47,10 +46,7 @@ _HOW = INDIRECT | {
 class Nonlinear(NonlinearSettings, frozen=True, kw_only=True, tag_field="kind", tag="nonlinear"):
     """Nonlinear (GMM, simulation)"""
 
-    tables: Annotated[
-        dict[str, dict[str, Any]],
-        about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
-    ] = {}  # noqa: RUF012
+    tables: FurtherTables = {}  # noqa: RUF012
 
     def prepare(self, dataset: Dataset, folder: Path) -> "NonlinearPlan":
         if self.experiments:

@@ -26,7 +26,7 @@ from wold.core.study.outputs.priors import SHOCK_SCALE
 from wold.core.study.outputs.responses import RESPONSE_OUTPUTS
 from wold.core.study.outputs.schemes import scheme_outputs
 from wold.core.study.outputs.specification import specification_outputs
-from wold.core.study.plan import Fit, LazyNames, Output, Plan, Progress
+from wold.core.study.plan import Fit, FurtherTables, LazyNames, Output, Plan, Progress
 from wold.core.study.prose.var import describe_var
 from wold.core.study.prose.words import Description
 from wold.core.var.reduced_form import ReducedForm
@@ -88,10 +88,7 @@ class VarModel(StructuralSettings, frozen=True, kw_only=True, tag_field="kind"):
     evaluation: Annotated[
         EvaluationSettings, about("Evaluation", "", section="Out-of-sample evaluation", advanced=True)
     ] = EvaluationSettings()
-    tables: Annotated[
-        dict[str, dict[str, Any]],
-        about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
-    ] = {}  # noqa: RUF012
+    tables: FurtherTables = {}  # noqa: RUF012
 
     def estimator(self, history: History) -> Estimator:
         raise NotImplementedError

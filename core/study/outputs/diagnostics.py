@@ -7,6 +7,7 @@ import pandas as pd
 
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
+from wold.core.numerics.serial import autocorrelations
 from wold.core.results.axes import Axis
 from wold.core.results.shapes import Curves, Roots, Table
 from wold.core.settings import Settings, about
@@ -14,7 +15,7 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var import diagnostics
-from wold.core.var.inference import LEVEL, Statistic, autocovariances
+from wold.core.var.inference import LEVEL, Statistic
 from wold.core.var.settings import MAX_LAGS
 from wold.core.var.stability import roots
 
@@ -117,8 +118,7 @@ def _residual_tests(fit: LinearFit, options: ResidualOptions, workers: Workers) 
 
 def _autocorrelations(fit: LinearFit, options: NoOptions, workers: Workers) -> Curves:
     residuals, lags = _residuals(fit), _usual_lags(fit)
-    covariances = np.array([autocovariances(column - column.mean(), lags) for column in residuals.T])
-    values = covariances[:, 1:] / covariances[:, :1]
+    values = np.array([autocorrelations(column, lags) for column in residuals.T])
     bound = np.full(values.shape, 2 / np.sqrt(len(residuals)))
     return Curves(
         "Residual autocorrelations",

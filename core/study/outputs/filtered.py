@@ -10,6 +10,7 @@ from wold.core.equations.estimation.problem import Problem
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
+from wold.core.numerics.serial import autocorrelations
 from wold.core.results.axes import Axis
 from wold.core.results.shapes import Bands, Contributions, Curves, Observed, Shape, Table
 from wold.core.settings import Settings, about
@@ -23,7 +24,6 @@ from wold.core.study.outputs.solved_responses import only_shown
 from wold.core.study.plan import NoOptions, Output
 from wold.core.study.solved import POINT
 from wold.core.var import diagnostics
-from wold.core.var.inference import autocovariances
 
 
 class TestOptions(Settings, frozen=True, kw_only=True):
@@ -168,13 +168,12 @@ def residual_tests(fit: EstimatedFit, options: TestOptions, workers: Workers) ->
     return Table("Residual tests", statistics_frame(rows).drop(columns="df2"), note)
 
 
-def autocorrelations(fit: EstimatedFit, options: NoOptions, workers: Workers) -> Curves:
+def autocorrelation_chart(fit: EstimatedFit, options: NoOptions, workers: Workers) -> Curves:
     names, dates, values, note = _residuals(fit)
-    lags, centred = _usual_lags(len(dates)), np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
-    if len(dates) <= 3 or not centred.any(axis=1).all():
+    if len(dates) <= 3 or not (np.nanmax(values, axis=1) > np.nanmin(values, axis=1)).all():
         raise InputError("The sample is too short for autocorrelations.")
-    covariances = np.array([autocovariances(series, lags) for series in centred])
-    found = (covariances[:, 1:] / covariances[:, :1])[:, None]
+    lags = _usual_lags(len(dates))
+    found = np.array([autocorrelations(series, lags) for series in values])[:, None]
     return Curves(
         "Residual autocorrelations",
         names,
@@ -193,6 +192,11 @@ RESIDUAL_OUTPUTS = (
     Output("residuals", "Residuals", _GROUP, residual_chart, live=False),
     Output("residual_tests", "Residual tests", _GROUP, residual_tests, TestOptions, live=False),
     Output(
-        "autocorrelations", "Residual autocorrelations", _GROUP, autocorrelations, written=False, live=False
+        "autocorrelations",
+        "Residual autocorrelations",
+        _GROUP,
+        autocorrelation_chart,
+        written=False,
+        live=False,
     ),
 )
