@@ -27,10 +27,10 @@ def run_to_folder(path: Path, out: Path, threads: int | None, cluster: str = "")
     summaries = {}
     for name, task in ready.tasks.items():
         with within("models", name):
-            files, skipped = result_files(result := _estimate(name, task, workers))
+            files, remarks = result_files(result := _estimate(name, task, workers))
         summaries[name] = result.summary
         write_files(files, out / name)
-        _tell(name, skipped)
+        _tell(name, remarks)
     if can_compare(study := ready.opened.study):
         write_atomically(
             out / "comparison.csv",

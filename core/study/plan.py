@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Shape
@@ -14,6 +14,10 @@ FurtherTables = Annotated[
     dict[str, dict[str, Any]],
     about("Further tables", "Outputs with options, by the name of their file.", editor="none"),
 ]
+APPROXIMATE = " (approximate)"
+"""Ends the title of a result that is off by more than simulation error."""
+
+Layout = Literal["plain", "every_panel", "row_per_variable", "shares", "events"]
 
 
 class NoOptions(Settings, frozen=True, kw_only=True):
@@ -34,6 +38,7 @@ class Output:
     live: bool = True  # quick enough to redraw as draws arrive
     reported: bool = False  # if it is written, a report has it too
     leading: bool = False  # and then opens with its group
+    layout: Layout = "plain"  # in a report
 
 
 class LazyNames(Sequence[str]):

@@ -13,6 +13,7 @@ from wold.core.data.inert import inert
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 from wold.core.study.files import write_atomically
+from wold.core.study.plan import APPROXIMATE
 from wold.core.study.result import Result
 
 _CELLS_AT_ONCE = 200_000
@@ -63,8 +64,8 @@ def _text(value: object, separator: str) -> str:
 
 
 def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
-    """The text of each file by name, and why any of the usual tables is not among them."""
-    files, skipped = {}, []
+    """The text of each file by name, and remarks on tables that are missing or approximate."""
+    files, remarks = {}, []
     for name, required in (
         (output.name, output.required) for output in result.plan.outputs if output.written
     ):
@@ -73,12 +74,15 @@ def result_files(result: Result) -> tuple[dict[str, str], list[str]]:
         except InputError as error:
             if required:
                 raise
-            skipped.append(f"{name}.csv is not written. {error}")
+            remarks.append(f"{name}.csv is not written. {error}")
     files |= {f"{name}.csv": csv_text(result.table(name)) for name in result.tables}
-    notes = {file: note for file in files if (note := result.shape(file.removesuffix(".csv"), {}).note)}
+    shapes = {file: result.shape(file.removesuffix(".csv"), {}) for file in files}
+    if rough := [file for file, shape in shapes.items() if APPROXIMATE in shape.title]:
+        remarks.append(f"Approximate: {', '.join(rough)}. See table_notes in summary.json.")
+    notes = {file: shape.note for file, shape in shapes.items() if shape.note}
     summary: dict[str, Any] = result.summary | {"table_notes": notes}
-    summary |= {"notes": summary["notes"] + skipped, "files": list(files)}
-    return files | {"summary.json": json.dumps(summary, indent=2, ensure_ascii=False) + "\n"}, skipped
+    summary |= {"notes": summary["notes"] + remarks, "files": list(files)}
+    return files | {"summary.json": json.dumps(summary, indent=2, ensure_ascii=False) + "\n"}, remarks
 
 
 def write_files(files: dict[str, str], folder: Path) -> None:

@@ -6,21 +6,26 @@ identification scheme can draw from that as it did from the first.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from wold.core.dynamics.history import History
+from wold.core.dynamics.scenarios.conditioning import conditioning_products
 from wold.core.dynamics.scenarios.conditions import Condition
-from wold.core.dynamics.scenarios.paths import Dynamics
+from wold.core.dynamics.scenarios.steering import Dynamics
 from wold.core.numerics.arrays import Array, Indices
-from wold.core.numerics.parallel import Workers, stream
+from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.var.conjugate import Posterior, draw_roots
 
-_FEWEST_CHAINS, _MOST_CHAINS = 16, 256
+_FEWEST_CHAINS, _USUAL_CHAINS, _MOST_CHAINS = 16, 256, 1024
+_CHEAP_SWEEP = 40_000_000  # multiplications
 _ROOT_VALUES = 30_000_000  # in the mixture's k × k factors
+_FEWEST_STEPS = 1024  # of all chains together: a few chains cannot show that they have yet to settle
 _MOST_SWEEPS = 256
-_MOST_PRODUCTS = 2e11  # in conditioning, over all sweeps
+_MOST_PRODUCTS = 2e11  # over all sweeps
+_PRODUCTS_PER_CHUNK = 40_000_000
 
 
 def completed_posterior(
@@ -31,50 +36,98 @@ def completed_posterior(
     seed: int,
     workers: Workers,
 ) -> Posterior | None:
-    """None if the chains do not forget where they started."""
-    components, n, k = posterior.mean.shape
-    chains = int(np.clip(_ROOT_VALUES // k**2, _FEWEST_CHAINS, _MOST_CHAINS))
-    periods, random = max(len(condition.weights) for condition in conditions), stream(seed, "completion")
-    state, regressors = history.values[history.periods :], regressors[:periods]
-    scales: Array = np.ones((periods, components))
-    if posterior.shock_scale:
-        scales = posterior.shock_scale(history.last + 1, periods)
-    start = posterior.draw(random, chains)
-    coefficients, root, component = start.coefficients, start.root, start.component
-    starts, earlier = np.broadcast_to(state[..., None], (*state.shape, chains)), None
-    sweeps = min(_MOST_SWEEPS, int(_MOST_PRODUCTS / (chains * len(conditions) ** 2 * periods * n)))
-    for sweep in range(1, sweeps + 1):
-        workers.check()
-        futures = Dynamics(coefficients, root, starts, scales[:, component]).given(
-            conditions, regressors, random
-        )
-        rows = _rows(np.concatenate([starts, futures]), regressors)
-        update = _Update.of(posterior, component, rows, scales)
-        if components > 1:
-            update = _Update.of(posterior, _moved(update, rows, scales, random), rows, scales)
-            component = update.component
-        if sweep > 1 and sweep.bit_count() == 1:
-            watched = np.vstack([futures.reshape(periods * n, chains), update.log_density])
-            if earlier is not None and _forgotten(earlier, watched):
-                return update.mixture()
+    """None if the chains do not forget where they started, or would take too long to."""
+    _, n, k = posterior.mean.shape
+    periods = max(len(condition.weights) for condition in conditions)
+    work = conditioning_products(conditions, posterior.mean, n) + 4 * (periods + n) * (periods + n + k) ** 2
+    wanted = np.clip(_CHEAP_SWEEP // work, _USUAL_CHAINS, _MOST_CHAINS)
+    count = int(np.clip(_ROOT_VALUES // k**2, _FEWEST_CHAINS, wanted))
+    sweeps = min(_MOST_SWEEPS, int(_MOST_PRODUCTS / (count * work)))
+    if sweeps < 2 * (fewest := max(4, _FEWEST_STEPS // count)):
+        return None
+    chains = _Chains(posterior, history, conditions, regressors[:periods], count, seed, workers)
+    spans, earlier = blocks(count, 1 + _PRODUCTS_PER_CHUNK // work), None
+    workers.each(chains.start, spans)
+    for sweep in range(1, 2 ** (sweeps.bit_length() - 1) + 1):
+        workers.each(partial(chains.advance, sweep, chains.component.copy()), spans)
+        if sweep.bit_count() == 1:
+            watched = np.vstack([chains.rows[..., k:].reshape(count, -1).T, chains.log_density])
+            if earlier is not None and sweep >= fewest and _forgotten(earlier, watched):
+                return chains.mixture(blocks(count, 1 + _PRODUCTS_PER_CHUNK // (work + k**3)), workers)
             earlier = watched
-        coefficients, root = update.draw(random)
     return None
 
 
-def _moved(now: "_Update", rows: Array, scales: Array, random: np.random.Generator) -> Indices:
-    """A Metropolis step for each chain's hyperparameters. Half the proposals are where the other chains are."""
-    components, chains = len(now.prior.mean), len(now.component)
-    others = now.component[(np.arange(chains) + random.integers(1, chains, size=chains)) % chains]
-    proposed = np.where(random.random(chains) < 0.5, others, random.integers(components, size=chains))
-    counts = np.bincount(now.component, minlength=components)
+class _Chains:
+    """Each chain's parameters and latest future. A span of chains is one chunk of work."""
 
-    def chance(component: Indices) -> Array:
-        return np.log((counts[component] - (component == now.component)) / (chains - 1) + 1 / components)
+    def __init__(
+        self,
+        prior: Posterior,
+        history: History,
+        conditions: Sequence[Condition],
+        regressors: Array,
+        count: int,
+        seed: int,
+        workers: Workers,
+    ) -> None:
+        (components, n, k), periods, scale = prior.mean.shape, len(regressors), prior.shock_scale
+        self.prior, self.conditions, self.regressors, self.seed = prior, conditions, regressors, seed
+        self.state, self.alone = history.values[history.periods :, :, None], replace(workers, threads=1)
+        self.scales = scale(history.last + 1, periods) if scale else np.ones((periods, components))
+        self.coefficients, self.root = np.empty((count, n, k)), np.empty((count, n, n))
+        self.component = np.empty(count, np.int64)
+        self.rows, self.log_density = np.empty((count, periods, k + n)), np.empty(count)
 
-    gain = _Update.of(now.prior, proposed, rows, scales).log_density - now.log_density
-    moves = random.standard_exponential(chains) > chance(proposed) - chance(now.component) - gain
-    return np.where(moves, proposed, now.component)
+    def start(self, span: slice) -> None:
+        drawn = self.prior.draw(stream(self.seed, "completion", span.start), span.stop - span.start)
+        self.coefficients[span], self.root[span] = drawn.coefficients, drawn.root
+        self.component[span] = drawn.component
+
+    def advance(self, sweep: int, everyone: Indices, span: slice) -> None:
+        """`everyone` has the components of all the chains before this sweep."""
+        random, component = stream(self.seed, f"sweep {sweep}", span.start), everyone[span]
+        state = np.repeat(self.state, len(component), axis=2)
+        dynamics = Dynamics(
+            self.coefficients[span], self.root[span], state, self.scales[:, component], self.alone
+        )
+        futures = dynamics.given(self.conditions, self.regressors, random)
+        self.rows[span] = _rows(np.concatenate([state, futures]), self.regressors)
+        if len(self.prior.mean) > 1:
+            self.component[span] = self._moved(everyone, span, random)
+        update = self._update(span, self.component[span])
+        self.log_density[span] = update.log_density
+        self.coefficients[span], self.root[span] = update.draw(random)
+
+    def mixture(self, spans: list[slice], workers: Workers) -> Posterior:
+        (count, n, k), scale, component = self.coefficients.shape, self.prior.shock_scale, self.component
+        mean, row_root, scale_root = np.empty((count, n, k)), np.empty((count, k, k)), np.empty((count, n, n))
+
+        def fill(span: slice) -> None:
+            update = self._update(span, component[span])
+            mean[span], row_root[span] = update.mean_and_row_root()
+            scale_root[span] = update.scale_root
+
+        workers.each(fill, spans)
+        degrees = self.prior.degrees + len(self.regressors)
+        own = scale and (lambda first, periods: scale(first, periods)[:, component])
+        return Posterior(mean, row_root, scale_root, degrees, own)
+
+    def _update(self, span: slice, component: Indices) -> "_Update":
+        return _Update.of(self.prior, component, self.rows[span], self.scales)
+
+    def _moved(self, everyone: Indices, span: slice, random: np.random.Generator) -> Indices:
+        """A Metropolis step for each chain's hyperparameters. Half the proposals are where the other chains are."""
+        components, chains, now = len(self.prior.mean), len(everyone), everyone[span]
+        size, counts = len(now), np.bincount(everyone, minlength=components)
+        others = everyone[(np.arange(chains)[span] + random.integers(1, chains, size=size)) % chains]
+        proposed = np.where(random.random(size) < 0.5, others, random.integers(components, size=size))
+
+        def merit(component: Indices) -> Array:
+            chance = (counts[component] - (component == now)) / (chains - 1) + 1 / components
+            return self._update(span, component).log_density - np.log(chance)
+
+        return np.where(random.standard_exponential(size) > merit(now) - merit(proposed), proposed, now)
 
 
 def _rows(paths: Array, regressors: Array) -> Array:
@@ -124,28 +177,17 @@ class _Update:
         density -= (prior.degrees + x.shape[1]) * _log_determinant(after)
         return cls(prior, component, row_root, unmixing @ whitened, surprise, unmixing, after, density)
 
-    @property
-    def degrees(self) -> float:
-        return self.prior.degrees + self.leverage.shape[1]
-
     def draw(self, random: np.random.Generator) -> tuple[Array, Array]:
         """Coefficients and chol(Σ) for each chain. Correcting a draw made before the rows needs no new factor of V."""
         (chains, periods, k), n = self.leverage.shape, self.scale_root.shape[1]
-        root = self.scale_root @ draw_roots(random, np.eye(n), self.degrees, chains)
+        root = self.scale_root @ draw_roots(random, np.eye(n), self.prior.degrees + periods, chains)
         noise = random.standard_normal((chains, n, k))
         imagined = noise @ self.leverage.mT + random.standard_normal((chains, n, periods)) @ self.unmixing.mT
         return self._about_mean(root @ (noise - imagined @ self.leverage)), root
 
-    def mixture(self) -> Posterior:
+    def mean_and_row_root(self) -> tuple[Array, Array]:
         shrinking = np.linalg.cholesky(np.eye(self.leverage.shape[2]) - self.leverage.mT @ self.leverage)
-        scale, component = self.prior.shock_scale, self.component
-        return Posterior(
-            self._about_mean(0.0),
-            self.row_root @ shrinking,
-            np.ascontiguousarray(self.scale_root),
-            self.degrees,
-            scale and (lambda first, count: scale(first, count)[:, component]),
-        )
+        return self._about_mean(0.0), self.row_root @ shrinking
 
     def _about_mean(self, whitened: Array | float) -> Array:
         shift = self.surprise.mT @ self.leverage + whitened

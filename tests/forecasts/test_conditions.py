@@ -196,7 +196,7 @@ def test_uneven_weights_never_collapse_the_bands():
     absurd = estimate(ragged(a=[60.0, -60.0]), kind="var", draws=1000)
     table = absurd.table("forecast").query("variable == 'b'")
     assert projection(absurd.fit).weights.effective >= 200
-    assert "do not collapse" in absurd.shape("forecast", {}).note
+    assert "Approximate" in absurd.shape("forecast", {}).note
     assert (table["q84"] - table["q16"] > 1).all()
 
 
@@ -276,6 +276,14 @@ def test_what_the_data_have_overtaken_can_be_dropped():
         {"soon": 1},
     ]
     assert [event.dates for event in new.events] == ["2010Q1..2010Q2", ""]
+
+
+def test_conditions_that_would_take_too_long_are_refused():
+    forecast = scenario(*(row(name, {"2010Q1..2109Q4": 1}) for name in "ab"), periods=400)
+    with pytest.raises(
+        InputError, match=r"800 published and assumed values in 3,000 draws .* the limit is 1,9"
+    ):
+        estimate(simulated(), draws=3000, forecast=forecast).table("scenarios")
 
 
 @pytest.mark.parametrize(

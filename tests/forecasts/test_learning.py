@@ -1,6 +1,7 @@
 """What conditions teach about the parameters: against importance sampling, and by the ranks of true futures."""
 
 import gc
+import threading
 import weakref
 from dataclasses import replace
 
@@ -13,8 +14,11 @@ from tests.forecasts.plain import conditioned, projection, row, scenario, stacke
 from tests.studies import estimate, simulated
 from tests.var.test_calibration import PRIOR, SIGNS, from_prior
 from wold.core.dynamics.scenarios import projection as weighting
-from wold.core.numerics.parallel import Workers
-from wold.core.study.outputs.projections import outlook_of
+from wold.core.numerics.parallel import Stopped, Workers
+from wold.core.numerics.quantiles import effective_size
+from wold.core.study.outputs.projections import outlook_of, projection_of
+from wold.core.study.writing import result_files
+from wold.core.var import completion
 from wold.core.var.completion import completed_posterior
 
 PAST, FUTURE = 8, 6
@@ -57,7 +61,7 @@ def test_true_futures_rank_uniformly_given_some_of_them(restricted):
 
 
 def test_the_ranks_would_show_a_failure_to_learn(monkeypatch):
-    monkeypatch.setattr(weighting, "_weighted", lambda prior, *_: prior)
+    monkeypatch.setattr(weighting, "weighted", lambda prior, *_: prior)
     assert stats.kstest(ranks_of_true_futures(50)[0][:, -1], "uniform").pvalue < 1e-3
 
 
@@ -90,13 +94,90 @@ def test_estimating_again_agrees_with_importance_sampling(sampled, monkeypatch):
     spread = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights)) + 1e-6
     completed = [
         drawn(
-            completed_posterior(posterior, history, case.conditions, case.regressors, seed, Workers()), 4000
+            completed_posterior(posterior, history, case.conditions, case.regressors, seed, Workers()), 12000
         )[1]
-        for seed in range(6)
+        for seed in range(2)
     ]
     assert np.abs((values.mean(axis=0) - mean) / spread).max() > 0.4
     np.testing.assert_allclose((np.vstack(completed).mean(axis=0) - mean) / spread, 0, atol=0.08)
     np.testing.assert_allclose((np.vstack(completed).std(axis=0) + 1e-6) / spread, 1, atol=0.06)
+
+
+SURPRISE = scenario(
+    row("b", {"2010Q2..2010Q3": 1.5}, uncertainty=0.5), row("x0", {"2010Q1..2010Q4": 3.0}), periods=4
+)
+
+
+def short_sample(**model):
+    model = {"lags": 1, "exogenous": ["x0"], "draws": 1000, "forecast": SURPRISE} | model
+    return estimate(simulated(2, exogenous=1).iloc[90:], **model)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [{"prior": "litterman"}, {"kind": "var"}, {"shocks": ["s"], "restrictions": ["response(a, s, 0) > 0.5"]}],
+    ids=["litterman", "bootstrap", "signs"],
+)
+def test_new_draws_give_the_fan_of_very_many_weighted_ones(model):
+    few = short_sample(**model)
+    many = short_sample(**model | {"draws": 60_000}, seed=2).fit
+    paths = weighting.draw_paths(many.model, outlook_of(many).case("s"), 2, Workers())
+
+    def quantiles(values, weights):
+        return np.quantile(values, [0.16, 0.5, 0.84], axis=-1, weights=weights, method="inverted_cdf")
+
+    found, prior = projection(few.fit, "s"), many.model.weights.values
+    weights = prior * np.exp(paths.log_density)
+    exact = quantiles(paths.values, weights)
+    assert found.relearnt and not found.approximate
+    assert (np.abs(quantiles(paths.values, prior) - exact) / (exact[2] - exact[0])).max() > 0.3
+    gaps = (quantiles(found.paths.values, found.weights.values) - exact) / (exact[2] - exact[0])
+    error = 1.2 * np.sqrt(1 / found.weights.effective + 1 / effective_size(weights))  # of an outer quantile
+    assert np.abs(gaps).max() < 3 * error and np.abs(gaps).mean() < 0.8 * error
+    assert ("not the point estimate" in few.shape("scenarios", {}).note) == found.weights.has_point
+
+
+def test_a_tempered_result_says_so_wherever_it_goes():
+    forecast = {
+        "assumptions": [row("b", {"2010Q1": 60, "2010Q2": -60})],
+        "events": [{"variable": "a", "above": 0}],
+    }
+    result = short_sample(kind="var", forecast=forecast | scenario(row("a", {"2010Q3": 1}), shocks=["a"]))
+    files, remarks = result_files(result)
+    names = [
+        o.name
+        for o in result.plan.outputs
+        if o.name.startswith(("forecast", "scenario", "modesty", "events"))
+    ]
+    for name in names:
+        shape = result.shape(name, {})
+        assert shape.title.endswith("(approximate)") and "Approximate. Given" in shape.note
+        assert (f"{name}.csv" in remarks[0]) == (f"{name}.csv" in files)
+    for name in ("forecast", "scenario_years", "events"):
+        assert (result.table(name)["caution"] == "approximate").all()
+    assert not result_files(short_sample())[1]
+
+
+def test_new_draws_do_not_depend_on_threads(monkeypatch):
+    monkeypatch.setattr(completion, "_PRODUCTS_PER_CHUNK", 500_000)
+    prior = {"kind": "minnesota", "hyperparameters": "sample"}
+    one, three = (short_sample(prior=prior, threads=threads) for threads in (1, 3))
+    assert one.table("scenarios").equals(three.table("scenarios")) and projection(one.fit, "s").relearnt
+
+
+def test_stop_is_heard_between_the_draws_of_a_long_scenario():
+    class Impatient(threading.Event):
+        asked = 0
+
+        def is_set(self):
+            self.asked += 1
+            return self.asked > 12
+
+    fit = estimate(simulated(), draws=32, forecast=scenario(row("a", {"2010Q1..2109Q4": 1}), periods=400)).fit
+    projection(fit)
+    with pytest.raises(Stopped) as stopped:
+        projection_of(fit, outlook_of(fit), "s", Workers(1, Impatient()))
+    assert "smallest_shocks" in [entry.name for entry in stopped.traceback]
 
 
 @pytest.mark.parametrize("scale", [1e-8, 1e12])

@@ -11,9 +11,19 @@ import numpy as np
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
+from wold.core.numerics.parallel import Workers, blocks
 
 # A condition is beyond the shocks' reach when less than this share of its row is left to them.
 _OUT_OF_REACH = 1e-10
+_PRODUCTS_PER_CHUNK = 50_000_000
+
+
+def conditioning_products(conditions: Sequence[Condition], coefficients: Array, shocks: int) -> int:
+    """About how many multiplications it takes to meet the conditions in one draw."""
+    count, reach = len(conditions), np.maximum.accumulate([0, *(len(c.weights) for c in conditions)])
+    orthogonalising = 2 * shocks * int(reach @ np.arange(count + 1)[::-1])
+    responses = len({c.variable for c in conditions}) * int(reach[-1]) * int(np.prod(coefficients.shape[1:]))
+    return orthogonalising + responses + count**3 // 3 * any(c.spread for c in conditions)
 
 
 def smallest_shocks(
@@ -25,7 +35,8 @@ def smallest_shocks(
     wanted: Sequence[Condition],
     movers: Sequence[int],
     gaps: Array,
-    measured: bool = False,
+    measured: bool,
+    workers: Workers,
 ) -> tuple[Array, Array]:
     """Changes [set, period, shock, draw] in the `movers` that close `gaps` [set, wanted, draw] and leave `held`.
 
@@ -42,11 +53,7 @@ def smallest_shocks(
     depths = np.zeros(len(variables), np.int64)
     np.maximum.at(depths, slots, lengths)
     changes, density = np.zeros((draws, len(gaps), periods, impact.shape[2])), np.zeros(draws)
-    _solve(
-        np.ascontiguousarray(coefficients),
-        np.ascontiguousarray(impact),
-        lags,
-        scales.T.copy(),
+    layout = (
         variables.astype(np.int64),
         depths,
         slots.astype(np.int64),
@@ -54,11 +61,15 @@ def smallest_shocks(
         np.maximum.accumulate(lengths),
         np.array(movers, np.int64),
         np.array([condition.target_spread for condition in wanted]),
-        measured,
-        gaps.transpose(2, 0, 1).copy(),
-        changes,
-        density,
     )
+
+    def solve(part: slice) -> None:
+        a, b = np.ascontiguousarray(coefficients[part]), np.ascontiguousarray(impact[part])
+        own = gaps[..., part].transpose(2, 0, 1).copy()
+        _solve(a, b, lags, scales[:, part].T.copy(), *layout, measured, own, changes[part], density[part])
+
+    size = 1 + _PRODUCTS_PER_CHUNK // conditioning_products(conditions, coefficients, len(movers))
+    workers.each(solve, blocks(draws, size))
     return changes.transpose(1, 2, 3, 0), density
 
 
@@ -87,7 +98,7 @@ def _solve(
     sizes, solved = np.empty(len(variables)), np.zeros(count)
     rows, triangle = np.zeros((count, deepest * width)), np.zeros((count, count))
     total, root = np.empty(deepest * width), np.empty((len(spreads), len(spreads)))
-    own = triangle[held:, held:]
+    own, extra = triangle[held:, held:], np.empty_like(root)
     for d in range(len(density)):
         for slot in range(len(variables)):
             sizes[slot] = _row_responses(
@@ -105,7 +116,7 @@ def _solve(
                         for j in range(width):
                             rows[c, t * width + j] += factor * responses[slots[c], h - t, movers[j]]
             _orthonormalise(rows, triangle, c, reach, width, _OUT_OF_REACH * size)
-        _widened(own, spreads, root, solved)
+        _widened(own, spreads, root, extra)
         density[d] = _whiten(root, gaps[d, 0], solved)
         for k in range(gaps.shape[1]):
             if measured:
@@ -178,26 +189,26 @@ def _orthonormalise(rows: Array, triangle: Array, c: int, reach: Indices, width:
 
 
 @step
-def _widened(triangle: Array, spreads: Array, root: Array, solved: Array) -> None:
-    """The factor of T T' + diag(spreads²), by rotating each spread into T."""
+def _widened(triangle: Array, spreads: Array, root: Array, extra: Array) -> None:
+    """The factor of T T' + diag(spreads²), by reflecting each row of [T, diag(spreads)] into its diagonal."""
     count = len(spreads)
     for c in range(count):
         for e in range(c + 1):
-            root[c, e] = triangle[c, e]
-    for first in range(count):
-        if spreads[first] > 0.0:
-            for c in range(first, count):
-                solved[c] = 0.0
-            solved[first] = spreads[first]
-            for e in range(first, count):
-                length = np.sqrt(root[e, e] ** 2 + solved[e] ** 2)
-                if length > 0.0:
-                    cos, sin = root[e, e] / length, solved[e] / length
-                    for c in range(e, count):
-                        root[c, e], solved[c] = (
-                            cos * root[c, e] + sin * solved[c],
-                            cos * solved[c] - sin * root[c, e],
-                        )
+            root[c, e], extra[c, e] = triangle[c, e], 0.0
+        extra[c, c] = spreads[c]
+    for e in range(count):
+        squares, own = 0.0, root[e, e]
+        for i in range(e + 1):
+            squares += extra[e, i] ** 2
+        if squares > 0.0:
+            root[e, e] = length = np.sqrt(own**2 + squares)
+            for c in range(e + 1, count):
+                product = own * root[c, e]
+                for i in range(e + 1):
+                    product += extra[c, i] * extra[e, i]
+                share, root[c, e] = (root[c, e] + product / length) / (own + length), product / length
+                for i in range(e + 1):
+                    extra[c, i] -= share * extra[e, i]
 
 
 @step

@@ -1,27 +1,21 @@
 """One future for each draw of a model, meeting the conditions of a case."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wold.core.dynamics.forecasts import run_forward
 from wold.core.dynamics.model import LinearModel
-from wold.core.dynamics.recursion import propagate
-from wold.core.dynamics.scenarios.conditioning import smallest_shocks
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.outlook import Case
+from wold.core.dynamics.scenarios.steering import Dynamics, Targets, sums
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import Workers, blocks, stream
 
-Targets = Mapping[Condition, Array]
-"""What each condition must come to on each random path."""
-
 POINT_PATHS = 2000
 _VALUES_PER_BLOCK = 2_000_000
 _MOST_IN_BLOCK = 512
-_MOST_CORRECTIONS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,138 +57,85 @@ def draw_paths(
         model.history.final_state(model.coefficients),
         model.scales(model.history.last + 1, periods),
     )
+    alone = replace(workers, threads=1)
 
-    def fill(block: slice) -> None:
-        size = block.stop - block.start
-        draws = block if count == model.draws else np.zeros(size, np.int64)
+    def fill(span: slice) -> None:
+        draws = span if count == model.draws else np.zeros(span.stop - span.start, np.int64)
         # With unobserved variables the last state is uncertain, so even a point estimate has one for each path.
-        start = state[..., block if state.shape[-1] == count else draws]
-        part = Dynamics(model.coefficients[draws], model.impact[draws], start, scales[:, draws])
-        stated = (*case.given, *case.imposed)
-        noise = stream(seed, "assumptions", block.start).standard_normal((len(stated), size))
-        point = slice(int(model.weights.has_point and block.start == 0))
-        noise[:, point] = 0
-        targets = {condition: condition.target(row) for condition, row in zip(stated, noise, strict=True)}
-        pushes: Array | float = 0.0
-        density: Array | float
-        if baseline and case.adds_to_baseline:
-            values, density = baseline.values[..., block].copy(), baseline.log_density[block]
-            expected = baseline.expected[..., block].copy() if case.given else part.expect(case.regressors)
-        else:
-            shocks = stream(seed, "forecast", block.start).standard_normal((periods, m, size))
-            shocks[..., point] = 0
-            values = part.forward(case.regressors, shocks)
-            expected = part.expect(case.regressors) if len(out.expected) else values[:0]
-            pushes, density = part.meet((), case.start, (), [expected, values], targets)
+        start = state[..., span if state.shape[-1] == count else draws]
+        dynamics = Dynamics(model.coefficients[draws], model.impact[draws], start, scales[:, draws], alone)
+        block = _Block(dynamics, case, seed, span, model.weights.has_point)
         if case.is_scenario:
-            found = _scenario(part, case, [expected, values], targets, pushes, density)
-            out.expected_baseline[..., block], out.pushes[..., block], density = found
-        out.expected[..., block], out.log_density[block] = expected, density
-        out.missed[block] = _settle(case.conditions, values, targets, part.impact)
-        out.values[..., block] = values
+            own, base = block.scenario(baseline)
+            out.expected_baseline[..., span], out.pushes[..., span] = base.expected, own.pushes - base.pushes
+        else:
+            own = block.forecast(case.regressors, case.given)
+        out.missed[span] = _settle(case.conditions, own.values, block.targets, dynamics.impact)
+        out.values[..., span], out.log_density[span] = own.values, own.log_density
+        out.expected[..., span] = own.expected
 
-    size = LANES * int(np.clip(_VALUES_PER_BLOCK // (LANES * n * k), 1, _MOST_IN_BLOCK // LANES))
+    size = LANES * int(
+        np.clip(_VALUES_PER_BLOCK // (LANES * n * max(k, periods)), 1, _MOST_IN_BLOCK // LANES)
+    )
     workers.each(fill, blocks(count, size))
     return out
 
 
-def _scenario(
-    part: "Dynamics",
-    case: Case,
-    paths: list[Array],
-    targets: Targets,
-    start_pushes: Array | float,
-    start_density: Array | float,
-) -> tuple[Array, Array | float, Array | float]:
-    """Move the expected and the random `paths` from the case's start onto its own assumptions.
-
-    Returns the baseline's expected path, the shocks that the scenario adds to it, and the density of the evidence.
-    """
-    baseline, baseline_pushes, baseline_density = paths[0].copy(), start_pushes, start_density
-    if not case.adds_to_baseline:
-        baseline = part.expect(case.baseline_regressors)
-        baseline_pushes, baseline_density = part.meet((), case.given, (), [baseline], targets)
-    pushes, density = part.meet(case.kept, case.imposed, case.shocks, paths, targets)
-    if case.start != case.given:
-        pushes = pushes + start_pushes - baseline_pushes
-    return baseline, pushes, start_density + density if case.evidence else baseline_density
-
-
 @dataclass(frozen=True, eq=False)
-class Dynamics:
-    """A block of draws, ready to run on from the end of the sample."""
+class _Future:
+    values: Array
+    expected: Array
+    pushes: Array | float  # the expected shocks, from an origin that a scenario shares with its baseline
+    log_density: Array | float
 
-    coefficients: Array
-    impact: Array
-    state: Array
-    scales: Array
 
-    def forward(self, regressors: Array, shocks: Array) -> Array:
-        scaled = shocks * self.scales[:, None]
-        return run_forward(self.coefficients, self.impact, self.state, regressors, scaled, Workers())
+class _Block:
+    """Some of the draws, with their random numbers."""
 
-    def expect(self, regressors: Array) -> Array:
-        return self.forward(regressors, np.zeros((len(regressors), *self.impact.T.shape[::2])))
+    def __init__(self, dynamics: Dynamics, case: Case, seed: int, span: slice, has_point: bool) -> None:
+        self.dynamics, self.case, self.seed, self.span = dynamics, case, seed, span
+        self.point = has_point and span.start == 0
+        stated = (*case.given, *case.imposed)
+        noise = self._normals("assumptions", len(stated))
+        self.targets = {
+            condition: condition.target(row) for condition, row in zip(stated, noise, strict=True)
+        }
 
-    def given(self, conditions: Sequence[Condition], regressors: Array, random: np.random.Generator) -> Array:
-        """A random future for each draw, taking a condition's spread for an error in measuring it."""
-        draws, _, m = self.impact.shape
-        paths = self.forward(regressors, random.standard_normal((len(regressors), m, draws)))
-        targets = [c.target() + c.target_spread * random.standard_normal(draws) for c in conditions]
-        self._move((), conditions, (), [paths], (targets - _sums(conditions, paths))[None], measured=True)
-        return paths
-
-    def meet(
-        self,
-        held: Sequence[Condition],
-        wanted: Sequence[Condition],
-        movers: Sequence[int],
-        paths: list[Array],
-        targets: Targets,
-    ) -> tuple[Array | float, Array | float]:
-        """Move the expected path, and then any random one, onto `wanted` in place.
-
-        Returns the expected change in the shocks, and the log density of the conditions.
-        """
-        if not wanted:
-            return 0.0, 0.0
-        conditions = (*held, *wanted)
-        aims = (
-            np.array([[condition.target()] for condition in conditions]),
-            np.array([targets[c] for c in conditions]),
+    def forecast(self, regressors: Array, conditions: Sequence[Condition]) -> _Future:
+        """With all shocks adjusting to meet the conditions."""
+        dynamics = self.dynamics
+        values = dynamics.forward(
+            regressors, self._normals("forecast", len(regressors), dynamics.impact.shape[2])
         )
+        expected = dynamics.expect(regressors) if conditions or self.case.is_scenario else values[:0]
+        return _Future(values, expected, *dynamics.meet((), conditions, (), [expected, values], self.targets))
 
-        def gaps() -> Array:
-            return np.array([aim - _sums(conditions, path) for aim, path in zip(aims, paths, strict=False)])
-
-        pushes, density = self._move(held, wanted, movers, paths, gaps()[:, len(held) :])
-        for _ in range(_MOST_CORRECTIONS if any(condition.curve for condition in conditions) else 0):
-            if (np.abs(left := gaps())[:, [bool(c.curve) for c in conditions]] < 1e-10).all():
-                break
-            pushes += self._move((), conditions, movers, paths, left)[0]
-        return pushes, density
-
-    def _move(
-        self,
-        held: Sequence[Condition],
-        wanted: Sequence[Condition],
-        movers: Sequence[int],
-        paths: list[Array],
-        gaps: Array,
-        measured: bool = False,
-    ) -> tuple[Array, Array]:
-        movers, lags = movers or range(self.impact.shape[2]), len(self.state)
-        changes, density = smallest_shocks(
-            self.coefficients, self.impact, lags, self.scales, held, wanted, movers, gaps, measured
+    def scenario(self, known: Paths | None) -> tuple[_Future, _Future]:
+        """The scenario, and its baseline, which may be `known` already."""
+        case = self.case
+        if known and case.adds_to_baseline:
+            base = self._recalled(known)
+        else:
+            base = self.forecast(case.baseline_regressors, case.given)
+        start = base if case.adds_to_baseline else self.forecast(case.regressors, case.start)
+        values, expected = start.values.copy(), start.expected.copy()
+        pushes, density = self.dynamics.meet(
+            case.kept, case.imposed, case.shocks, [expected, values], self.targets
         )
-        for path, change in zip(paths, changes, strict=True):
-            inputs = (self.impact @ (change * self.scales[:, None]).T).T
-            path += propagate(self.coefficients, lags, inputs, len(inputs), Workers())
-        return changes[0], density
+        evidence = start.log_density + density if case.evidence else base.log_density
+        return _Future(values, expected, start.pushes + pushes, evidence), base
 
+    def _recalled(self, baseline: Paths) -> _Future:
+        case, span = self.case, self.span
+        expected = baseline.expected[..., span] if case.given else self.dynamics.expect(case.regressors)
+        return _Future(baseline.values[..., span], expected, 0.0, baseline.log_density[span])
 
-def _sums(conditions: Sequence[Condition], paths: Array) -> Array:
-    return np.array([condition.reached(paths) for condition in conditions])
+    def _normals(self, purpose: str, *shape: int) -> Array:
+        """The point estimate's path has none."""
+        size = self.span.stop - self.span.start
+        normals = stream(self.seed, purpose, self.span.start).standard_normal((*shape, size))
+        normals[..., : int(self.point)] = 0
+        return normals
 
 
 def _settle(conditions: Sequence[Condition], paths: Array, targets: Targets, impact: Array) -> Indices | int:
@@ -207,7 +148,7 @@ def _settle(conditions: Sequence[Condition], paths: Array, targets: Targets, imp
         * (spreads[c.variable] + 1e-3 * np.abs(paths[: len(c.weights), c.variable]).max(axis=0))
         for c in conditions
     ]
-    unmet = ~(np.abs(_sums(conditions, paths) - [targets[c] for c in conditions]) <= 1e-6 * np.array(sizes))
+    unmet = ~(np.abs(sums(conditions, paths) - [targets[c] for c in conditions]) <= 1e-6 * np.array(sizes))
     for condition in conditions:
         if condition.single:
             paths[len(condition.weights) - 1, condition.variable] = targets[condition] / condition.weights[-1]

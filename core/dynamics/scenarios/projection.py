@@ -1,12 +1,12 @@
 """The predictive distribution of a case: paths, weighted by what its conditions say about the parameters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from wold.core.dynamics.model import LinearModel
-from wold.core.dynamics.scenarios.conditions import Condition
+from wold.core.dynamics.scenarios.conditioning import conditioning_products
 from wold.core.dynamics.scenarios.modesty import Modesty, modesty
 from wold.core.dynamics.scenarios.outlook import Case
 from wold.core.dynamics.scenarios.paths import Paths, draw_paths, path_weights
@@ -18,8 +18,10 @@ from wold.core.results.draws import Weights
 from wold.core.results.shapes import STATISTICS
 
 MAX_BYTES = 4 * 2**30
+MAX_PRODUCTS = 5 * 10**11
+_CORRECTIONS = 4  # of a condition that is not quite linear, as a rule
 _ADEQUATE_SHARE = 0.25
-FEWEST_EFFECTIVE = 200
+_FEWEST_EFFECTIVE = 200
 _MOST_MISSED = 0.05
 _WILD = 25  # times the shocks that a typical draw needs
 
@@ -31,7 +33,8 @@ class Projection:
     weights: Weights
     modesty: Modesty | None
     notes: tuple[str, ...]  # what a reader must know of how the draws were weighted
-    has_means: bool = True
+    has_means: bool
+    approximate: bool  # the weights are tempered
 
     def statistics(self, draws: Array, workers: Workers) -> Array:
         values = self.weights.statistics(draws, workers)
@@ -45,8 +48,9 @@ class Projection:
         return own + sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
 
 
-Relearn = Callable[[Sequence[Condition], Array, float], LinearModel | None]
-"""From conditions, regressors and the effective draws that weights leave: the model estimated again, if it can be."""
+Relearn = Callable[[Case, float, float], LinearModel | None]
+"""From a case, the effective draws that its weights leave and the fewest that would do: a model that has learnt
+from its conditions, if one can be had."""
 
 
 def project(
@@ -58,25 +62,20 @@ def project(
     baseline: Projection | None = None,
 ) -> Projection:
     """A scenario goes on from its `baseline`, whose model may already have learnt from the baseline's conditions."""
+    adequate = _ADEQUATE_SHARE * effective_size(path_weights(model))
     learnt: Array | float = 0.0
     if baseline and baseline.relearnt:
         model, learnt = baseline.relearnt, baseline.paths.log_density
     prior = path_weights(model)
-    room = MAX_BYTES // (8 * len(case.regressors) * len(model.variables) * (4 if case.is_scenario else 1))
-    if len(prior) > room:
-        raise InputError(
-            f"So long a forecast has room for {room:,} draws. Use fewer periods or draws.", "periods"
-        )
+    _require_room(model, case, len(prior))
     whole = baseline.paths if baseline and (baseline.paths.missed < 0).all() else None
     paths = draw_paths(model, case, seed, workers, whole)
     _require_delivered(model, case, paths, prior)
-    density, adequate = paths.log_density - learnt, _ADEQUATE_SHARE * effective_size(prior)
-    effective, relearnt = effective_size(_weighted(prior, density, 1.0)), None
-    if (
-        effective < adequate
-        and case.evidence
-        and (again := relearn(case.conditions, case.regressors, effective))
-    ):
+    density = paths.log_density - learnt
+    effective, relearnt = effective_size(weighted(prior, density, 1.0)), None
+    floor = min(_FEWEST_EFFECTIVE, adequate, effective_size(prior))
+    informative = effective < adequate
+    if informative and case.evidence and (again := relearn(case, effective, floor)):
         model, paths, relearnt = again, draw_paths(again, case, seed, workers), again
         prior, density, effective = path_weights(again), np.zeros(again.draws), np.inf
 
@@ -88,21 +87,46 @@ def project(
         prior = prior * ~missed
         for values in (paths.values, paths.expected, paths.pushes):
             values[..., missed] = values[..., [missed.argmin()]]
-    if effective < (floor := min(FEWEST_EFFECTIVE, adequate)):
+    if effective < floor:
         power = _tempering(prior, density, floor)
-        notes.append(
-            f"The conditions are so informative about the parameters that {len(prior):,} draws are worth only "
-            f"{effective:,.0f}. So that the bands do not collapse, that evidence counts at {power:.0%} of its "
-            "strength; the conditions themselves hold in full."
+        notes.insert(
+            0,
+            f"Approximate. Given the conditions, {np.count_nonzero(prior):,} draws are worth only {effective:,.0f}, "
+            f"so their evidence about the parameters counts at {100 * power:.2g}% of its strength. They hold in "
+            "full, but the bands may be too narrow and off centre. More draws reduce the error.",
         )
-    weights = Weights(_weighted(prior, density, power), model.weights.has_point)
+    if model.weights.has_point and (informative or (baseline and baseline.relearnt)):
+        notes.append(
+            "The conditions revise the parameters behind the bands but not the point estimate, whose path may "
+            "therefore lie off their centre; q50 is the median."
+        )
+    weights = Weights(weighted(prior, density, power), model.weights.has_point)
     unusual = modesty(model, case, paths.pushes, weights, workers) if case.imposed else None
     if wild := case.shocks and _wild_share(paths.pushes, weights.values):
         notes.append(
             f"In {100 * wild:.2g}% of draws its shocks barely move what is assumed, so they must be enormous. "
             "The quantiles allow for that; means would be meaningless, and are left empty."
         )
-    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild)
+    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild, power < 1)
+
+
+def products_per_draw(model: LinearModel, case: Case) -> int:
+    """About how many multiplications the case's conditions take."""
+    passes = 1 + _CORRECTIONS * any(condition.curve for condition in case.conditions)
+    return passes * conditioning_products(case.conditions, model.coefficients, model.impact.shape[2])
+
+
+def _require_room(model: LinearModel, case: Case, draws: int) -> None:
+    room = MAX_BYTES // (8 * len(case.regressors) * len(model.variables) * (4 if case.is_scenario else 1))
+    if draws > room:
+        raise InputError(
+            f"So long a forecast has room for {room:,} draws. Use fewer periods or draws.", "periods"
+        )
+    if draws * (work := products_per_draw(model, case)) > MAX_PRODUCTS:
+        raise InputError(
+            f"Meeting {len(case.conditions):,} published and assumed values in {draws:,} draws would take too "
+            f"long: the limit is {MAX_PRODUCTS // work:,} draws. Assume less, or use fewer draws."
+        )
 
 
 def _wild_share(pushes: Array, weights: Array) -> float:
@@ -110,7 +134,7 @@ def _wild_share(pushes: Array, weights: Array) -> float:
     return float(np.average(largest > _WILD * max(1.0, np.median(largest)), weights=weights))
 
 
-def _weighted(prior: Array, log_density: Array, power: float) -> Array:
+def weighted(prior: Array, log_density: Array, power: float) -> Array:
     counted = (prior > 0) & np.isfinite(log_density)
     weights = np.zeros(len(prior))
     weights[counted] = prior[counted] * np.exp(power * (log_density[counted] - log_density[counted].max()))
@@ -122,7 +146,7 @@ def _tempering(prior: Array, log_density: Array, effective: float) -> float:
     low, high = 0.0, 1.0
     for _ in range(40):
         power = (low + high) / 2
-        enough = effective_size(_weighted(prior, log_density, power)) >= effective
+        enough = effective_size(weighted(prior, log_density, power)) >= effective
         low, high = (power, high) if enough else (low, power)
     return low
 

@@ -60,9 +60,8 @@ def years(layers: Mapping[str, Bands]) -> tuple[Printed, str]:
             rows.append([*labels, *(text * (not at) for text in outturns), *cells])
     keys = ["Variable"] if alone else ["Variable", "Scenario"]
     note = "Yearly averages, and their growth. " + (f"Outturns up to {past[-1]}. " if past else "")
-    return _table([*keys, *past[-_OUTTURNS:], *first.x.labels], rows, len(keys)), note + _BAND * (
-        alone and _uncertain(first)
-    )
+    note += _BAND * (alone and _uncertain(first))
+    return _table([*keys, *past[-_OUTTURNS:], *first.x.labels], rows, len(keys)), note.strip()
 
 
 def periods(bands: Bands) -> tuple[Printed, str]:

@@ -13,6 +13,7 @@ from wold.core.study.export.blocks import TABLE_CHARACTERS, Figure, Tabular
 from wold.core.study.export.formats import printable
 from wold.core.study.export.printed import Printed, printed
 from wold.core.study.outputs.fans import FanOptions
+from wold.core.study.plan import Layout
 from wold.core.study.result import Result
 
 _MOST_ROWS = 100
@@ -25,27 +26,28 @@ class Exhibits:
     counts: dict[str, int] = field(default_factory=lambda: {"Chart": 0, "Table": 0})
 
     def of(
-        self, result: Result, output: str, options: Settings, title: str, shape: Shape
+        self, result: Result, layout: Layout, options: Settings, title: str, shape: Shape
     ) -> Iterator[Figure | Tabular]:
         most, choices = result.description.most_variables, result.plan.choices
-        if output == "events":
-            yield from self.table(title, *digests.events(shape.frame()))
-        elif isinstance(shape, Table):
-            frame, note = shape.data, shape.note
-            if output in ("steady_state", "moments") and most and len(frame) > most:
-                frame, note = frame[:most], f"{note} The first {most} of {len(frame)} variables."
-            yield from self.frame(
-                title, frame, note, (*choices.get("variable", ()), *choices.get("shock", ()))
-            )
-        elif output == "variance" and isinstance(shape, Bands):
-            history = getattr(result.plan, "history", None)
-            few, cut = _first_variables(shape, most)
-            table, note = digests.variance(few, history.first.frequency.per_year if history else 4)
-            yield from self.table(title, table, f"{note} {shape.note} {cut}")
-        elif isinstance(options, FanOptions):
-            yield from self._forecast(title, shape, options.by != "period", most)
-        else:
-            yield self._chart(title, shape, None if output == "density" else most)
+        match layout, shape:
+            case "events", _:
+                table, note = digests.events(shape.frame())
+                yield from self.table(title, table, f"{note} {shape.note}")
+            case _, Table(data=frame, note=note):
+                if layout == "row_per_variable" and most and len(frame) > most:
+                    frame, note = frame[:most], f"{note} The first {most} of {len(frame)} variables."
+                yield from self.frame(
+                    title, frame, note, (*choices.get("variable", ()), *choices.get("shock", ()))
+                )
+            case "shares", Bands():
+                history = getattr(result.plan, "history", None)
+                few, cut = _first_variables(shape, most)
+                table, note = digests.variance(few, history.first.frequency.per_year if history else 4)
+                yield from self.table(title, table, f"{note} {shape.note} {cut}")
+            case _ if isinstance(options, FanOptions):
+                yield from self._forecast(title, shape, options.by != "period", most)
+            case _:
+                yield self._chart(title, shape, None if layout == "every_panel" else most)
 
     def frame(
         self, title: str, frame: pd.DataFrame, note: str, names: Sequence[str] = ()
@@ -73,7 +75,7 @@ class Exhibits:
         first, cut = next(iter(cuts.values()))
         if yearly:
             table, note = digests.years({name: bands for name, (bands, _) in cuts.items()})
-            yield from self.table(title, table, f"{note}{shape.note * isinstance(shape, Overlay)} {cut}")
+            yield from self.table(title, table, f"{note} {shape.note} {cut}")
         elif isinstance(shape, Overlay):
             yield self._chart(title, shape if first.zero_line else _one_fan(shape), most)
         else:

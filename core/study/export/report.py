@@ -125,7 +125,7 @@ def _model(
         try:
             shape = result.shape(table, {}, workers)
             own = f" {in_words(options)}" if table in result.tables and dump(options) else ""
-            blocks = exhibits.of(result, output.name, options, shape.title + own, shape)
+            blocks = exhibits.of(result, output.layout, options, shape.title + own, shape)
         except InputError as error:
             if output.required or table not in usual or table in result.tables:
                 raise

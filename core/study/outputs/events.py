@@ -12,7 +12,7 @@ from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Table
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.projections import outlook_of, projection_of
-from wold.core.study.outputs.scenarios import OneScenario, cautions, chosen_scenarios, sentences
+from wold.core.study.outputs.scenarios import OneScenario, cautioned, chosen_scenarios
 
 
 def events(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:
@@ -34,9 +34,11 @@ def events(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:
                 error = np.linalg.norm(shares * (row - probability))
                 rows.append((position + 1, words, label, name, probability, error))
     frame = pd.DataFrame(rows, columns=["number", "event", "date", "scenario", "probability", "std_error"])
-    note = "The weighted share of paths, from 0 to 1, with its simulation error."
+    if tempered := [name for name in names if projection_of(fit, outlook, name, workers).approximate]:
+        frame["caution"] = np.where(frame["scenario"].isin(tempered), "approximate", "")
+    note = "A probability is the weighted share of paths."
     frame = frame.sort_values("number", kind="stable", ignore_index=True)
-    return Table("Probabilities of events", frame, sentences(note, cautions(fit, outlook, names, workers)))
+    return cautioned(Table("Probabilities of events", frame, note), fit, outlook, names, workers)
 
 
 def _happens(event: Event, values: Array) -> Array:

@@ -48,6 +48,14 @@ class BandsWithUnits(Bands):
         return super().frame().assign(units=np.repeat(self.panels[0].units, len(self.x)))
 
 
+class ApproximateBands(Bands):
+    """From tempered weights. Each row says so, since a frame has no title or note."""
+
+    def frame(self) -> pd.DataFrame:
+        units = self.panels[0].units or [""] * len(self.panels[0])
+        return super().frame().assign(units=np.repeat(units, len(self.x)), caution="approximate")
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """The variables, units and dates that a set of options asks for."""
@@ -97,7 +105,7 @@ class View:
     ) -> Bands:
         """From each variable's `values` [date, draw]."""
         statistics = [projection.statistics(values(*item), workers) for item in self.measures.items()]
-        kind = Bands if self.own_units else BandsWithUnits
+        kind = ApproximateBands if projection.approximate else Bands if self.own_units else BandsWithUnits
         return kind(title, (self.panels,), _axis(self.dates), np.array(statistics), zero_line=False)
 
     def observed(self) -> Observed:

@@ -23,7 +23,7 @@ from wold.core.study.outputs.scenarios import (
     OneScenario,
     ScenarioOptions,
     ScenarioYearOptions,
-    cautions,
+    cautioned,
     chosen_scenarios,
     forecast_dates,
     sentences,
@@ -107,14 +107,17 @@ def forecast_outputs(model: Any, history: History | None = None) -> tuple[Output
             ),
         ]
     if settings.events:
-        outputs.append(demanded("events", "Probabilities of events", FORECASTS, events, OneScenario))
+        outputs.append(
+            demanded("events", "Probabilities of events", FORECASTS, events, OneScenario, layout="events")
+        )
     # A table of the study's own may take one of these names.
     taken = {"forecast_headline", "forecast_years", "scenario_years"} & model.tables.keys()
     return tuple(replace(output, written=False) if output.name in taken else output for output in outputs)
 
 
 def forecast_bands(fit: LinearFit, options: FanOptions, workers: Workers) -> Bands:
-    return _fan(fit, View.of(outlook_of(fit), options), BASELINE, workers)
+    view = View.of(outlook_of(fit), options)
+    return cautioned(_fan(fit, view, BASELINE, workers), fit, view.outlook, [BASELINE], workers)
 
 
 def scenario_overlay(
@@ -123,12 +126,10 @@ def scenario_overlay(
     view = View.of(outlook_of(fit), options)
     names = dict.fromkeys([BASELINE, *chosen_scenarios(view.outlook, options.scenario)])
     layers = {name: _fan(fit, view, name, workers) for name in names}
-    return Overlay(
-        view.titled("Scenarios"),
-        "scenario",
-        layers,
-        sentences(view.outlook.edge_note, view.note, cautions(fit, view.outlook, list(names), workers)),
+    shape = Overlay(
+        view.titled("Scenarios"), "scenario", layers, sentences(view.outlook.edge_note, view.note)
     )
+    return cautioned(shape, fit, view.outlook, list(names), workers)
 
 
 def effects(fit: LinearFit, options: ScenarioOptions, workers: Workers) -> Overlay:
@@ -147,10 +148,8 @@ def effects(fit: LinearFit, options: ScenarioOptions, workers: Workers) -> Overl
 
     names = chosen_scenarios(view.outlook, options.scenario, baseline=False)
     note = "The change in the expected path, draw by draw; the bands show parameter uncertainty alone."
-    doubts = cautions(fit, view.outlook, names, workers)
-    return Overlay(
-        title, "scenario", {name: layer(name) for name in names}, sentences(note, view.note, doubts), 1
-    )
+    shape = Overlay(title, "scenario", {name: layer(name) for name in names}, sentences(note, view.note), 1)
+    return cautioned(shape, fit, view.outlook, names, workers)
 
 
 def shocks_behind(fit: LinearFit, options: OneScenario, workers: Workers) -> Overlay:
@@ -161,9 +160,10 @@ def shocks_behind(fit: LinearFit, options: OneScenario, workers: Workers) -> Ove
         layers[name] = Bands(
             title, (shocks,), forecast_dates(outlook), projection.statistics(pushes, workers)
         )
-    return Overlay(
+    shape = Overlay(
         title, "scenario", layers, "The expected shocks that each adds, in standard deviations.", 1
     )
+    return cautioned(shape, fit, outlook, list(layers), workers)
 
 
 def _fan(fit: LinearFit, view: View, name: str, workers: Workers) -> Bands:
@@ -176,15 +176,12 @@ def _fan(fit: LinearFit, view: View, name: str, workers: Workers) -> Bands:
         workers,
     )
     conditions, has_draws = view.outlook.case(name).conditions, fit.model.weights.values.any()
+    again = "the parameters are drawn again, and " * bool(projection.relearnt)
     note = sentences(
         f"The bands cover {'both parameter and shock uncertainty' if has_draws else 'shock uncertainty alone'}.",
         view.outlook.edge_note,
-        "The model is estimated again given the conditions."
-        if projection.relearnt
-        else f"Given the conditions, {weights.effective:,.0f} draws are effective."
-        if conditions and has_draws
-        else "",
-        *projection.notes,
+        f"Given the conditions, {again}{weights.effective:,.0f} draws are effective."
+        * bool(conditions and has_draws and not projection.approximate),
         view.note,
     )
     return replace(bands, note=note, observed=view.observed())

@@ -14,10 +14,9 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.projections import outlook_of, projection_of
 from wold.core.study.outputs.scenarios import (
     OneScenario,
-    cautions,
+    cautioned,
     chosen_scenarios,
     forecast_dates,
-    sentences,
 )
 
 _MODESTY = (
@@ -38,7 +37,7 @@ def modesty_paths(fit: LinearFit, options: OneScenario, workers: Workers) -> Ove
         )
         for name in chosen_scenarios(outlook, options.scenario, baseline=False)
     }
-    return Overlay("Modesty", "scenario", layers, _MODESTY, 1)
+    return cautioned(Overlay("Modesty", "scenario", layers, _MODESTY, 1), fit, outlook, list(layers), workers)
 
 
 def modesty_table(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:
@@ -61,8 +60,8 @@ def modesty_table(fit: LinearFit, options: OneScenario, workers: Workers) -> Tab
                 "effective_draws": round(projection.weights.effective),
             }
         )
-    note = sentences(_MODESTY, "The table gives the largest.", cautions(fit, outlook, names, workers))
-    return Table("Modesty of scenarios", pd.DataFrame(rows), note)
+    table = Table("Modesty of scenarios", pd.DataFrame(rows), f"{_MODESTY} The table gives the largest.")
+    return cautioned(table, fit, outlook, names, workers)
 
 
 def _modesty(projection: Projection, workers: Workers) -> Array:

@@ -225,7 +225,7 @@ def prior_table(fit: EstimatedFit, options: NoOptions, workers: Workers) -> Tabl
 
 _GROUP = "Parameters"
 POSTERIOR_OUTPUTS = (
-    Output("density", "Densities", _GROUP, densities, QuantityOptions, reported=True),
+    Output("density", "Densities", _GROUP, densities, QuantityOptions, reported=True, layout="every_panel"),
     Output("pairs", "Densities of pairs", _GROUP, pair_densities, PairOptions, written=False),
     Output("traces", "Traces", _GROUP, traces, QuantityOptions, written=False),
     Output("convergence", "Convergence", _GROUP, convergence_table, live=False),

@@ -1,33 +1,25 @@
 """A fit's simulated futures, kept so that other units, events and scenarios do not draw them again."""
 
 import threading
-from collections import deque
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from wold.core.dynamics.model import LinearModel
-from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.dates import By
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
-from wold.core.dynamics.scenarios.projection import FEWEST_EFFECTIVE, Projection, project
+from wold.core.dynamics.scenarios.projection import Projection, project
 from wold.core.dynamics.scenarios.settings import Units
 from wold.core.dynamics.scenarios.units import Measure
 from wold.core.errors import InputError, within
-from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.study.fit import LinearFit
-from wold.core.var.completion import completed_posterior
-from wold.core.var.conjugate import Posterior
+from wold.core.study.outputs.relearning import relearn
 
 _KEPT_BYTES = 200 * 2**20
 _KEPT_CASES = 24
-_COSTLY_PASS_RATE = 0.01
 
 
 @dataclass
@@ -54,7 +46,7 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
         if (found := kept.pop(key, None)) is None:
             baseline = projection_of(fit, outlook, BASELINE, workers) if case.is_scenario else None
             with within("forecast"):
-                found = project(fit.model, case, fit.seed, workers, partial(_relearn, fit, workers), baseline)
+                found = project(fit.model, case, fit.seed, workers, partial(relearn, fit, workers), baseline)
         kept[key] = found
         while len(kept) > _KEPT_CASES or (
             len(kept) > 2 and sum(p.bytes for p in kept.values()) > _KEPT_BYTES
@@ -81,19 +73,3 @@ def baseline_values(fit: Any, name: str, units: Units, workers: Workers) -> dict
                 estimates = found.statistics(measure.of(found.paths.values[:, row], dates), workers)[:, 0]
             values |= dict(zip(map(str, dates), estimates.tolist(), strict=True))
     return values
-
-
-def _relearn(
-    fit: LinearFit, workers: Workers, conditions: Sequence[Condition], regressors: Array, effective: float
-) -> LinearModel | None:
-    """Only a conjugate posterior can. Where restrictions seldom hold, it is worth the time only if it must be."""
-    history, costly = fit.model.history, fit.summary.get("acceptance", 1.0) < _COSTLY_PASS_RATE
-    if not isinstance(fit.reduced, Posterior) or (costly and effective >= FEWEST_EFFECTIVE):
-        return None
-    # Absurd conditions can leave no posterior to factor, or none in which the restrictions hold.
-    with suppress(InputError, np.linalg.LinAlgError), np.errstate(all="ignore"):
-        if posterior := completed_posterior(fit.reduced, history, conditions, regressors, fit.seed, workers):
-            draws = min(fit.model.draws, fit.settings.draws)
-            (sample,) = deque(fit.scheme.sample(posterior, draws, fit.seed, workers), 1)
-            return sample.model(history, fit.scheme.shocks, posterior)
-    return None

@@ -158,5 +158,13 @@ def _shocks_that_move(model: LinearModel, variable: int, shocks: list[int]) -> l
 
 RESPONSE_OUTPUTS = (
     Output("responses", "Impulse responses", "Shocks", response_bands, ResponseOptions, reported=True),
-    Output("variance", "Variance decomposition", "Shocks", variance_bands, ShockOptions, reported=True),
+    Output(
+        "variance",
+        "Variance decomposition",
+        "Shocks",
+        variance_bands,
+        ShockOptions,
+        reported=True,
+        layout="shares",
+    ),
 )

@@ -1,16 +1,21 @@
 """What the outputs about scenarios share: their options, and what to warn of."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, TypeVar
 
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.errors import InputError, unknown
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
+from wold.core.results.shapes import Bands, Overlay, Table
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.fans import HeadlineOptions, YearOptions
 from wold.core.study.outputs.projections import projection_of
+from wold.core.study.plan import APPROXIMATE
+
+S = TypeVar("S", Bands, Overlay, Table)
 
 _SCENARIO = about("Scenario", "Show this scenario alone.", pick="scenario", blank="all")
 
@@ -34,10 +39,12 @@ def chosen_scenarios(outlook: Outlook, name: str | None, baseline: bool = True) 
     return known if name is None else [name]
 
 
-def cautions(fit: LinearFit, outlook: Outlook, names: Sequence[str], workers: Workers) -> str:
-    return sentences(
-        *(f"{name}: {note}" for name in names for note in projection_of(fit, outlook, name, workers).notes)
-    )
+def cautioned(shape: S, fit: LinearFit, outlook: Outlook, names: Sequence[str], workers: Workers) -> S:
+    """With what a reader must know of how these scenarios were weighted."""
+    found = {name: projection_of(fit, outlook, name, workers) for name in names}
+    notes = [f"{name}: " * (list(found) != [BASELINE]) + note for name in found for note in found[name].notes]
+    title = shape.title + APPROXIMATE * any(projection.approximate for projection in found.values())
+    return replace(shape, title=title, note=sentences(shape.note, *notes))
 
 
 def forecast_dates(outlook: Outlook) -> Axis:

@@ -158,8 +158,19 @@ def skipped_table(fit: SolvedFit, options: NoOptions, workers: Workers) -> Table
 
 _GROUP = "Solution"
 SOLUTION_OUTPUTS = (
-    Output("steady_state", "Steady state", _GROUP, steady_state_table, reported=True),
-    Output("moments", "Moments", _GROUP, moment_table, MomentOptions, live=False, reported=True),
+    Output(
+        "steady_state", "Steady state", _GROUP, steady_state_table, reported=True, layout="row_per_variable"
+    ),
+    Output(
+        "moments",
+        "Moments",
+        _GROUP,
+        moment_table,
+        MomentOptions,
+        live=False,
+        reported=True,
+        layout="row_per_variable",
+    ),
     Output(
         "correlations", "Correlations", _GROUP, correlation_table, MomentOptions, written=False, live=False
     ),

@@ -195,6 +195,14 @@ def response_outputs(has_experiments: bool) -> tuple[Output, ...]:
         Output(
             "responses", "Impulse responses", "Shocks", solved_responses, SolvedResponseOptions, reported=True
         ),
-        Output("variance", "Variance decomposition", "Shocks", solved_variance, ShockOptions, reported=True),
+        Output(
+            "variance",
+            "Variance decomposition",
+            "Shocks",
+            solved_variance,
+            ShockOptions,
+            reported=True,
+            layout="shares",
+        ),
         *(experiments if has_experiments else ()),
     )
