@@ -7,7 +7,7 @@ import numpy as np
 
 from wold.core.inference.maximum import Maximum, ascend
 from wold.core.inference.newton import Batched
-from wold.core.inference.region import Region
+from wold.core.inference.region import ROUNDING, Region
 from wold.core.numerics.arrays import Array
 
 _FIRST = 4.0  # standard deviations from the peak
@@ -17,6 +17,8 @@ _DEEPEST = 40.0  # below the peak; mass further down could matter only at absurd
 _MOST_WAYS = 12
 _ITERATIONS = 25
 _FURTHEST_LOG = 16.0
+_INTEGRABLE = 1.5  # a power of the distance, between 1, which has no integral, and Cauchy's 2
+_OFFSETS = 2.0 ** np.arange(-50, 40)
 
 
 class Plateau(NamedTuple):
@@ -28,7 +30,7 @@ class Plateau(NamedTuple):
 def plateaus(
     target: Batched, region: Region, scale: Region, peak: Maximum, ways: Sequence[tuple[int, int]]
 ) -> Iterator[Plateau]:
-    """Among `ways`, each a variable and a sign, those along which the profile falls more slowly than 1/distance.
+    """Among `ways`, each a variable and a sign, those along which neither height nor mass falls faster than 1/distance.
 
     `target` and `region` are in coordinates that remove the bounds of `scale`. Only the most suspect few are followed.
     """
@@ -77,8 +79,23 @@ def _follow(
         if height < peak.height - _DEEPEST:
             return None
         before, last, heights = last, whole(point[None])[0], [*heights, float(height)]
-    level = heights[-2] - heights[-1] < np.log(distances[-1] / distances[-2])
-    return peak.height - heights[-1] if level else None
+    fall, stride = heights[-2] - heights[-1], np.log(distances[-1] / distances[-2])
+    if fall >= stride:
+        return None
+    # A level ridge still has a finite mass if it narrows fast enough.
+    for j in np.flatnonzero(others):
+        near, far = (_width(target, region, point, j, peak.scales[j]) for point in (before, last))
+        fall += np.log(near / far)
+    return peak.height - heights[-1] if fall < _INTEGRABLE * stride else None
+
+
+def _width(target: Batched, region: Region, point: Array, j: int, scale: float) -> float:
+    """Along variable `j` alone: the density's integral over its greatest value."""
+    offsets = scale * np.concatenate([-_OFFSETS[::-1], [0.0], _OFFSETS])
+    points = point + offsets[:, None] * (np.arange(len(point)) == j)
+    points[:, j] = points[:, j].clip(region.lower[j], region.upper[j])
+    heights = np.where((region.slacks(points) >= -ROUNDING).all(axis=1), target(points), -np.inf)
+    return float(np.trapezoid(np.exp(heights - heights.max()), points[:, j]))
 
 
 def _guesses(scale: Region, before: Array, last: Array, i: int, value: float) -> Iterator[Array]:

@@ -94,6 +94,10 @@ def _estimated(
 def _row(summary: Mapping[str, Any]) -> dict[str, Any]:
     if "log_marginal_likelihood" not in summary:
         return {"note": "Its marginal likelihood could not be measured."}
+    if "left_out" in summary:
+        return {
+            "note": "A diffuse start leaves out single values. Begin the sample where every series has data."
+        }
     first, last = summary["estimation_sample"]
     note = " ".join(summary["warnings"])
     return {

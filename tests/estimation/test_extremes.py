@@ -68,6 +68,42 @@ def test_a_drift_with_no_shock_is_learnt_from_the_data():
     assert estimates(result)["stderr e"] == pytest.approx(np.diff(y).std(ddof=1), 1e-5)
 
 
+def test_a_series_that_starts_late_costs_the_others_nothing():
+    """Two unrelated local levels: the likelihood is the sum of their own."""
+    y, z = NOISE[0].cumsum() + NOISE[2], np.where(np.arange(60) < 30, np.nan, NOISE[1].cumsum())
+    first, second = "y = x + u; x = x(-1) + e", "z = w + v; w = w(-1) + e2"
+    both = fit(f"{first}; {second}", quarterly(y=y, z=z), "likelihood")
+    apart = fit(first, quarterly(y=y), "likelihood"), fit(second, quarterly(z=z), "likelihood")
+    total = sum(each.summary["log_likelihood"] for each in apart)
+    assert both.summary["log_likelihood"] == pytest.approx(total, abs=1e-6)
+    assert both.summary["left_out"] == ["z in 1997Q3"] and both.summary["observations"] == 59
+    assert both.table("residuals").estimate.count() == 59 + 29
+    assert both.plan.problem.dates == 60  # a run leaves the plan, which others share, as it was
+
+
+def test_a_long_gap_is_no_diffuse_start():
+    y = NOISE[0].cumsum().cumsum()
+    y[10:50] = np.nan
+    summary = fit("y = y(-1) + g(-1); g = g(-1) + e", quarterly(y=y), "likelihood").summary
+    assert summary["estimation_sample"][0] == "1990Q3" and "left_out" not in summary
+
+
+def test_a_loading_that_starts_at_zero_does_not_hide_a_unit_root():
+    text, frame = "y = b*x + u; x = x(-1) + e", quarterly(y=NOISE[0].cumsum() + NOISE[1])
+    zero, one = (
+        fit(text, frame, "ml", estimated={"b": {"start": b}}, parameters={"stderr e": 1}).summary
+        for b in (0, 1)
+    )
+    assert zero["log_likelihood"] == pytest.approx(one["log_likelihood"], abs=1e-5)
+
+
+def test_a_level_that_no_series_reveals_is_measured_from_the_start():
+    result = fit("dp = 0.3*dp(+1) + e; p = p(-1) + dp", quarterly(dp=NOISE[0]), "ml")
+    level = result.table("smoothed").query("variable == 'p'")
+    for column in ("estimate", "q05", "q95"):
+        assert list(level[column]) == pytest.approx(NOISE[0].cumsum(), abs=1e-8)
+
+
 def test_parameters_may_turn_the_direction_of_a_unit_root():
     """With x a random walk and y − b·x an autoregression, the likelihood is that of those two."""
     text = "var x y m; varexo e u; parameters b; b = 1; model; m = m(-1) + e; x = m;"

@@ -72,7 +72,7 @@ NORMAL = {"prior": "normal", "mean": 0.0, "sd": 1.0}
 @pytest.mark.parametrize(
     ("text", "data", "rows", "words"),
     [
-        ("y = mu + rho*(y(-1) - mu) + e", WALK, {}, "allow mu to (rise|fall) without limit"),
+        ("y = mu + rho*(y(-1) - mu) + e", WALK, {}, "allow mu to fall or rise without limit"),
         (
             "y = a + b + c + rho*y(-1) + e",
             WALK,
@@ -86,6 +86,15 @@ NORMAL = {"prior": "normal", "mean": 0.0, "sd": 1.0}
 def test_a_posterior_that_does_not_exist_is_refused(text, data, rows, words):
     with pytest.raises(InputError, match=words):
         fit(text, data, "bayes", estimated=rows, draws=100)
+
+
+def test_a_level_ridge_that_narrows_has_a_posterior():
+    """Both likelihoods level off as b grows, but a must then stay within 1/b, or within 1/b³."""
+    x, z, u = np.random.default_rng(0).normal(size=(3, 120))
+    frame = quarterly(y=0.35 * x + 0.5 * z + u, x=x, z=z)
+    with pytest.raises(InputError, match="allow b to"):
+        fit("y = a*x + a*b*z + u", frame, "bayes", draws=100)
+    assert fit("y = a*x + a*b^3*z + u", frame, "bayes", draws=100).summary["warnings"] == []
 
 
 def test_mass_beyond_a_valley_is_reported_with_its_depth():
@@ -102,7 +111,7 @@ def test_mass_beyond_a_valley_is_reported_with_its_depth():
         np.log((1 + theta) * i.std() / (i - theta * growth).std()) for theta in np.arange(0, 5, 0.01)
     )
     assert (
-        f"improper: at {depth:.0f} log points below its peak, the data allow alpha to fall"
+        f"improper: at {depth:.0f} log points below its peak, the data allow alpha to fall and beta to rise"
         in loose.summary["warnings"][0]
     )
     assert bounded.summary["warnings"] == []

@@ -25,6 +25,7 @@ class Setup(NamedTuple):
     slopes: Tape  # free parameters → the observed variables' trends
     origin: float  # the trend's value at the first date
     presample: int
+    late: Indices  # rows of (date, observed): values after the presample that only start a unit root off
     basis: Array  # of the unit roots
     wide: bool
     complete: bool
@@ -78,8 +79,13 @@ def log_likelihood(
     elif setup.complete and setup.basis.size == 0:
         total = kalman.filter_by_chandrasekhar(loading, noise, first, data, setup.presample)
     if np.isnan(total):
-        unwanted = kalman.new_record(0, 0, 0)
-        total = kalman.filter_by_riccati(loading, noise, first, data, setup.presample, unwanted)
+        kept = min(len(setup.late), 1)
+        record = kalman.new_record(kept * len(data), kept * data.shape[1], kept * len(spread))
+        total = kalman.filter_by_riccati(loading, noise, first, data, setup.presample, record)
+        for k in range(len(setup.late)):
+            t, j = setup.late[k, 0], setup.late[k, 1]
+            variance = record.variances[t, j]
+            total += 0.5 * (np.log(2 * np.pi * variance) + record.errors[t, j] ** 2 / variance)
     return total if total < np.inf else -np.inf
 
 

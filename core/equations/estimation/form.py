@@ -27,14 +27,19 @@ class Form(Protocol):
     history: History  # in the common form's layout; NaN where there are no data
     shocks: tuple[str, ...]
     explained: tuple[int, ...]  # the variables whose density the likelihood is
-    presample: int  # dates of the history that it leaves out
     notes: list[str]
+    warnings: tuple[str, ...]
+    left_out: tuple[str, ...]  # single values after the presample that the likelihood takes as given
+
+    @property
+    def presample(self) -> int:
+        """The dates of the history that the likelihood leaves out."""
 
     def add_log_likelihood(self, points: Array, totals: Array) -> None:
         """For each row of `points` whose total is not yet −∞."""
 
-    def begin(self, free: Array) -> list[str]:
-        """Call first, at the starting values. Returns warnings; raises InputError if there is no likelihood."""
+    def require_likelihood(self, free: Array) -> None:
+        """Raises InputError with the reason, if there is none."""
 
     def linear(self, free: Array) -> tuple[Array, Array] | None:
         """The common form's coefficients and impact matrix, if there is a solution."""

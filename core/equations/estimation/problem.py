@@ -1,7 +1,8 @@
 """A model, its data and its unknowns, checked and ready for any method."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,9 +90,29 @@ class Problem:
     def region(self) -> Region:
         return self.constraints[1]
 
-    def starts(self, region: Region) -> list[Array]:
+    def started(self) -> "Problem":
+        """Ready to be estimated. The filter's start takes a solution, which is too slow for a mere check."""
+        if not isinstance(self.form, StateSpace):
+            return self
+        with self.placed():
+            return replace(self, form=self.form.started(self.starts()[0]))
+
+    @contextmanager
+    def placed(self) -> Iterator[None]:
+        """A mistake that names no setting is one of the model's text."""
+        try:
+            yield
+        except InputError as error:
+            if not error.place:
+                with within(self.settings.place):
+                    raise
+            raise
+
+    def starts(self) -> list[Array]:
         """The starting values, and for a simultaneous system its least-squares estimates, within the region."""
-        given, fitted = self.solver.values, []
+        given, region, fitted = self.solver.values, self.region, []
+        if not self.names:
+            return [given]
         for instrumented in (True, False) if self.simultaneous else ():
             with suppress(InputError):
                 point = self.regressions.least_squares(given, instrumented).free

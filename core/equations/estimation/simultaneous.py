@@ -87,6 +87,8 @@ class Simultaneous:
     """A Form that needs no steady state, so unit and explosive roots are allowed."""
 
     presample = 0
+    warnings: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     def __init__(self, structure: Structure, data: SystemData, observed: dict[str, Series]) -> None:
         self.structure, self.data, self.shocks = structure, data, structure.shocks
@@ -139,7 +141,7 @@ class Simultaneous:
     def add_log_likelihood(self, points: Array, totals: Array) -> None:
         _add_log_likelihood(self._program, self.setup, points, totals)
 
-    def begin(self, free: Array) -> list[str]:
+    def require_likelihood(self, free: Array) -> None:
         self.add_log_likelihood(free[None], total := np.zeros(1))
         if not _reduced_form(self._program, self.setup, free)[0]:
             raise InputError("At these values the equations cannot be solved for the current variables.")
@@ -149,7 +151,6 @@ class Simultaneous:
                 "Every shock needs a positive standard deviation, the correlations must hold together, and the "
                 "sample must be long enough for the equations not to fit exactly."
             )
-        return []
 
     def linear(self, free: Array) -> tuple[Array, Array] | None:
         solved, used, impact, _ = _reduced_form(self._program, self.setup, free)

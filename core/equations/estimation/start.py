@@ -71,9 +71,12 @@ def starting_covariance(basis: Array, loading: Array, noise: Array) -> Array:
 
 @kernel
 def _ordinary_variance(direction: Array, loading: Array, usual: Array, dates: int) -> float:
-    """That which would move the first observations by their `usual` variance; its own, if it moves none."""
+    """That which would move the first observations by their `usual` variance.
+
+    Of a root that moves none the data say nothing, so it is measured from its steady state at the start.
+    """
     ns, p = loading.shape[1], len(loading) - loading.shape[1]
-    state, effect, own = direction.copy(), 0.0, 0.0
+    state, effect = direction.copy(), 0.0
     for _ in range(dates):
         after = np.zeros(len(loading))
         for i in range(len(loading)):
@@ -83,6 +86,4 @@ def _ordinary_variance(direction: Array, loading: Array, usual: Array, dates: in
             if i < p and abs(after[i]) > 1e-9 * size and usual[i, i] > 0:
                 effect += after[i] ** 2 / usual[i, i]
         state = after[p:].copy()
-    for i in range(ns):
-        own += direction[i] ** 2 * usual[p + i, p + i]
-    return 1 / effect if effect > 0 else own
+    return 1 / effect if effect > 0 else 0.0

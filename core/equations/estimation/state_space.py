@@ -1,6 +1,10 @@
 """A solved model tied to data: its likelihood, states and shocks, by the Kalman filter."""
 
+from copy import copy
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wold.core.data.periods import Period
 from wold.core.data.series import Series
@@ -27,11 +31,14 @@ from wold.core.language.tape import run_tape
 from wold.core.numerics.arrays import Array
 from wold.core.var.regressors import polynomial_terms
 
-_DIFFUSE = 1e4  # a forecast variance this many times its later size has yet to leave that start behind
+_NUDGE = 0.01
 
 
 class StateSpace:
-    """A Form for any model that has a stable solution."""
+    """A Form for any model that has a stable solution. One with unit roots has a likelihood once `started`."""
+
+    warnings: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     def __init__(self, solver: Solver, settings: EstimationSettings, observed: dict[str, Series]) -> None:
         self.solver, self.shocks = solver, solver.shocks
@@ -57,8 +64,8 @@ class StateSpace:
             variable_axis(model, solver.variables, observed), 1, first, values, tuple(terms)
         )
 
-        self.presample = file_option(model, "presample") if settings.presample is None else settings.presample
-        if self.presample >= len(data):
+        presample = file_option(model, "presample") if settings.presample is None else settings.presample
+        if presample >= len(data):
             raise InputError(f"The sample has only {len(data)} dates.", "presample")
         wide = settings.initial == "wide" or (
             settings.initial is None and file_option(model, "lik_init") == 2
@@ -73,7 +80,8 @@ class StateSpace:
             np.nanmean(data, axis=0) if demeaned else np.empty(0),
             graph.tape(slopes, inputs, len(inputs)),
             self._origin,
-            self.presample,
+            presample,
+            np.empty((0, 2), np.int64),
             np.empty((0, 0)),
             wide,
             not np.isnan(data).any(),
@@ -94,13 +102,55 @@ class StateSpace:
         if len(observed) > shocks + errors:
             raise too_many_observed(observed, shocks, errors)
 
-    def begin(self, free: Array) -> list[str]:
+    @property
+    def presample(self) -> int:
+        return self.setup.presample
+
+    def changed(self, **setup: Any) -> "StateSpace":
+        """A copy, with other values in its Setup."""
+        form = copy(self)
+        form.setup = self.setup._replace(**setup)
+        return form
+
+    def started(self, free: Array) -> "StateSpace":
+        """With a diffuse start along the unit roots that the model has at `free`, less the dates that absorb it."""
         solution = self.solver.solve(free)
-        basis = unit_root_basis(solution.transition[solution.states], 0 if self.setup.wide else None)
-        self.setup = self.setup._replace(basis=basis)
-        notes = self._pass_diffuse_dates(free, solution) if basis.size else []
-        self._require_likelihood(free, solution)
-        return notes
+        if self.setup.wide or not (basis := unit_root_basis(solution.transition[solution.states])).size:
+            return self
+        diffuse = self.changed(basis=basis)._diffuse_values(free, solution)
+        ordinary = np.flatnonzero(~diffuse.any(axis=1) & ~np.isnan(self.setup.data).all(axis=1))
+        if not ordinary.size:
+            raise InputError(
+                "The sample is too short: its dates only serve to start the unit roots off.", "sample"
+            )
+        presample = max(self.presample, int(ordinary[0]) if diffuse[: ordinary[0]].any() else 0)
+        late = np.ascontiguousarray(np.argwhere(diffuse[presample:]) + np.array([presample, 0]))
+        form, first = self.changed(basis=basis, presample=presample, late=late), self.history.first
+        form.left_out = tuple(
+            f"{self.solver.variables[self.explained[j]]} in {first + int(t)}" for t, j in late
+        )
+        effects = [f"begins in {first + presample}"] * bool(diffuse[:presample].any())
+        effects += [f"leaves out {listing(form.left_out, most=4)}"] * len(late[:1])
+        if effects:
+            form.warnings = (
+                f"A unit root gives the filter a diffuse start, so the likelihood {listing(effects)}.",
+            )
+        return form
+
+    def _diffuse_values(self, free: Array, solution: Solution) -> NDArray[np.bool_]:
+        """[date, observed]: those whose forecast variance grows with that of the diffuse start."""
+        # A parameter that starts at zero may hide a root from the data.
+        nudged = np.where(free == 0, _NUDGE, free)
+        if (free == 0).any() and (other := self.solver.attempt(nudged)):
+            free, solution = nudged, other
+        setup = self._setup_for(solution)
+        loading, _, noise, spread, data = matrices(setup, free, *solution[:5])
+        along = setup.basis @ setup.basis.T
+        plain, wider = (
+            self._record(loading, noise, spread + more * along @ spread @ along, data).variances
+            for more in (0, 3)
+        )
+        return np.isfinite(wider) & (wider > 2 * plain)
 
     def _setup_for(self, solution: Solution) -> Setup:
         if still_spans(basis := self.setup.basis, solution.transition, solution.states):
@@ -108,21 +158,6 @@ class StateSpace:
         return self.setup._replace(
             basis=unit_root_basis(solution.transition[solution.states], basis.shape[1])
         )
-
-    def _pass_diffuse_dates(self, free: Array, solution: Solution) -> list[str]:
-        variances = self._filter(free, solution)[0].variances
-        seen = np.where(np.isfinite(variances), variances, 0)
-        diffuse = np.flatnonzero((seen > _DIFFUSE * variances.min(axis=0)).any(axis=1))
-        if not diffuse.size:
-            return []
-        self.presample = max(self.presample, int(diffuse[-1]) + 1)
-        self.setup = self.setup._replace(presample=self.presample)
-        if self.presample >= len(variances):
-            raise InputError(
-                "The sample is too short: its dates only serve to start the unit roots off.", "sample"
-            )
-        start = self.history.first + self.presample
-        return [f"A unit root gives the filter a diffuse start, so the likelihood begins in {start}."]
 
     def add_log_likelihood(self, points: Array, totals: Array) -> None:
         unsure = np.empty(len(points), np.int64)
@@ -132,7 +167,8 @@ class StateSpace:
             else:
                 totals[row] = -np.inf
 
-    def _require_likelihood(self, free: Array, solution: Solution) -> None:
+    def require_likelihood(self, free: Array) -> None:
+        solution = self.solver.solve(free)
         if np.isfinite(log_likelihood(self.setup, free, *solution[:5])):
             return
         if self.setup.in_logs and (solution.steady[list(self.explained)] <= 0).any():
@@ -198,6 +234,7 @@ class StateSpace:
             return None
         record, p = self._filter(free, solution)[0], len(self.explained)
         missing = np.isnan(self.setup.data)
+        missing[tuple(self.setup.late.T)] = True
         if not record.variances.all():
             return None
         upper = np.where(missing[:, None] | missing[..., None], np.eye(p), record.gains[..., :p])

@@ -1,7 +1,6 @@
 """Direct inference on simulated samples, to compare indirect inference with."""
 
 import math
-from copy import copy
 
 import numpy as np
 
@@ -30,14 +29,14 @@ class Likelihood:
             name: Series(name, Period(Frequency.UNDATED, 1), np.asarray(values, np.float64))
             for name, values in zip(solved.subject.observed, example, strict=True)
         }
-        self._form = StateSpace(solved.subject.solver, EstimationSettings(presample=presample), series)
-        self._form.begin(solved.free)
+        form = StateSpace(solved.subject.solver, EstimationSettings(presample=presample), series)
+        self._form = form.started(solved.free)
+        self._form.require_likelihood(solved.free)
         self.free, self.presample = solved.free, self._form.presample
 
     def of(self, data: Array, workers: Workers) -> Batched:
         """As a function of the parameters, for `data` [observed, date]."""
-        form = copy(self._form)
-        form.setup = form.setup._replace(data=np.ascontiguousarray(data.T))
+        form = self._form.changed(data=np.ascontiguousarray(data.T))
 
         def function(points: Array) -> Array:
             totals = np.zeros(len(points))

@@ -60,7 +60,7 @@ class Bayes:
 
     def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
         problem, posterior, settings = self.problem, self.posterior, self.problem.settings
-        starts, warnings = checked_starts(problem, posterior.region)
+        starts, warnings = checked_starts(problem)
         if groups := self._identification(starts[0], workers):
             warnings.append(f"Identified by the prior alone: {describe(groups, problem.names)}.")
         target = shared_out(partial(posterior.coordinate_density, constrained=False), workers)
@@ -130,21 +130,29 @@ class Bayes:
         found = list(plateaus(target, posterior.coordinate_region, posterior.scale, peak, ways))
         if not found:
             return []
-        # Several parameters may run off together; a coefficient makes a better culprit than a shock's size.
-        level = [each for each in found if each.depth < min(other.depth for other in found) + 0.5]
-        nearest = min(level, key=lambda each: (priors[each.variable].flat_in_log, each.variable))
-        name, side = self.problem.names[nearest.variable], "an upper" if nearest.sign > 0 else "a lower"
-        if priors[nearest.variable].flat_in_log and nearest.sign < 0:
-            fact, remedy = f"{name} to be zero", "Give it a prior, or a lower bound above zero."
+        depth = min(each.depth for each in found)
+        level = sorted(each for each in found if each.depth < depth + 0.5)
+        # Several parameters may run off together; coefficients make better culprits than a shock's size.
+        culprits = [each for each in level if not priors[each.variable].flat_in_log] or level[:1]
+        names, first = self.problem.names, culprits[0]
+        if priors[first.variable].flat_in_log and first.sign < 0:
+            fact, remedy = (
+                f"{names[first.variable]} to be zero",
+                "Give it a prior, or a lower bound above zero.",
+            )
         else:
-            fact = f"{name} to {'rise' if nearest.sign > 0 else 'fall'} without limit"
-            remedy = f"Give it a prior, or {side} bound."
-        if nearest.depth < _WITHIN_REACH:
+            moves: dict[str, list[str]] = {}
+            for each in culprits:
+                moves.setdefault(names[each.variable], []).append("rise" if each.sign > 0 else "fall")
+            parts = (f"{name} to {' or '.join(ways)}" for name, ways in moves.items())
+            fact = f"{listing(parts, most=4)} without limit"
+            remedy = f"Give {'it' if len(moves) == 1 else 'one of them'} a prior or a bound."
+        if depth < _WITHIN_REACH:
             raise InputError(
-                f"The data allow {fact}, so with its flat prior there is no posterior. {remedy}", "estimated"
+                f"The data allow {fact}, so under flat priors there is no posterior. {remedy}", "estimated"
             )
         return [
-            f"The posterior is improper: at {nearest.depth:.0f} log points below its peak, the data allow {fact}. "
+            f"The posterior is improper: at {depth:.0f} log points below its peak, the data allow {fact}. "
             f"These results describe the peak alone. {remedy}"
         ]
 

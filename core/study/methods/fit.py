@@ -61,12 +61,14 @@ class EstimatedFit:
 
     @property
     def summary(self) -> Mapping[str, Any]:
-        history, skipped = self.problem.form.history, self.problem.form.presample
+        form = self.problem.form
+        history, skipped = form.history, form.presample
         return {
             "method": self.settings.method,
             "observations": self.problem.dates,
             "estimation_sample": [str(history.first + skipped), str(history.last)],
-            "observed": [history.variables.names[i] for i in self.problem.form.explained],
+            "observed": [history.variables.names[i] for i in form.explained],
+            **({"left_out": list(form.left_out)} if form.left_out else {}),
             **self.estimate.summary,
         }
 

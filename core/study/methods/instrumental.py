@@ -59,7 +59,7 @@ class Instrumental:
             point, summary = yield from self._constrained(fitted, workers)
             unreliable, note = set(range(len(point))), "At a boundary there are no valid standard errors."
         with within(problem.settings.place):
-            problem.form.begin(point)
+            problem.form.require_likelihood(point)
         if self.name != "ols":
             summary["warnings"] = summary.get("warnings", []) + self._weakness(point)
         estimate = Estimate(point, summary, covariance, tuple(sorted(unreliable)), note, resample)
@@ -72,7 +72,7 @@ class Instrumental:
     ) -> Generator[Step, None, tuple[Array, dict[str, Any]]]:
         """The estimator's own criterion, maximised over the region."""
         problem, regressions = self.problem, self.regressions
-        start = problem.starts(problem.region)[0]
+        start = problem.starts()[0]
 
         def criterion(points: Array) -> Array:
             workers.check()

@@ -47,7 +47,7 @@ class MaximumLikelihood:
 
     def steps(self, seed: int, workers: Workers) -> Iterator[Step]:
         problem, function = self.problem, shared_out(self.problem.log_likelihood, workers)
-        starts, warnings = checked_starts(problem, problem.region)
+        starts, warnings = checked_starts(problem)
         if not problem.names:
             height = float(function(np.array(starts))[0])
             given = Estimate(starts[0], {"log_likelihood": height, "warnings": warnings})

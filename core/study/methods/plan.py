@@ -99,10 +99,11 @@ class EstimationPlan:
     def estimate(self, seed: int, workers: Workers) -> Iterator[Progress]:
         def fit(step: Step) -> EstimatedFit:
             assert step.estimate is not None
-            return EstimatedFit(self.problem, step.estimate(), self.settings, self.dataset, seed)
+            return EstimatedFit(problem, step.estimate(), self.settings, self.dataset, seed)
 
         yield Progress(0.0, "Starting")
-        for step in self.method.steps(seed, workers):
+        problem = self.problem.started()
+        for step in type(self.method)(problem).steps(seed, workers):
             yield Progress(step.done, step.text, step.estimate and partial(fit, step))
 
     def adopt(self, fit: Fit) -> Fit | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wold.core.equations.estimation.problem import Problem
-from wold.core.errors import InputError, listing, within
+from wold.core.errors import listing
 from wold.core.inference.maximum import Maximum, examine, search
 from wold.core.inference.newton import Batched
 from wold.core.inference.region import Region
@@ -32,22 +32,19 @@ class Step(NamedTuple):
     estimate: Callable[[], Estimate] | None = None
 
 
-def checked_starts(problem: Problem, region: Region) -> tuple[list[Array], list[str]]:
+def checked_starts(problem: Problem) -> tuple[list[Array], list[str]]:
     """Allowed points with a likelihood, and any warnings; raises InputError with the reason if there is none."""
-    starts = problem.starts(region) if problem.names else [problem.solver.values]
+    starts = problem.starts()
     heights = problem.log_likelihood(np.array(starts))
     usable = [start for start, height in zip(starts, heights, strict=True) if height > -np.inf]
-    try:
-        warnings = problem.form.begin((usable or starts)[0])
-        return [_in_the_datas_units(problem, region, start) for start in usable or starts[:1]], warnings
-    except InputError as error:
-        if not error.place:
-            with within(problem.settings.place):
-                raise
-        raise
+    with problem.placed():
+        problem.form.require_likelihood((usable or starts)[0])
+    return [_in_the_datas_units(problem, start) for start in usable or starts[:1]], list(
+        problem.form.warnings
+    )
 
 
-def _in_the_datas_units(problem: Problem, region: Region, start: Array) -> Array:
+def _in_the_datas_units(problem: Problem, start: Array) -> Array:
     """With all standard deviations scaled to fit, if the model's are of another order than the data's."""
     sds = np.array([name.startswith("stderr ") for name in problem.names], bool)
     if not sds.any() or (found := problem.form.surprises(start)) is None:
@@ -55,7 +52,7 @@ def _in_the_datas_units(problem: Problem, region: Region, start: Array) -> Array
     errors = np.nan_to_num(found[0])[..., None]
     factor = np.sqrt(np.sum(errors * np.linalg.solve(found[1], errors)) / np.isfinite(found[0]).sum())
     scaled = np.where(sds, factor * start, start)
-    return scaled if factor > 0 and not 1 / 3 < factor < 3 and region.holds(scaled) else start
+    return scaled if factor > 0 and not 1 / 3 < factor < 3 and problem.region.holds(scaled) else start
 
 
 def shared_out(function: Batched, workers: Workers) -> Batched:
