@@ -7,6 +7,7 @@ import gzip
 import io
 import zipfile
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 from tests.fuzzing import cases
 from wold.core.data.periods import Frequency, period_of
 from wold.core.data.printing import read_data
+from wold.core.data.reading.cells import coding, delimited
 from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.formats import read_sheets
 from wold.core.data.reading.cells.numerals import classify
@@ -179,6 +181,53 @@ def test_long_lines_keep_every_digit(dialect, mark, quoting, across, seed):
     )
     block = interpret(read_sheets(text.encode(), Source()), Source()).block
     np.testing.assert_array_equal(block.values.T, values)
+
+
+def rows_of(coded):
+    cells = iter(coded.codes.tolist())
+    return [[coded.cells[next(cells)] for _ in range(length)] for length in coded.lengths]
+
+
+TEXTS = st.sampled_from(["", "1.5", "12345678", "123456789", "Österreich €"]) | st.text(
+    'a,;"\n é', max_size=20
+)
+
+
+@given(
+    st.lists(st.lists(TEXTS, min_size=2, max_size=5), min_size=1, max_size=30), st.booleans(), st.booleans()
+)
+def test_large_text_is_split_as_it_was_written(rows, quote_all, ended):
+    csv.writer(out := io.StringIO(), lineterminator="\n", quoting=int(quote_all)).writerows(rows)
+    assert rows_of(coding.code_text(out.getvalue()[: None if ended else -1], ",")) == rows
+
+
+@pytest.mark.parametrize("text", ['a,5" pipe,b"\n', 'a, "b,c"\n', 'a,"b\n', '"a"b,c\n', "a," + "b" * 9000])
+def test_unusual_quotes_are_left_to_the_plain_reader(text):
+    assert coding.code_text(text, ",") is None
+
+
+@pytest.mark.parametrize(
+    "dialect", [{}, {"sep": ";", "decimal": ",", "lineterminator": "\r\n"}, {"quoting": csv.QUOTE_ALL}]
+)
+def test_a_large_long_file_keeps_every_digit(monkeypatch, dialect):
+    monkeypatch.setattr(coding, "_CHARACTERS_AT_ONCE", 50_000)
+    monkeypatch.setattr(delimited, "code_text", spy := Mock(wraps=coding.code_text))
+    values = np.random.default_rng(0).normal(size=(200, 40))
+    frame = pd.DataFrame(values, pd.period_range("1990Q1", periods=200, freq="Q", name="date"))
+    long = frame.add_prefix("Côte, ").rename_axis(columns="series").stack().rename("value")
+    content = f"A title\n\n{long.to_csv(**dialect)}\nSource: none".encode()
+    block = interpret(read_sheets(content, Source()), Source()).block
+    np.testing.assert_array_equal(block.values.T, values)
+    assert (block.headings[-1].name, spy.call_count) == ("Côte, 39", 1)
+
+
+@pytest.mark.parametrize("width", [90, 150, 300])
+def test_any_cell_of_a_long_line_can_be_looked_at(width):
+    cells = [f"{at}.125" if at % 7 else "" for at in range(width)]
+    sheet = read_sheets(("a\n" + ",".join(cells) + "\n").encode(), Source())[0]
+    assert sheet.tails
+    for columns in (range(width - 1, -1, -1), range(width)):
+        assert [sheet.text(1, at) for at in columns] == [cells[at] for at in columns]
 
 
 CELLS = ["1", "2.5", "3,5", "1,234.5", "", " ", "NA", ".", "-", "x1", "1_0", "inf", "nan", "1e3", 4.0]

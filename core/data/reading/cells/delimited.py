@@ -10,6 +10,7 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
+from wold.core.data.reading.cells.coding import Coded, code_text
 from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.numerals import classify
 from wold.core.data.reading.cells.sheet import MAX_CELLS, PLAIN, Sheet
@@ -19,6 +20,7 @@ from wold.core.data.source import Source
 from wold.core.errors import InputError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+_LARGE = 100_000  # characters
 
 
 def decode(content: bytes, source: Source) -> str:
@@ -49,15 +51,13 @@ def read_delimited(text: str, source: Source) -> Sheet:
     separator = (
         SEPARATORS[source.separator] if source.separator else declared[1] if declared else _separator(text)
     )
-    if len(text) > MAX_CELLS and separator != " " and text.count(separator) + text.count("\n") > MAX_CELLS:
+    if len(text) > MAX_CELLS and separator != " " and _most_cells(text, separator) > MAX_CELLS:
         raise InputError(f"It has more cells than the limit of {MAX_CELLS:,}.")
-    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
-    cut_short = bool(lines[-1]) and not source.text
-    if not lines[-1]:
-        lines.pop()
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    cut_short = not text.endswith("\n") and not source.text
     if declared:
-        lines[0] = ""
-    rows, tails = _rows(lines, separator)
+        text = "\n" + text.partition("\n")[2]
+    rows, tails = _rows(text, separator)
     sheet = make_sheet(rows, source.missing, tails, separator=separator, cut_short=cut_short)
     if sheet.lengths is not None and _has_row_labels(sheet, sheet.lengths):
         for array in (sheet.codes, sheet.values, sheet.kinds):
@@ -66,8 +66,23 @@ def read_delimited(text: str, source: Source) -> Sheet:
     return sheet
 
 
-def _rows(lines: list[str], separator: str) -> tuple[Iterable[list[str]], dict[int, Tail]]:
+def _most_cells(text: str, separator: str) -> int:
+    """Several times as quick as `str.count`."""
+    parts = (text[at : at + _LARGE].encode(errors="replace") for at in range(0, len(text), _LARGE))
+    octets, mark = (np.frombuffer(part, np.uint8) for part in parts), separator.encode()[-1]
+    return int(sum(np.count_nonzero((part == mark) | (part == ord("\n"))) for part in octets))
+
+
+def _rows(text: str, separator: str) -> tuple[Iterable[list[str]] | Coded, dict[int, Tail]]:
     """Each line's tail of numbers is set aside, and a NUL, which text never holds, keeps its place."""
+    if len(text) > _LARGE and separator != " " and separator.isascii():
+        middle = len(text) // 2
+        line = text[text.rfind("\n", 0, middle) + 1 : text.find("\n", middle)]
+        if not split_tail(line, separator) and (coded := code_text(text, separator)):
+            return coded, {}
+    lines = text.split("\n")
+    if not lines[-1]:
+        lines.pop()
     if separator == " " or max(map(len, lines), default=0) < SHORTEST:
         return _split(lines, separator), {}
     shortened, found = list(lines), []

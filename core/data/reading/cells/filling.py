@@ -1,12 +1,11 @@
 """Rows of cells, as they come from a file, made into a sheet."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 
+from wold.core.data.reading.cells.coding import Coded, code_rows
 from wold.core.data.reading.cells.numerals import classify, classify_all
 from wold.core.data.reading.cells.sheet import (
     COMMA,
@@ -20,36 +19,37 @@ from wold.core.data.reading.cells.sheet import (
 )
 from wold.core.data.reading.cells.tails import Tail
 
-_AT_ONCE = 2000  # cells: they stay in the processor's cache, and other threads get their turn
-
 
 def make_sheet(
-    rows: Iterable[Sequence[str | float]],
+    rows: Iterable[Sequence[str | float]] | Coded,
     missing: Iterable[str] = (),
     tails: dict[int, Tail] | None = None,
     **about: Any,
 ) -> Sheet:
     """`missing` are further marks for a missing value, and `tails` go after the rows of their numbers."""
     tails = tails or {}
-    cells, flat, lengths = _coded(rows)
+    cells, flat, lengths = rows if isinstance(rows, Coded) else code_rows(rows)
     full = lengths.copy()
     for number, tail in tails.items():
         full[number] += len(tail.values)
     check_size(len(full), width := int(full.max(initial=0)))
-    codes = np.zeros((len(full), int(lengths.max(initial=0))), np.int32)
-    codes[np.arange(codes.shape[1]) < lengths[:, None]] = flat
+    longest = int(lengths.max(initial=0))
+    if len(flat) == len(full) * longest:
+        codes = flat.reshape(len(full), longest)
+    else:
+        codes = np.zeros((len(full), longest), np.int32)
+        codes[np.arange(longest) < lengths[:, None]] = flat
     if len(full) > width:  # a tall table is searched column by column
         codes = np.asfortranarray(codes)
     values, kinds = classify_all(cells)
     if marks := set(map(text_of, missing)):
         marked = np.array([text_of(cell) in marks for cell in cells])
         values[marked], kinds[marked] = np.nan, MISSING
-    margin = (0, 0), (0, width - codes.shape[1])
     sheet = Sheet(
         cells,
-        np.pad(codes, margin),
-        np.pad(values[codes], margin, constant_values=np.nan),
-        np.pad(kinds[codes], margin),
+        _widened(codes, width, 0),
+        _widened(values[codes], width, np.nan),
+        _widened(kinds[codes], width, EMPTY),
         lengths=full if about.get("separator") else None,
         tails=tails,
         **about,
@@ -66,12 +66,6 @@ def make_sheet(
     return sheet
 
 
-def _coded(rows: Iterable[Sequence[str | float]]) -> tuple[list[str | float], Any, Any]:
-    """The distinct cells, with the empty one first; each cell's position among them; the rows' lengths."""
-    positions: dict[str | float, int] = defaultdict(count(1).__next__, {"": 0})
-    codes, lengths, width, remaining = [np.empty(0, np.int32)], list[int](), 1, iter(rows)
-    while batch := list(islice(remaining, min(len(lengths), _AT_ONCE // width) + 1)):
-        lengths += (own := list(map(len, batch)))
-        check_size(len(lengths), width := max(width, max(own)))
-        codes.append(np.fromiter(map(positions.__getitem__, chain.from_iterable(batch)), np.int32, sum(own)))
-    return list(positions), np.concatenate(codes), np.array(lengths, np.int64)
+def _widened(array: Any, width: int, filler: float) -> Any:
+    margin = width - array.shape[1]
+    return np.pad(array, ((0, 0), (0, margin)), constant_values=filler) if margin else array

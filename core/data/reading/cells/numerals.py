@@ -93,7 +93,7 @@ def classify_all(cells: Sequence[str | float]) -> tuple[Floats, NDArray[np.uint8
         except ValueError:
             numbers.append(math.nan)
     values, kinds = np.array(numbers), np.full(len(cells), PLAIN, np.uint8)
-    underscored = np.array([type(cell) is str and "_" in cell for cell in cells], bool)
-    for at in np.flatnonzero(underscored | ~np.isfinite(values)).tolist():
+    underscored = [at for at, cell in enumerate(cells) if type(cell) is str and "_" in cell]
+    for at in {*underscored, *np.flatnonzero(~np.isfinite(values)).tolist()}:
         values[at], kinds[at] = classify(cells[at])
     return values, kinds

@@ -62,7 +62,7 @@ class Sheet:
             return self.cells[code]
         line, position = (self.top + row, self.left + column)[:: -1 if self.turned else 1]
         tail = self.tails[line]
-        return tail.cells[position - tail.first]
+        return tail.cell(position - tail.first)
 
     def raw(self, rows: Any, columns: Any) -> list[Any]:
         """Part of one row or of one column, or the cells at pairs of positions."""
@@ -77,7 +77,7 @@ class Sheet:
 
     def labels(self, rows: Any, column: int) -> Labels:
         codes = self.codes[rows, column]
-        if (codes == IN_TAIL).any():
+        if self.tails and (codes == IN_TAIL).any():
             return Labels.of(self.texts(rows, column))
         own, firsts = numbered(codes.astype(np.int64))
         return Labels(own, []).respelled([text_of(self.cells[code]) for code in codes[firsts].tolist()])
@@ -132,6 +132,12 @@ class Sheet:
 
     def cell_name(self, row: int, column: int) -> str:
         return ", ".join(sorted([self.row_name(row), self.column_name(column)], reverse=True))
+
+
+def run_of(positions: Integers) -> slice | Integers:
+    """Rising positions as a slice, if they have no gap: it is much quicker, and keeps an array's layout."""
+    unbroken = positions.size and positions[-1] - positions[0] == len(positions) - 1
+    return slice(positions[0], positions[-1] + 1) if unbroken else positions
 
 
 def text_of(cell: object) -> str:

@@ -2,8 +2,8 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from wold.core.data.series import Floats
 
 SHORTEST = 400
 _LABELS = 4  # cells that are always split off, after any in quotes
+_FEW = 100
 _ABSENT = "-7e18"  # stands in for a missing value, which JSON's numbers lack
 _DECODER = msgspec.json.Decoder(list[float])  # exact, and several times as fast as float()
 _MARK = re.compile(r",(NA|NaN|nan|#?N/A|n/a|n\.a\.|ND|null|: ?|\.\.?|),")
@@ -25,10 +26,18 @@ class Tail:
     commas: bool  # the decimal mark
     marked: bool  # missing values have a mark, rather than being empty
     first: int = 0  # the column in which it starts
+    _split: Sequence[str] = ()
 
-    @cached_property
-    def cells(self) -> list[str]:
-        return self.text.split(self.separator)
+    def cell(self, at: int) -> str:
+        """The search for dates looks at the first and last few cells of many lines, so those are cheap."""
+        if at >= len(self._split):
+            if (from_end := len(self.values) - at) <= _FEW:
+                return self.text.rsplit(self.separator, from_end)[-from_end]
+            if at < _FEW:
+                self._split = self.text.split(self.separator, _FEW)[:_FEW]
+            else:
+                self._split = self.text.split(self.separator)
+        return self._split[at]
 
 
 def split_tail(line: str, separator: str) -> tuple[str, Tail] | None:
@@ -57,7 +66,9 @@ def split_tail(line: str, separator: str) -> tuple[str, Tail] | None:
         if mark is None:
             return None
         try:
-            filled = plain.replace(mark[0], f",{_ABSENT},").replace(mark[0], f",{_ABSENT},")
+            filled = plain
+            for _ in range(2):  # neighbouring marks share a comma
+                filled = f",{_ABSENT},".join(filled.split(mark[0]))  # quicker than replace
             numbers = _DECODER.decode(f"[{filled[1:-1]}]")
         except msgspec.DecodeError:
             return None

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, day_number, days_of, ordinals_of
-from wold.core.data.reading.cells.labels import Labels
+from wold.core.data.reading.cells.labels import Labels, crossed, numbered
 from wold.core.data.reading.cells.sheet import Mask
 from wold.core.data.reading.dates.fiscal import mark_unnamed_fiscal_years, to_calendar
 from wold.core.data.reading.dates.mangling import originals
@@ -39,10 +40,17 @@ class Axis:
 
     def blocks(self) -> Iterator[tuple[Frequency, Integers]]:
         """Each frequency as written, with its rows."""
-        for per_year in (np.flatnonzero(np.bincount(self.per_year)[1:]) + 1).tolist():
+        for per_year in filter(None, distinct(self.per_year).tolist()):
             yield BY_PER_YEAR[per_year], np.flatnonzero(self.per_year == per_year)
 
     @property
+    def dates(self) -> Integers:
+        """A number for each cell, shared by those with the same date."""
+        if not np.ptp(self.per_year):
+            return self.ordinals
+        return crossed(self.ordinals, numbered(self.per_year)[0])
+
+    @cached_property
     def count(self) -> int:
         """Distinct dates."""
         return sum(len(distinct(self.ordinals[rows])) for _, rows in self.blocks())

@@ -181,7 +181,7 @@ def _timeline(sheet: Sheet, columns: tuple[int, ...], source: Source) -> Timelin
 def _merit(line: Timeline) -> float:
     sheet, axis = line.sheet, line.axis
     dated = axis.per_year > 0
-    beside = np.delete(sheet.kinds[dated] >= PLAIN, line.columns, axis=1)
+    beside = np.delete(((sheet.kinds >= PLAIN) & dated[:, None]).any(axis=0), line.columns)
     announced = line.heading in words.TIME
     count, steady = axis.count, axis.steadiness
     if not beside.any() or (

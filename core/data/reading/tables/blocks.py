@@ -7,7 +7,7 @@ import numpy as np
 
 from wold.core.data.periods import Frequency, Integers, Period, weekday_of
 from wold.core.data.reading.cells.labels import numbered
-from wold.core.data.reading.cells.sheet import MAX_CELLS, Mask
+from wold.core.data.reading.cells.sheet import MAX_CELLS, Mask, run_of
 from wold.core.data.reading.dates.axis import Axis
 from wold.core.data.reading.dates.spacing import BY_PER_YEAR, distinct, recast, spaced_frequency
 from wold.core.data.reading.tables.headings import Heading
@@ -53,12 +53,13 @@ def make_blocks(
     width = values.shape[1]
     for count in distinct(per_year).tolist():
         rows = np.flatnonzero(per_year == count)
-        held = np.bincount(groups[rows]) > 0
-        members, slots = np.flatnonzero(held), (np.cumsum(held) - 1)[groups[rows]]
-        days = axis.ordinals[rows][axis.per_year[rows] == Frequency.DAILY.per_year]
+        run = run_of(rows)
+        held = np.bincount(groups[run]) > 0
+        members, slots = np.flatnonzero(held), (np.cumsum(held) - 1)[groups[run]]
+        days = axis.ordinals[run][axis.per_year[run] == Frequency.DAILY.per_year]
         weekday = int(np.bincount(weekday_of(days)).argmax()) if days.size else 6
-        start = Period(BY_PER_YEAR[count], int(ordinals[rows].min()), weekday)
-        offsets = ordinals[rows] - start.ordinal
+        start = Period(BY_PER_YEAR[count], int(ordinals[run].min()), weekday)
+        offsets = ordinals[run] - start.ordinal
         length = int(offsets.max()) + 1
         if length * len(members) * width > 4 * MAX_CELLS:
             raise InputError(
@@ -83,7 +84,7 @@ def make_blocks(
             matrix = values.T  # already in order, and a large file is not worth copying
         else:
             matrix = np.full((len(members), width, length), np.nan)
-            matrix[slots, :, offsets] = values if len(rows) == len(values) else values[rows]
+            matrix[slots, :, offsets] = values[run]
         own = [headings[group * width + column] for group in members.tolist() for column in range(width)]
         listed = np.bincount(offsets) > 0
         blocks[start.frequency] = Block(start, own, matrix.reshape(-1, length), listed)
@@ -100,9 +101,9 @@ def _out_of_turn(offsets: Integers) -> int:
 
 
 def _first_repeat(keys: Integers) -> tuple[int, int] | None:
-    codes, firsts = numbered(keys)
-    if len(firsts) == len(keys):
+    if len(distinct(keys)) == len(keys):
         return None
+    codes, firsts = numbered(keys)
     again = int(np.argmax(codes != np.arange(len(keys))))
     return int(firsts[codes[again]]), again
 
@@ -111,7 +112,7 @@ def _settle(axis: Axis, groups: Integers, source: Source) -> tuple[Integers, Int
     """The true frequency of each row, as periods a year, and its ordinal at that frequency."""
     per_year = axis.per_year.copy()
     for written, rows in axis.blocks():
-        per_year[rows] = spaced_frequency(axis.ordinals[rows], written).per_year
+        per_year[run_of(rows)] = spaced_frequency(axis.ordinals[run_of(rows)], written).per_year
         if written is Frequency.DAILY and groups.any():  # stacked series may differ in frequency
             order = rows[np.argsort(groups[rows], kind="stable")]
             for own in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
@@ -121,11 +122,11 @@ def _settle(axis: Axis, groups: Integers, source: Source) -> tuple[Integers, Int
     counts = np.bincount(per_year)
     usual = int(counts.argmax())
     # A date or two in a finer spelling than the rest, as a spreadsheet program leaves them, are no block.
-    per_year[(counts[per_year] < 3) & (axis.per_year > usual) & (counts[usual] > counts[per_year])] = usual
+    per_year[(counts < min(3, counts[usual]))[per_year] & (axis.per_year > usual)] = usual
     if source.frequency and (wanted := Frequency(source.frequency).per_year) not in per_year:
         per_year[axis.per_year >= wanted] = wanted
     ordinals = axis.ordinals.copy()
-    for written, rows in axis.blocks():
+    for written, rows in axis.blocks() if (per_year != axis.per_year).any() else ():
         for count in distinct(per_year[rows]).tolist():
             own = rows[per_year[rows] == count]
             ordinals[own] = recast(axis.ordinals[own], written, BY_PER_YEAR[count])

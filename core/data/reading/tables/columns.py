@@ -6,7 +6,7 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.cells.sheet import PLAIN, TEXT, Sheet
+from wold.core.data.reading.cells.sheet import PLAIN, TEXT, Sheet, run_of
 from wold.core.data.reading.dates.search import Timeline, find_column
 from wold.core.data.reading.tables.headings import Header
 from wold.core.data.source import Source
@@ -15,7 +15,7 @@ from wold.core.errors import InputError, listing
 
 def sort_columns(sheet: Sheet, rows: Integers, taken: set[int]) -> tuple[Integers, list[int], list[int]]:
     """The columns of numbers, of text, and of nothing."""
-    kinds = sheet.kinds[rows]
+    kinds = sheet.kinds[run_of(rows)]
     numbers, texts = (kinds >= PLAIN).sum(axis=0), (kinds == TEXT).sum(axis=0)
     valued = (numbers > 0) & (numbers >= texts)
     for column in np.flatnonzero((numbers > 0) & ~valued).tolist():  # an unknown mark among numbers

@@ -7,7 +7,7 @@ import numpy as np
 
 from wold.core.data.periods import Frequency, Period
 from wold.core.data.reading import words
-from wold.core.data.reading.cells.labels import crossed, numbered
+from wold.core.data.reading.cells.sheet import run_of
 from wold.core.data.reading.dates.axis import Axis
 from wold.core.data.reading.dates.search import Timeline
 from wold.core.data.reading.dates.spacing import BY_PER_YEAR, at_own_frequency
@@ -36,8 +36,10 @@ def read_table(line: Timeline, others: list[Timeline], source: Source) -> Table:
     columns.keep_data()
     notes = columns.notes + check_other_rows(line, rows, columns.valued, naming)
     axis = replace(line.axis, per_year=line.axis.per_year[rows], ordinals=line.axis.ordinals[rows])
-    labels = [Column(**vars(sheet.labels(rows, at)), heading=columns.names[at]) for at in columns.wordy]
-    stack = Stack(labels, crossed(axis.ordinals, numbered(axis.per_year)[0]), columns.long)
+    labels = [
+        Column(**vars(sheet.labels(run_of(rows), at)), heading=columns.names[at]) for at in columns.wordy
+    ]
+    stack = Stack(labels, axis.dates, columns.long)
     if not stack.long and (unread := [column.heading for column in labels if _is_missed(column)]):
         notes.append(f"Left out, as they hold text: {listing(unread, most=4)}.")
 

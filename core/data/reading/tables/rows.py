@@ -6,7 +6,7 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
-from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Mask, Sheet
+from wold.core.data.reading.cells.sheet import EMPTY, PLAIN, TEXT, Mask, Sheet, run_of
 from wold.core.data.reading.dates.search import Timeline
 from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.errors import InputError, listing
@@ -105,8 +105,9 @@ def check_lengths(sheet: Sheet, lines: Integers, headers: list[int]) -> None:
     if sheet.cut_short and stump and re.fullmatch(r"\d[\w/:.-]*", file.text(file.height - 1, 0)):
         raise InputError(f"The file seems to be cut short in its last row, {file.height}.")
     lengths = sheet.lengths[lines]
-    filled: Mask = file.kinds[lines] != EMPTY
-    reach = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
+    filled: Mask = file.kinds[run_of(lines)] != EMPTY
+    reach, open_ended = np.full(len(lines), file.width), np.flatnonzero(~filled[:, -1])
+    reach[open_ended] -= filled[open_ended, ::-1].argmax(axis=1)
     usual = int(sheet.lengths[headers].max() if headers else np.bincount(lengths).argmax())
     if (reach > usual).any():
         line = int(np.argmax(reach > usual))

@@ -8,7 +8,7 @@ import numpy as np
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading.cells.numerals import Numeral, numeral
-from wold.core.data.reading.cells.sheet import COMMA, DASH, DRESSED, PLAIN, TEXT, Sheet
+from wold.core.data.reading.cells.sheet import COMMA, DASH, DRESSED, PLAIN, TEXT, Sheet, run_of
 from wold.core.data.series import Floats
 from wold.core.data.source import Question, Source
 
@@ -16,9 +16,7 @@ _NINES = [-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, -999
 
 
 def _selected(array: Any, rows: Integers, columns: Integers) -> Any:
-    """A copy. Slices are much quicker than lists of positions."""
-    down, across = (slice(i[0], i[-1] + 1) if i[-1] - i[0] == len(i) - 1 else i for i in (rows, columns))
-    return array[down][:, across].copy(order="K")
+    return array[run_of(rows)][:, run_of(columns)].copy(order="K")
 
 
 class Body:
