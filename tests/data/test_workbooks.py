@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
+import openpyxl
 import pytest
 import xlsxwriter
 
@@ -78,3 +79,49 @@ def test_text_that_may_have_a_thousands_point_is_asked_about(tmp_path):
     with pytest.raises(Question, match="decimal=comma"):
         read_data(path)
     assert read_data(path, decimal="comma")["a"].tolist() == [987, 1012, 990]
+
+
+def test_meetings_that_are_mostly_on_one_weekday_keep_their_dates(tmp_path):
+    days = [date(2019, 1, 30) + timedelta(weeks=6 * at + at // 2, days=-2 * (at == 5)) for at in range(16)]
+    frame = read_data(workbook(tmp_path, [("date", "a"), *((day, 0.5) for day in days)]))
+    assert list(frame.index.date) == days
+
+
+DOUBLED = [("year", "a", "b"), *((2000 + row, row + 0.5, f"=B{row}*2") for row in range(2, 6))]
+
+
+def without_values(folder, *sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "book.xlsx")
+    return folder / "book.xlsx"
+
+
+@pytest.mark.parametrize("written", [without_values, workbook], ids=["no values", "zeros"])
+def test_formulas_that_were_never_calculated_are_asked_about(tmp_path, written):
+    path = written(tmp_path, DOUBLED)
+    with pytest.raises(Question, match=r"formula in C2 .* and so were 3 more"):
+        read_data(path)
+    frame = read_data(path, missing=["#UNCALCULATED"])
+    assert (frame["a"].count(), frame["b"].count()) == (4, 0)
+    assert list(read_data(path, cells="A1:B5")) == ["a"]
+
+
+def test_uncalculated_formulas_on_another_sheet_get_a_note(tmp_path):
+    path = without_values(tmp_path, [row[:2] for row in DOUBLED], [["=1+1"]])
+    assert "without their values in 'Sheet1'" in read_data(path).attrs["notes"][0]
+    with pytest.raises(Question, match="formula in A1"):
+        read_data(path, sheet=2)
+
+
+def test_calculated_formulas_may_be_zero(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["year", 2001, 2002])
+        sheet.write(0, 1, "a")
+        for row in (1, 2):
+            sheet.write_formula(row, 1, f"=A{row + 1}-2001", value=row - 1)
+    assert read_data(tmp_path / "book.xlsx")["a"].tolist() == [0, 1]

@@ -8,6 +8,7 @@ import numpy as np
 from wold.core.data.periods import Frequency, Period
 from wold.core.data.reading.cells.delimited import SEPARATORS
 from wold.core.data.reading.cells.sheet import PLAIN, TEXT, Sheet
+from wold.core.data.reading.cells.uncalculated import question_on
 from wold.core.data.reading.dates.search import Timeline, find_timelines
 from wold.core.data.reading.dates.spacing import at_own_frequency
 from wold.core.data.reading.dates.spellings import read_stamp
@@ -33,16 +34,20 @@ class Reading:
     sheets: tuple[str, ...] = ()  # those with numbers
     frequencies: tuple[Frequency, ...] = ()
     longer: str = ""  # the range of `cells` with the periods that follow it, if its table goes on
+    digest: bytes = b""  # of the file, as it was read
 
 
 def interpret(sheets: list[Sheet], source: Source) -> Reading:
     filled = [sheet for sheet in sheets if sheet.numbers]
     wholes = filled if source.sheet is None else [named_sheet(sheets, source.sheet)]
     parts = [sheet.within(source.cells) for sheet in wholes] if source.cells else wholes
+    asked = {one.name: question for one in parts or sheets if (question := question_on(one, source))}
     if not any(part.numbers for part in parts):
-        cause = _number_with_letters(parts or sheets)
+        cause = next(iter(asked.values()), None) or _number_with_letters(parts or sheets)
         raise cause or InputError(f"There are no numbers in {source.cells or 'it'}.")
     sheet = _main_sheet([part for part in parts if part.numbers], source)
+    if sheet.name in asked:
+        raise asked[sheet.name]
     lines = find_timelines(sheet, source)
     try:
         table = _read_table(sheet, lines, source)
@@ -64,6 +69,9 @@ def interpret(sheets: list[Sheet], source: Source) -> Reading:
     if source.sheet is None and len(filled) > 1:
         others = listing(f"'{other.name}'" for other in filled if other.name != sheet.name)
         notes.insert(0, f"Sheet '{sheet.name}' was read. There are also numbers in {others} (sheet).")
+    rest = (other for other in sheets if source.sheet is None and other.name != sheet.name)
+    if unread := [f"'{other.name}'" for other in rest if question_on(other, source)]:
+        notes.append(f"Formulas were saved without their values in {listing(unread)} (sheet).")
     longer = _longer_range(wholes[parts.index(sheet)], lines[0]) if source.cells and lines else ""
     if longer:
         notes.append(f"Only {source.cells} was read, though the table goes on to fill {longer} (cells).")

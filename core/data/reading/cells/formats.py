@@ -13,6 +13,7 @@ from wold.core.data.reading.cells.delimited import decode, read_delimited
 from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.programs import read_gretl, read_matlab, read_stata
 from wold.core.data.reading.cells.sheet import Sheet, check_size, column_number
+from wold.core.data.reading.cells.uncalculated import find_uncalculated, with_marks
 from wold.core.data.source import Source
 from wold.core.errors import InputError, listing
 
@@ -68,9 +69,10 @@ def _damaged(kind: str) -> Iterator[None]:
 def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    sheets, uncalculated = [], {}
     if content.startswith(b"PK"):
-        _check_archive(zipfile.ZipFile(io.BytesIO(content)))
-    sheets = []
+        _check_archive(archive := zipfile.ZipFile(io.BytesIO(content)))
+        uncalculated = find_uncalculated(archive)
     with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
@@ -79,7 +81,8 @@ def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
                 margin = [""] * sheet.start[1] if sheet.start else []
                 rows = (margin + _plain(row) for row in (sheet.iter_rows() if sheet.start else ()))
                 hidden = about.visible != SheetVisibleEnum.Visible
-                sheets.append(make_sheet(rows, source.missing, name=about.name, hidden=hidden))
+                marked = with_marks(rows, uncalculated.get(about.name, {}))
+                sheets.append(make_sheet(marked, source.missing, name=about.name, hidden=hidden))
     return sheets
 
 

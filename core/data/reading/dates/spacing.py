@@ -8,9 +8,12 @@ BY_PER_YEAR = {frequency.per_year: frequency for frequency in Frequency}  # annu
 
 
 def distinct(ordinals: Integers) -> Integers:
-    """In order. Ordinals lie close together, so counting them is quicker than sorting."""
-    least = ordinals.min() if ordinals.size else 0
-    return np.flatnonzero(np.bincount(ordinals - least)) + least
+    """In order. Ordinals lie close together, so marking them is quicker than sorting."""
+    if not ordinals.size or (least := ordinals.min()) == (most := ordinals.max()):
+        return ordinals[:1]
+    present = np.zeros(most - least + 1, bool)
+    present[ordinals - least] = True
+    return np.flatnonzero(present) + least
 
 
 def spaced_frequency(ordinals: Integers, written: Frequency) -> Frequency:
@@ -23,7 +26,8 @@ def spaced_frequency(ordinals: Integers, written: Frequency) -> Frequency:
         step = np.median(np.diff(dates))
         if step < 27 or not _same_time_of_month(dates):
             weekdays = np.bincount(weekday_of(dates), minlength=7)
-            if step >= 6 and (weekdays.max() >= 0.8 * len(dates) or step == 7):
+            # A holiday may move a week's date; meetings that are mostly on one weekday keep their own.
+            if step == 7 or (step >= 6 and weekdays.max() >= (0.8 if step <= 14 else 1) * len(dates)):
                 return Frequency.WEEKLY
             return Frequency.DAILY if weekdays[5:].any() else Frequency.WEEKDAILY
         months = distinct(ordinals_of(dates, Frequency.MONTHLY))
