@@ -11,7 +11,7 @@ from wold.core.data.formulas import derive
 from wold.core.data.names import short_names
 from wold.core.data.reading.frames import read_frame
 from wold.core.data.reading.interpreting import Reading
-from wold.core.data.reading.reader import read
+from wold.core.data.reading.reader import is_on_disk, read
 from wold.core.data.reading.snapshot import write_snapshot
 from wold.core.data.series import Series
 from wold.core.data.source import Question, Source
@@ -51,6 +51,11 @@ Readings = Sequence[tuple[Source, Reading | None]]  # None for a file that faile
 def reading_of(source: Source, readings: Readings) -> Reading | None:
     wanted = source.file, source.for_reading
     return next((reading for own, reading in readings if (own.file, own.for_reading) == wanted), None)
+
+
+def overwritten(readings: Readings, folder: Path) -> list[Source]:
+    """The sources whose files have changed or gone since they were read."""
+    return [source for source, reading in readings if reading and not is_on_disk(reading, source, folder)]
 
 
 @dataclass(eq=False)

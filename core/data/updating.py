@@ -51,6 +51,12 @@ def update_from(study: S, folder: Path, files: Sequence[str | Path]) -> Update[S
     update = reviewed(study, sources, folder, current)
     if update.dataset.problems:
         raise update.problem or update.dataset.problems[0]
+    pairs = (pair for at, pair in enumerate(zip(study.sources, sources, strict=True)) if at in taken)
+    same = (new.label for old, new in pairs if file_name(folder / old.file, folder) == new.file)
+    update.notes.extend(
+        f"The study reads {label} already. If it was overwritten, nothing older is left to compare it with."
+        for label in dict.fromkeys(same)
+    )
     return update
 
 

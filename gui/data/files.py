@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
 from wold.core.data.source import Source
-from wold.core.data.study_data import load_what_works, with_sources
+from wold.core.data.study_data import load_what_works, overwritten, with_sources
 from wold.core.data.updating import file_name
 from wold.core.errors import InputError
 from wold.core.study.study import Study
@@ -80,18 +80,22 @@ class Files(QWidget):
 
     def _import(self, source: Source, at: int) -> None:
         study, folder, dataset = self._document.study, self._document.folder, self._document.dataset
-        held = [entry for entry in dataset.readings if entry[0].file != source.file]
+        held = dataset.readings
 
         def placed(chosen: Source) -> Study:
             return with_sources(study, [*study.sources[:at], chosen, *study.sources[at + 1 :]])
 
         def check(chosen: Source) -> None:
+            if overwritten([entry for entry in held if entry[0].file == chosen.file], folder):
+                raise InputError(
+                    "It has changed since the study read it. Take that in with Update data first."
+                )
             if problem := load_what_works(placed(chosen), folder, held=held).new_problem(dataset):
                 raise problem if problem.place[0] != "series" else InputError(str(problem))
 
         def take(chosen: Source) -> None:
             added = partial(self._added, chosen)
-            self._document.edit_data(placed(chosen), f"Import {chosen.label}", self._failed, added, held)
+            self._document.edit_data(placed(chosen), f"Import {chosen.label}", self._failed, added)
 
         dialog = ImportDialog(self.window(), source, folder, check)
         dialog.imported.connect(take)

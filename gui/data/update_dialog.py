@@ -117,7 +117,8 @@ class UpdateDialog(QDialog):
         self._details.setEnabled(bool(changes))
         self.series.selectRow(0)
         self._show_change(0)
-        differs = bool(changes) or update.study != self._document.study
+        now, then = ([r and r.digest for _, r in one.dataset.readings] for one in (update, self._document))
+        differs = now != then or update.study != self._document.study
         self.confirm.setEnabled(update.problem is None and differs)
 
     def _show_change(self, at: int) -> None:

@@ -194,6 +194,12 @@ def test_an_update_that_breaks_a_formula_is_refused(folder):
         update_data(study(series={"r": "log(rate)"}), folder, [folder / "new.csv"])
 
 
+def test_an_update_with_the_file_in_use_says_that_it_cannot_compare(folder):
+    (folder / "new.csv").write_text(QUARTERLY)
+    assert "nothing older is left" in update_from(study(), folder, [folder / study().data.file]).notes[0]
+    assert not update_from(study(), folder, [folder / "new.csv"]).notes
+
+
 def test_renaming_follows_through_formulas(folder):
     old = study(series={"a": "rate(-1) + `rate`*rate", "rate2": "a"})
     new = renamed(old, load_dataset(old, folder), "rate", "policy rate")

@@ -250,6 +250,62 @@ def test_an_overwritten_file_comes_in_only_by_an_update(app, tab, tmp_path):
     assert str(app.document.dataset["d_rate"].end) == "2014Q4"
 
 
+def test_the_window_says_when_its_data_are_not_those_on_disk(app, tab, tmp_path):
+    notice = app.workspace.overwritten
+    FRAME.to_csv(tmp_path / "us.csv")
+    app.choose_file(tmp_path / "study.toml")
+    app.tab("Model")
+    assert app.window.save()
+    app.wait(notice.isVisible, 20)
+    assert "us.csv" in notice.message.text()
+    app.click(notice.newer)
+    confirm(app, UpdateDialog)
+    app.wait(notice.isHidden, 20)
+    app.keys("Ctrl+Z")
+    app.wait(notice.isVisible, 20)
+
+    FRAME[:56].to_csv(tmp_path / "us.csv", sep=";")  # other bytes, the same numbers
+    app.click(notice.newer)
+    assert dialog(app, UpdateDialog).summary.text() == "Nothing has changed."
+    confirm(app, UpdateDialog)
+    app.wait(notice.isHidden, 20)
+
+
+def test_import_settings_do_not_let_an_overwritten_file_in(app, tab, tmp_path):
+    FRAME.to_csv(tmp_path / "us.csv")
+    choose(app, tab.files.buttons[0].menu(), "Import settings…")
+    assert "Update data first" in dialog(app).problem.text()
+    assert not dialog(app).confirm.isEnabled()
+    dialog(app).reject()
+
+
+@pytest.mark.parametrize(
+    ("rows", "answer", "described"),
+    [
+        ([(f"Q{q}: 1994-95", q / 2) for q in range(1, 5)], "July", "quarterly series, 1994Q3 to 1995Q2"),
+        (
+            [(f"{year}-01-{day:02}", day / 2) for year in (2001, 2002) for day in range(1, 13)],
+            "Repair them",
+            "monthly series, 2001M01 to 2002M12",
+        ),
+        ([(2019, 987), (2020, "1.012"), (2021, 990)], "Comma: 1012", "annual series, 2019 to 2021"),
+        (
+            [(2019, 1.5), (2020, 2.5), (2021, "=B3*2")],
+            "They are missing values",
+            "annual series, 2019 to 2021",
+        ),
+    ],
+)
+def test_a_workbooks_questions_have_buttons(quiet, tmp_path, rows, answer, described):
+    pd.DataFrame(rows, columns=["date", "a"]).to_excel(tmp_path / "book.xlsx", index=False)
+    quiet.open(tmp_path / "book.xlsx")
+    assert not dialog(quiet).confirm.isEnabled()
+    quiet.click(dialog(quiet).answers[answer])
+    assert dialog(quiet).summary.text() == f"1 {described}"
+    confirm(quiet)
+    assert not quiet.document.dataset.problems
+
+
 def test_a_renamed_series_is_renamed_in_restrictions(quiet, tmp_path):
     FRAME.to_csv(tmp_path / "us.csv")
     (tmp_path / "study.toml").write_text(

@@ -3,6 +3,7 @@
 import hashlib
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -35,7 +36,7 @@ def read(source: Source, folder: Path, sheets: list[Sheet] | None = None) -> Rea
             if content is None and not source.text:
                 content, digest = _content(source, folder, needed=True)
                 key = digest, key[1]
-            reading = _parse(content, source, [] if sheets is None else sheets)
+            reading = replace(_parse(content, source, [] if sheets is None else sheets), digest=digest)
     except InputError as error:
         error.message = f"{source.label}: {error.message}"
         raise
@@ -51,6 +52,14 @@ def _parse(content: bytes | None, source: Source, sheets: list[Sheet]) -> Readin
         return Reading(*read_snapshot(content))
     sheets += [read_delimited(source.text, source)] if content is None else read_sheets(content, source)
     return interpret(sheets, source)
+
+
+def is_on_disk(reading: Reading, source: Source, folder: Path) -> bool:
+    """Whether the file is still the one that was read."""
+    try:
+        return _content(source, folder, needed=False)[1] == reading.digest
+    except InputError:
+        return False
 
 
 def read_bytes(path: Path) -> bytes:
