@@ -37,11 +37,9 @@ class OverwrittenNotice(QWidget):
         self._looking.start(lambda *_: overwritten(readings, folder), self._show, lambda _: None)
 
     def _show(self, sources: list[Source]) -> None:
-        names = dict.fromkeys(source.label for source in sources)
-        self.message.say(
-            f"What is on disk as {listing(names, most=3)} is no longer what was read. The window and a saved "
-            "project keep the earlier data; a study saved as .toml would be run on the new."
-            if names
-            else ""
-        )
+        if names := dict.fromkeys(source.label for source in sources):
+            self.message.say(
+                f"Changed or gone since it was read: {listing(names, most=3)}. The window and a saved project "
+                "keep the earlier data, but a study saved as .toml reads whatever is on disk."
+            )
         self.setVisible(bool(names))

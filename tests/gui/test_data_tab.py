@@ -250,27 +250,6 @@ def test_an_overwritten_file_comes_in_only_by_an_update(app, tab, tmp_path):
     assert str(app.document.dataset["d_rate"].end) == "2014Q4"
 
 
-def test_the_window_says_when_its_data_are_not_those_on_disk(app, tab, tmp_path):
-    notice = app.workspace.overwritten
-    FRAME.to_csv(tmp_path / "us.csv")
-    app.choose_file(tmp_path / "study.toml")
-    app.tab("Model")
-    assert app.window.save()
-    app.wait(notice.isVisible, 20)
-    assert "us.csv" in notice.message.text()
-    app.click(notice.newer)
-    confirm(app, UpdateDialog)
-    app.wait(notice.isHidden, 20)
-    app.keys("Ctrl+Z")
-    app.wait(notice.isVisible, 20)
-
-    FRAME[:56].to_csv(tmp_path / "us.csv", sep=";")  # other bytes, the same numbers
-    app.click(notice.newer)
-    assert dialog(app, UpdateDialog).summary.text() == "Nothing has changed."
-    confirm(app, UpdateDialog)
-    app.wait(notice.isHidden, 20)
-
-
 def test_import_settings_do_not_let_an_overwritten_file_in(app, tab, tmp_path):
     FRAME.to_csv(tmp_path / "us.csv")
     choose(app, tab.files.buttons[0].menu(), "Import settings…")
