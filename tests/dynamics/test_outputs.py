@@ -1,12 +1,16 @@
 """Each output of the common form against plain arithmetic on the same draws."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests.studies import estimate, simulated
 from wold.core import InputError
-from wold.core.dynamics.past import block_shocks, contribution, decomposition_parts
+from wold.core.dynamics.past import historical_decomposition
+from wold.core.numerics.parallel import Workers
+from wold.core.results.draws import Weights
 from wold.core.results.shapes import STATISTICS
 
 RESTRICTED = {
@@ -92,18 +96,36 @@ def test_density_of_an_expression(result):
 
 @pytest.mark.parametrize("exogenous", [0, 1, 3])
 @pytest.mark.parametrize("identification", [{}, RESTRICTED], ids=["recursive", "restricted"])
-def test_historical_contributions_add_up_in_every_draw_and_in_the_table(exogenous, identification):
+def test_historical_contributions_add_up(exogenous, identification):
     frame = simulated(exogenous=exogenous)
     outside = {"exogenous": [f"x{i}" for i in range(exogenous)], "exogenous_lags": [0, 3], "trend": True}
     result = estimate(frame, draws=100, **outside, **identification)
-    model, block = result.fit.model, slice(None)
-    shocks = block_shocks(model, block)
-    total = sum(contribution(model, part, block, shocks) for part in range(len(decomposition_parts(model))))
-    np.testing.assert_allclose(total, np.broadcast_to(model.history.y[..., None], total.shape), atol=1e-9)
     sums = result.table("history").groupby(["date", "variable"])["estimate"].sum().unstack()
     np.testing.assert_allclose(
         sums, frame.set_axis(frame.index.astype(str)).loc[sums.index, ["a", "b", "c"]], atol=1e-9
     )
+
+
+@pytest.mark.parametrize(
+    ("variables", "lags", "named"), [(1, 1, 1), (3, 3, 1), (4, 2, 4), (5, 1, 2), (5, 4, 5)]
+)
+def test_each_part_of_history_is_the_mean_of_a_plain_recursion(variables, lags, named):
+    model = estimate(simulated(variables, exogenous=1), draws=7, lags=lags, exogenous=["x0"]).fit.model
+    weights = np.arange(7.0)
+    model = replace(model, shocks=model.shocks.take(range(named)), weights=Weights(weights))
+    history, (lagged, others) = model.history, np.split(model.coefficients, [variables * lags], axis=2)
+    shocks = np.linalg.solve(model.impact, history.y.T - model.coefficients @ history.x.T)
+    groups = [[j] for j in range(named)] + [list(range(named, variables))] * (named < variables)
+    inputs = [others[:, :, [j]] * history.x[:, j - 2] for j in range(2)]
+    inputs += [model.impact[:, :, group] @ shocks[:, group] for group in groups]
+    expected = []
+    for part, added in enumerate(inputs):
+        path = [np.tile(row * (part == 0), (7, 1)) for row in history.values[:lags]]
+        for t in range(history.periods):
+            path.append(np.einsum("dik,dk->di", lagged, np.hstack(path[: -lags - 1 : -1])) + added[:, :, t])
+        expected.append(np.average(path[lags:], axis=1, weights=weights))
+    ours = historical_decomposition(model, Workers())
+    np.testing.assert_allclose(ours, np.transpose(expected, (2, 0, 1)), atol=1e-9)
 
 
 def test_a_contribution_is_the_responses_applied_to_the_shocks(result):
