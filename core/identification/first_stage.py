@@ -53,7 +53,10 @@ def weakness(stages: list[FirstStage], joint: float) -> str:
         finding = f"The instruments hardly tell the shocks apart: the Cragg–Donald F is {joint:.1f}"
     else:
         return ""
+    bands = (
+        "allow for that" if len(stages) == 1 else "are unbounded, unless one shock is instrumented at a time"
+    )
     return (
         f"{finding}, below {WEAK_F:.0f}. Estimates may be far off. The bands of responses, variance shares "
-        "and shocks allow for that; other results do not."
+        f"and shocks {bands}; those of other results are too narrow."
     )

@@ -39,9 +39,8 @@ class Instrumented(PointScheme):
     block: int | None
 
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
-        history, values = self.history, self._weighed(reduced)
-        known = values[self.rows]
         stages, joint = self.first_stages(reduced)
+        history, (fitted, known) = self.history, self._combined(reduced)
         warning = weakness(stages, joint)
         summary: dict[str, object] = {
             "instrument_sample": [str(history.first + int(row)) for row in self.rows[[0, -1]]],
@@ -50,17 +49,19 @@ class Instrumented(PointScheme):
             "weak_instrument": bool(warning),
         }
 
-        def solve(drawn: ReducedDraws, weights: Array | float = 1.0) -> Solved:
-            return self._solve(drawn, self._residuals(drawn, reduced), known[None], weights)
+        def solve(drawn: ReducedDraws) -> Solved:
+            return self._solve(drawn, self._residuals(drawn, reduced), fitted[None], 1.0)
 
         def posterior(random: np.random.Generator, count: int) -> Solved:
-            return solve(reduced.draw(random, count), random.standard_exponential((count, len(known), 1)))
+            drawn, weights = reduced.draw(random, count), random.standard_exponential((count, len(known), 1))
+            return self._solve(drawn, self._residuals(drawn, reduced), known[None], weights)
 
         def bootstrap(random: np.random.Generator, count: int) -> Solved:
             assert isinstance(reduced, Resampled)
             dates = self.resampled_dates(random, count)
             drawn, residuals = reduced.refit(reduced.pool[dates])
-            return self._solve(drawn, residuals[:, self.rows], values[dates[:, self.rows]], 1.0)
+            instruments = known[np.searchsorted(self.rows, dates[:, self.rows])]
+            return self._solve(drawn, residuals[:, self.rows], instruments, 1.0)
 
         if resampled := isinstance(reduced, Resampled):
             summary["block_length"] = self.block_length(len(self.rows))
@@ -68,11 +69,9 @@ class Instrumented(PointScheme):
         return Solver(solve, summary, [warning] * bool(warning), bootstrap if resampled else posterior, most)
 
     def first_stages(self, reduced: ReducedForm) -> tuple[list[FirstStage], float]:
-        residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]
         names = [self.history.variables.names[target] for target in self.targets]
-        known = self._weighed(reduced)[self.rows]
         with within("scheme", "series"):
-            return first_stage(names, residuals, known - known.mean(axis=0))
+            return first_stage(names, *self._first_stage_data(reduced))
 
     def block_length(self, dates: int) -> int:
         """At most a quarter of the dates. Long blocks are few, which makes bands too narrow."""
@@ -92,9 +91,28 @@ class Instrumented(PointScheme):
                 dates[:, rows] = rows[(starts + np.arange(length)).reshape(count, -1)[:, :size] % size]
         return dates
 
-    def _weighed(self, reduced: ReducedForm) -> Array:
-        """The instruments divided like the residuals, or their values of 2020 could decide the result."""
-        return weighted_like(self.history, reduced.shock_scale).weigh(self.values)
+    def _first_stage_data(self, reduced: ReducedForm) -> tuple[Array, Array]:
+        """The instrumented residuals and the instruments over the overlap, less their means.
+
+        The instruments are divided like the residuals, or their values of 2020 could decide the result.
+        """
+        residuals = self._residuals(centre(reduced, self.history), reduced)[0][:, self.targets]
+        known = weighted_like(self.history, reduced.shock_scale).weigh(self.values)[self.rows]
+        return residuals - residuals.mean(axis=0), known - known.mean(axis=0)
+
+    def _combined(self, reduced: ReducedForm) -> tuple[Array, Array]:
+        """One instrument a shock, as [date, shock]: for the point estimate, and for the draws.
+
+        Spare instruments are combined by two-stage least squares, which leans towards the recursive shock. The
+        draws leave each date's own residual out of its fitted value, so that the bands do not lean with it.
+        """
+        residuals, known = self._first_stage_data(reduced)
+        if len(self.series) == len(self.targets):
+            return known, known
+        basis = np.linalg.qr(known)[0]
+        fitted = basis @ (basis.T @ residuals)
+        jackknifed = fitted - np.square(basis).sum(axis=1, keepdims=True) * residuals
+        return fitted / fitted.std(axis=0), jackknifed / fitted.std(axis=0)
 
     def _residuals(self, drawn: ReducedDraws, reduced: ReducedForm) -> Array:
         """[draws, date, variable] over the overlap, each date divided by its shock scale."""
@@ -109,7 +127,7 @@ class Instrumented(PointScheme):
     def _solve(
         self, drawn: ReducedDraws, residuals: Array, instruments: Array, weights: Array | float
     ) -> Solved:
-        """The details are the first shock's covariance with its instrument, or with their best combination."""
+        """The details are the first shock's covariance with its instrument."""
         weights = np.broadcast_to(weights, (len(drawn.root), len(self.rows), 1))
         weights = weights / weights.sum(axis=1, keepdims=True)
         centred = instruments - weights.mT @ instruments
@@ -118,9 +136,6 @@ class Instrumented(PointScheme):
         # A sample can miss the few dates at which a narrative instrument is not zero.
         usable = np.linalg.eigvalsh(spread)[:, 0] > 1e-12
         root, covariance, shocks = drawn.root[usable], covariance[usable], len(self.targets)
-        if len(self.series) > 1:
-            slopes = np.linalg.solve(spread[usable], covariance[:, self.targets].mT)
-            covariance = covariance @ (slopes / np.linalg.norm(slopes, axis=1, keepdims=True))
         whitened = np.linalg.solve(root, covariance)
         q = lower_triangular_rotation(whitened.mT)
         if shocks > 1:

@@ -14,7 +14,7 @@ from wold.core.numerics.quantiles import summarise
 from wold.core.results.shapes import STATISTICS
 
 _TAILS = {0.05: ("q05", "q95"), 0.16: ("q16", "q84")}
-EDGES = [STATISTICS.index(edge) for edges in _TAILS.values() for edge in edges]
+_UNBOUNDED = np.array([-np.inf, np.inf])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +41,9 @@ class Strength:
                 statistics[..., high] = np.maximum(statistics[..., high], quantiles[..., 2])
 
     def invert(self, statistics: Array, values: Array, divisor: Array) -> None:
-        """For ratios `a'γ / b'γ`, where `divisor` is `b'γ / |γ|`: the Anderson–Rubin set, NaN if it is unbounded.
+        """For ratios `a'γ / b'γ`, where `divisor` is `b'γ / |γ|`: the Anderson–Rubin set.
 
-        A ratio θ is kept if zero lies within the band of `a'γ − θ b'γ`.
+        A ratio θ is kept if zero lies within the band of `a'γ − θ b'γ`. The band spans any gap in that set.
         """
         signed = self.weights * np.sign(divisor * self.length)
         signed *= np.copysign(1, signed.sum())
@@ -57,8 +57,14 @@ class Strength:
                     last = np.flatnonzero(np.append(contrary, negative) < 1 - tail)[-1]
                     ends = ratios[[np.argmax(negative >= tail), last]]
                 else:
-                    ends = ratios[[0, -1]] if np.ptp(ratios) <= 1e-12 * abs(ratios[0]) else np.full(2, np.nan)
+                    ends = ratios[[0, -1]] if np.ptp(ratios) <= 1e-12 * abs(ratios[0]) else _UNBOUNDED
                 statistics[at][[*map(STATISTICS.index, edges)]] = ends
+
+
+def unbound(statistics: Array, shares: bool) -> None:
+    """Make the bands hold every possible value. Empty ones would say that there is no uncertainty."""
+    for edges in _TAILS.values():
+        statistics[..., [*map(STATISTICS.index, edges)]] = (0.0, 1.0) if shares else _UNBOUNDED
 
 
 def strength(impact: Array, length: Array, weights: Array) -> Strength:

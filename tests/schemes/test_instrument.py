@@ -145,16 +145,53 @@ def test_scaled_bands_are_the_anderson_rubin_set(noise):
     assert_allclose(ours, ends, atol=0.06 * np.ptp(ends))
 
 
-def test_bands_that_cannot_be_had_are_left_out():
+@pytest.mark.parametrize("kind", ["var", "bvar"])
+def test_bands_cover_the_truth_with_many_weak_instruments(kind):
+    """Two-stage least squares in every draw covers it in a third of these samples."""
+    covered, names = [], [f"x{j}" for j in range(12)]
+    for seed in range(30):
+        frame, shocks = economy(200, seed)
+        frame[names] = 0.08 * shocks[:, :1] + np.random.default_rng(1000 + seed).normal(size=(200, 12))
+        result = estimate(frame, kind=kind, lags=1, draws=150, horizon=0, scheme=SCHEME | {"series": names})
+        for options, size in (({}, 1), ({"scale_to": "a"}, IMPACT[0, 0])):
+            low, high = result.table("responses", **options)[["q05", "q95"]].to_numpy().T * size
+            covered.append((low <= IMPACT[:, 0] + 1e-9) & (IMPACT[:, 0] - 1e-9 <= high))
+    assert np.mean(covered, axis=0).min() > 0.8
+
+
+def test_a_strong_instrument_leaves_the_percentiles_all_but_alone():
+    result = estimate(economy(400)[0], kind="var", draws=2000, horizon=0, scheme=SCHEME)
+    impact = result.fit.model.impact[1:, :, 0]
+    for options, draws in (({}, impact), ({"scale_to": "a"}, impact / impact[:, :1])):
+        plain = np.quantile(draws, [0.05, 0.16, 0.84, 0.95], axis=0).T
+        ours = result.table("responses", **options)[["q05", "q16", "q84", "q95"]]
+        assert_allclose(ours, plain, atol=0.02 * np.ptp(plain, axis=1).max())
+
+
+@pytest.mark.parametrize("noise", [3, 10, 30, 100])
+def test_quantiles_stay_in_order_at_any_strength(noise):
+    result = estimate(economy(200, noise=noise)[0], kind="var", draws=200, scheme=SCHEME)
+    for name, options in (
+        ("responses", {}),
+        ("responses", {"scale_to": "b", "size": -2}),
+        ("variance", {}),
+        ("shocks", {}),
+    ):
+        quantiles = result.table(name, **options).filter(regex="^q").to_numpy()
+        assert (quantiles[:, :-1] <= quantiles[:, 1:] + 1e-12).all()
+
+
+def test_unbounded_bands_are_infinite_since_empty_ones_mean_certainty():
     frame, _ = economy(200, noise=100)
     lone = estimate(frame, kind="var", draws=400, scheme=SCHEME).shape("responses", {"scale_to": "a"})
-    assert lone.frame().query("variable == 'b'")["q95"].isna().all()
+    assert (lone.frame().query("variable == 'b'")[["q05", "q95"]] == [-np.inf, np.inf]).all(axis=None)
     assert lone.frame().loc[0, ["q05", "q95"]].tolist() == pytest.approx([1, 1])
-    assert "unbounded" in lone.note
+    assert "unbounded" in lone.title
     scheme = SCHEME | {"series": ["x2", "x3"], "variables": ["a", "b"]}
-    both = estimate(frame, kind="var", draws=50, scheme=scheme).shape("responses", {})
-    assert both.frame()["q05"].isna().all()
-    assert "several weak instruments" in both.note
+    both = estimate(frame, kind="var", draws=50, scheme=scheme)
+    assert (both.table("responses")[["q16", "q84"]] == [-np.inf, np.inf]).all(axis=None)
+    assert (both.table("variance")[["q16", "q84"]] == [0, 1]).all(axis=None)
+    assert "are unbounded" in both.summary["warnings"][0]
 
 
 @pytest.mark.parametrize("kind", ["var", "bvar"])

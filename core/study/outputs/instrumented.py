@@ -7,7 +7,7 @@ import pandas as pd
 
 from wold.core.identification.first_stage import WEAK_F, weakness
 from wold.core.identification.instrument import Instrumented
-from wold.core.identification.weak import EDGES, Strength, strength
+from wold.core.identification.weak import Strength, strength, unbound
 from wold.core.numerics.parallel import Workers
 from wold.core.results.shapes import Bands, Table
 from wold.core.study.fit import LinearFit
@@ -23,21 +23,19 @@ def instrument_strength(fit: LinearFit) -> Strength | None:
     return strength(model.impact, fit.details, model.weights.values)
 
 
-def vetted(bands: Bands, fit: LinearFit, scaled: bool = False) -> Bands:
-    """Say how the bands treat an instrument, and remove those for which several weak ones leave no valid method."""
-    scheme = fit.scheme
-    if not isinstance(scheme, Instrumented) or not fit.model.weights.values.any():
+def vetted(bands: Bands, fit: LinearFit) -> Bands:
+    """Say how the bands treat an instrument, and open those of several shocks that are weakly identified."""
+    if not isinstance(fit.scheme, Instrumented) or not fit.model.weights.values.any():
         return bands
-    if fit.summary["weak_instrument"] and len(scheme.series if scaled else scheme.shocks) > 1:
-        bands.values[..., EDGES] = np.nan
-        note = "There are no bands, as several weak instruments would make them too narrow. Use the best one alone."
-    elif np.isnan(bands.values).any():
-        # A line without a band would pass for a precise one.
-        bands = replace(bands, title=f"{bands.title} (unbounded bands)")
-        note = "A missing band is unbounded: the instrument is too weak to rule out any size."
+    title, several = f"{bands.title} (unbounded bands)", len(fit.model.shocks) > 1
+    if several and fit.summary["weak_instrument"]:
+        unbound(bands.values, bands.shares)
+        note = "Weak instruments for several shocks give no valid bounds. Instrument one shock at a time."
+    elif np.isinf(bands.values).any():
+        note = "A band that fills its panel is unbounded: the instrument is too weak to set the shock's size."
     else:
-        note = "The bands allow for a weak instrument." * (len(scheme.shocks) == 1)
-    return replace(bands, note=f"{bands.note} {note}".strip())
+        title, note = bands.title, "The bands allow for a weak instrument." * (not several)
+    return replace(bands, title=title, note=f"{bands.note} {note}".strip())
 
 
 def first_stage_table(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:

@@ -83,8 +83,7 @@ def response_bands(fit: LinearFit, options: ResponseOptions, workers: Workers) -
             weak.invert(statistics, paths(0), model.impact[:, variable, 0])
     changed = {model.variables.names[i] for i in differenced(fit, options.levels)}
     marks = tuple(mark for mark in fit.scheme.marks.get(term, ()) if mark.panel[0] not in changed)
-    bands = replace(bands, panels=(variables, bands.panels[1]), note=note, marks=marks)
-    return vetted(bands, fit, scaled=variable is not None)
+    return vetted(replace(bands, panels=(variables, bands.panels[1]), note=note, marks=marks), fit)
 
 
 def response_paths(fit: LinearFit, shock: int, options: PathOptions, workers: Workers) -> Array:
