@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-import numpy as np
-
 from wold.core.dynamics.history import History
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
@@ -22,7 +20,6 @@ from wold.core.identification.restrictions import (
 from wold.core.language.tree import Binary, Call, Negative, Node, Number
 from wold.core.results.shapes import Mark
 
-MOST_SCALE_RATIO = 10_000
 _EVEN, _ODD, _NEITHER = 1, -1, 0
 
 
@@ -31,6 +28,7 @@ class Assumptions:
     history: History
     shocks: tuple[str, ...]
     restrictions: tuple[Restriction, ...]
+    left_out: tuple[str, ...] = ()  # shocks that have a name and no restrictions
 
     @cached_property
     def patterns(self) -> list[Pattern]:
@@ -123,10 +121,12 @@ def read_assumptions(history: History, shocks: tuple[str, ...], texts: tuple[str
     """Shocks that no restriction names are left out, unless there is one and all the others are named."""
     restrictions = read_restrictions(texts, history, shocks)
     used = set[int]().union(*(restriction.shocks for restriction in restrictions))
+    left_out: tuple[str, ...] = ()
     if len(used) < len(shocks) and len(used) + 1 < len(history.variables):
+        left_out = tuple(name for shock, name in enumerate(shocks) if shock not in used)
         shocks = tuple(shocks[shock] for shock in sorted(used))
         restrictions = read_restrictions(texts, history, shocks)
-    assumptions = Assumptions(history, shocks, tuple(restrictions))
+    assumptions = Assumptions(history, shocks, tuple(restrictions), left_out)
     n = len(history.variables)
     for position, shock in enumerate(assumptions.order[: len(shocks)]):
         if (zeros := len(assumptions.zeros[shock])) > n - 1 - position:
@@ -136,26 +136,12 @@ def read_assumptions(history: History, shocks: tuple[str, ...], texts: tuple[str
                 "non-triangular zeros on impact, use an A and B model.",
                 "restrictions",
             )
-    if any(assumptions.zeros) and not assumptions.exact:
-        _check_scales(history)
     return assumptions
 
 
-def _check_scales(history: History) -> None:
-    """The weights for zeros depend on the variables' units, which must not be left to an accident of the file."""
-    sizes, names = np.diff(history.values, axis=0).std(axis=0), history.variables.names
-    if sizes.max() > MOST_SCALE_RATIO * sizes.min():
-        raise InputError(
-            f"With zeros, the result depends on the variables' units, and {names[sizes.argmax()]} moves over "
-            f"{MOST_SCALE_RATIO:,} times as much as {names[sizes.argmin()]}. Give them comparable units, such as "
-            "100*log for levels and per cent for rates.",
-            "restrictions",
-        )
-
-
-def unidentified(assumptions: Assumptions, shocks: tuple[str, ...]) -> list[str]:
+def unidentified(assumptions: Assumptions) -> list[str]:
     """A note on the shocks that were named but left out."""
-    left = [f"'{name}'" for name in shocks if name not in assumptions.shocks]
+    left = [f"'{name}'" for name in assumptions.left_out]
     if len(left) > 1:
         return [f"{listing(left)} have no restrictions, so they stay unidentified."]
     return [f"{name} has no restrictions, so it stays unidentified." for name in left]

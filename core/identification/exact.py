@@ -14,7 +14,7 @@ from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.responses import cumulate
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
-from wold.core.identification.assumptions import Assumptions, read_assumptions, unidentified
+from wold.core.identification.assumptions import Assumptions, unidentified
 from wold.core.identification.long_run import common_trends, persistence_warnings
 from wold.core.identification.point import PointScheme, Solved, Solver, centre
 from wold.core.identification.restrictions import Cell
@@ -37,7 +37,6 @@ class Column:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exact(PointScheme):
     columns: list[Column]  # most zeros first
-    assumptions: Assumptions
 
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
         n, lags = len(self.history.variables), self.history.lags
@@ -114,11 +113,11 @@ class Exact(PointScheme):
         return {cell: row / (np.linalg.norm(row, axis=1, keepdims=True) + tiny) for cell, row in rows.items()}
 
 
-def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ...]) -> Exact | None:
+def exact_scheme(assumptions: Assumptions) -> Exact | None:
     """The scheme, if the restrictions are exactly identifying zeros and at most one sign a shock."""
-    assumptions = read_assumptions(history, shocks, texts)
     if not assumptions.exact or any(r.sign is None or r.dated for r in assumptions.restrictions):
         return None
+    history = assumptions.history
     n, named = len(history.variables), assumptions.shocks
     signs = dict(zip(named, assumptions.patterns, strict=True))
     zeros = dict(zip(named, assumptions.zeros, strict=True))
@@ -135,7 +134,7 @@ def exact_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ..
         columns.append(Column(named.index(name), zeros[name], signed, sign))
         chosen += [] if stated else [f"{_text(signed, name, history)} > 0"]
     notes = [f"The zeros identify {listing(named)} as a point, exactly."]
-    notes += unidentified(assumptions, shocks)
+    notes += unidentified(assumptions)
     notes += [f"Where no sign is stated, Wold takes {listing(chosen)}."] if chosen else []
     scheme = Exact(
         history=history,

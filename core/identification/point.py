@@ -9,6 +9,7 @@ import numpy as np
 
 from wold.core.dynamics.history import History
 from wold.core.errors import InputError, unknown
+from wold.core.identification.assumptions import Assumptions
 from wold.core.identification.sample import Gatherer, Sample, StructuralDraws, chunk_size
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
@@ -51,7 +52,8 @@ class PointScheme:
     shocks: tuple[str, ...]
     notes: tuple[str, ...]
     marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
-    long_run: bool = False  # whether it restricts the long run
+    long_run: bool = False
+    assumptions: Assumptions | None = None
 
     def solver(self, reduced: ReducedForm, workers: Workers) -> Solver:
         raise NotImplementedError

@@ -6,10 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from wold.core.dynamics.history import History
 from wold.core.dynamics.terms import LONG_RUN
 from wold.core.errors import InputError, listing
-from wold.core.identification.assumptions import Assumptions, check_distinct, read_assumptions, unidentified
+from wold.core.identification.assumptions import Assumptions, check_distinct, unidentified
 from wold.core.identification.diagnosis import check_zeros
 from wold.core.identification.forms import Drawn
 from wold.core.identification.long_run import persistence_warnings
@@ -17,7 +16,7 @@ from wold.core.identification.rejection import Batch, choose_proposer, failure_f
 from wold.core.identification.sample import Gatherer, Sample, StructuralDraws
 from wold.core.identification.structure import Structure
 from wold.core.identification.tight import FEWEST_DRAWS, TightSampler
-from wold.core.identification.weights import Weigher
+from wold.core.identification.weights import Weigher, check_scales
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 from wold.core.results.shapes import Mark
@@ -114,16 +113,14 @@ def _zeros_may_interfere(assumptions: Assumptions) -> bool:
     )
 
 
-def restricted_scheme(history: History, shocks: tuple[str, ...], texts: tuple[str, ...]) -> Restricted:
-    assumptions = read_assumptions(history, shocks, texts)
-    named, variables = assumptions.shocks, history.variables.names
+def restricted_scheme(assumptions: Assumptions) -> Restricted:
+    named, variables = assumptions.shocks, assumptions.history.variables.names
     notes = [
         f"The zeros identify {listing(named)} as a point; the other restrictions rule out some reduced forms."
         if assumptions.exact
         else f"The restrictions identify a set for {listing(named)}: many models fit the data equally well."
     ]
-    notes += unidentified(assumptions, shocks)
-    notes += check_distinct(assumptions)
+    notes += [*unidentified(assumptions), *check_distinct(assumptions), *check_scales(assumptions)]
     for shock, cell in assumptions.normalised.items():
         when = "in the long run" if cell.step == LONG_RUN else "on impact"
         notes.append(

@@ -9,6 +9,7 @@ import numpy as np
 from wold.core.dynamics.history import History
 from wold.core.dynamics.model import LinearModel
 from wold.core.errors import InputError
+from wold.core.identification.assumptions import Assumptions
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.parallel import Workers
 from wold.core.results.axes import Axis
@@ -93,6 +94,14 @@ class Scheme(Protocol):
     @property
     def marks(self) -> Mapping[str, tuple[Mark, ...]]:
         """What charts shade, by term: "response", "cumulative" or "shock"."""
+
+    @property
+    def long_run(self) -> bool:
+        """Whether it restricts the long run."""
+
+    @property
+    def assumptions(self) -> Assumptions | None:
+        """The restrictions, if it was written as a list of them."""
 
     def sample(self, reduced: ReducedForm, draws: int, seed: int, workers: Workers) -> Iterator[Sample]:
         """Ever larger samples; the last is the result."""

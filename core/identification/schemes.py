@@ -6,6 +6,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.errors import InputError, within
 from wold.core.identification.ab import ab_scheme
+from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.exact import exact_scheme
 from wold.core.identification.instrument import instrument_scheme
 from wold.core.identification.restricted import restricted_scheme
@@ -43,7 +44,8 @@ def _from_restrictions(settings: StructuralSettings, history: History) -> Scheme
     if settings.active_restrictions:
         if not shocks:
             raise InputError("Name the shocks that the restrictions speak of.", "shocks")
-        return exact_scheme(history, shocks, texts) or restricted_scheme(history, shocks, texts)
+        assumptions = read_assumptions(history, shocks, texts)
+        return exact_scheme(assumptions) or restricted_scheme(assumptions)
     scheme = triangular_scheme(Recursive(), history)
     note = "With no restrictions, the shocks are recursive and named after the variables."
     return replace(scheme, notes=(note, *scheme.notes)) if shocks else scheme

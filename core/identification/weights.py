@@ -5,6 +5,7 @@ import numpy as np
 from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.dynamics.recursion import propagate
 from wold.core.dynamics.terms import LONG_RUN
+from wold.core.errors import InputError
 from wold.core.identification.assumptions import Assumptions
 from wold.core.identification.episodes import episodes
 from wold.core.identification.long_run import common_trends
@@ -13,6 +14,36 @@ from wold.core.identification.sample import StructuralDraws
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 from wold.core.var.reduced_form import ReducedForm
+
+_NOTABLE_SCALE_RATIO, _MOST_SCALE_RATIO = 100, 10_000
+
+
+def check_scales(assumptions: Assumptions) -> list[str]:
+    """Refuse, or note, units that would decide the weights for zeros. Those on coefficients alone have no units."""
+    if assumptions.exact or all(
+        cell.function == "coefficient" for some in assumptions.zeros for cell in some
+    ):
+        return []
+    history = assumptions.history
+    sizes, names = np.diff(history.values, axis=0).std(axis=0), history.variables.names
+    small, large = int(sizes.argmin()), int(sizes.argmax())
+    if sizes[large] <= _NOTABLE_SCALE_RATIO * sizes[small]:
+        return []
+    powers = np.log10(np.maximum(sizes, 1e-300))
+    gaps = powers - np.median([*powers, 0])  # the 0 settles a tie in favour of moves of about 1
+    odd = large if gaps[large] >= -gaps[small] else small
+    advice = f"{'divide' if odd == large else 'multiply'} it by {10 ** abs(gaps[odd].round()):,.0f}"
+    if (history.values[:, odd] > 0).all() and odd == large:
+        advice = f"take 100*log of it or {advice}"
+    refused = sizes[large] > _MOST_SCALE_RATIO * sizes[small]
+    text = (
+        f"With zeros, the result depends on the variables' units, and {names[large]} moves over "
+        f"{_MOST_SCALE_RATIO if refused else _NOTABLE_SCALE_RATIO:,} times as much as {names[small]}. "
+        f"Rescale {names[odd]} on the Data tab or under [series]: {advice}."
+    )
+    if refused:
+        raise InputError(text, "restrictions")
+    return [text]
 
 
 class Weigher:

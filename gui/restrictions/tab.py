@@ -7,8 +7,6 @@ from PySide6.QtWidgets import QTabWidget
 
 from wold.core.errors import InputError
 from wold.core.identification.diagnosis import Conflict
-from wold.core.identification.exact import Exact
-from wold.core.identification.restricted import Restricted
 from wold.core.identification.settings import LongRun, StructuralSettings
 from wold.core.results.axes import Axis
 from wold.core.settings import replace
@@ -96,8 +94,8 @@ class RestrictionsTab(Tab):
         self.shock_bar.show_shocks(shocks, len(shocks) < len(model.variables))
         self.text.show_texts(model.restrictions)
         task = None if self.document.has_draft else self.document.task(self.document.current)
-        scheme = task.plan.scheme if task and isinstance(task.plan, VarPlan) else None
-        self.readback.show_assumptions(scheme.assumptions if isinstance(scheme, Exact | Restricted) else None)
+        plan = task.plan if task else None
+        self.readback.show_assumptions(plan.scheme.assumptions if isinstance(plan, VarPlan) else None)
         if self.pages.currentWidget() is self.grid:
             titles = tuple(dataset[name].label if name in dataset else name for name in model.variables)
             self.grid.show_model(

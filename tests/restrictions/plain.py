@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tests.studies import estimate
+from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.restricted import restricted_scheme
 from wold.core.numerics.parallel import Workers
 
@@ -142,10 +143,14 @@ def reduced_fit(frame, **model):
     return estimate(frame, **{"draws": 1, "lags": 2} | model).fit
 
 
+def scheme_of(history, shocks, restrictions):
+    return restricted_scheme(read_assumptions(history, tuple(shocks), tuple(restrictions)))
+
+
 def sampled(fit, shocks, restrictions, draws=4000, sampler="rejection", seed=1, threads=1):
     """Wold's draws on the reduced form of a fit, from the sampler that is named."""
     history = fit.model.history
-    scheme = restricted_scheme(history, tuple(shocks), tuple(restrictions))
+    scheme = scheme_of(history, shocks, restrictions)
     scheme = replace(scheme, slowest={"rejection": 0.0, "tight": 2.0}[sampler])
     *_, sample = scheme.sample(fit.reduced, draws, seed, Workers(threads))
     assert sample.summary["sampler"] == sampler

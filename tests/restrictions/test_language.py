@@ -5,13 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.restrictions.plain import FLAT, A, B, C, reduced_fit, sampled
+from tests.restrictions.plain import FLAT, A, B, C, reduced_fit, sampled, scheme_of
 from tests.studies import estimate, simulated
 from wold.core.dynamics.quantities import quantity
 from wold.core.errors import InputError
 from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.forms import Drawn
-from wold.core.identification.restricted import restricted_scheme
 from wold.core.identification.restrictions import read_restriction
 from wold.core.identification.structure import Formula, Structure
 from wold.core.language.parser import parse
@@ -50,9 +49,7 @@ def fit():
     ],
 )
 def test_sentences(fit, text, sentence):
-    assert (
-        restricted_scheme(fit.model.history, SHOCKS, (text,)).assumptions.restrictions[0].sentence == sentence
-    )
+    assert scheme_of(fit.model.history, SHOCKS, (text,)).assumptions.restrictions[0].sentence == sentence
 
 
 @pytest.mark.parametrize(
@@ -75,13 +72,13 @@ def test_sentences(fit, text, sentence):
 )
 def test_mistakes_name_their_line(fit, text, words):
     with pytest.raises(InputError, match=words) as caught:
-        restricted_scheme(fit.model.history, SHOCKS, ("response(a, demand, 0) > 0", text))
+        scheme_of(fit.model.history, SHOCKS, ("response(a, demand, 0) > 0", text))
     assert caught.value.place == ("restrictions", 1)
 
 
 def test_marks_cover_restricted_horizons_and_dates(fit):
     texts = ("response(a, policy, 1..4) > response(b, demand, 0)", "largest(a, policy, 1990Q1..1990Q3)")
-    marks = restricted_scheme(fit.model.history, SHOCKS, texts).marks
+    marks = scheme_of(fit.model.history, SHOCKS, texts).marks
     assert [(m.panel, m.first, m.last) for m in marks["response"]] == [
         (("a", "policy"), 1, 4),
         (("b", "demand"), 0, 0),
@@ -103,7 +100,7 @@ def test_marks_cover_restricted_horizons_and_dates(fit):
     ],
 )
 def test_a_shock_without_a_sign_is_given_one(fit, text, normalised):
-    notes = restricted_scheme(fit.model.history, ("s",), (text,)).notes
+    notes = scheme_of(fit.model.history, ("s",), (text,)).notes
     assert any("taken to raise a on impact" in note for note in notes) == normalised
     assert (sampled(fit, "s", [text], 300).response(A, 0) > 0).all() == normalised
 
@@ -194,7 +191,7 @@ def test_the_tape_agrees_with_the_results(fit, expression):
 
 
 def test_units_far_apart_do_not_disturb_the_long_run(monkeypatch):
-    monkeypatch.setattr("wold.core.identification.assumptions.MOST_SCALE_RATIO", np.inf)
+    monkeypatch.setattr("wold.core.identification.weights._MOST_SCALE_RATIO", np.inf)
     frame = simulated(3) * [1e7, 1.0, 1e-5]
     texts = ["response(b, s, longrun) = 0", "response(c, s, 0) > 0"]
     draws = sampled(reduced_fit(frame, prior=FLAT), "s", texts, 50)

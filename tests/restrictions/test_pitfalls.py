@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.restrictions.plain import FLAT, A, B, C, brute_force, distance, reduced_fit, sampled
+from tests.restrictions.plain import FLAT, A, B, C, brute_force, distance, reduced_fit, sampled, scheme_of
 from tests.studies import estimate, simulated
 from wold.core.errors import InputError
 from wold.core.identification import episodes, tight, weights
 from wold.core.identification.diagnosis import Conflict
-from wold.core.identification.restricted import restricted_scheme
 from wold.core.identification.sample import Gatherer, StructuralDraws
 from wold.core.numerics.parallel import Stopped, Workers
 
@@ -131,7 +130,7 @@ def test_uneven_weights_get_a_bounded_effort(monkeypatch, slowest):
     monkeypatch.setattr(weights.Weigher, "weigh", weigh)
     monkeypatch.setattr(tight, "_WORK_PER_DRAW", 1.0)
     fit = reduced_fit(simulated(3))
-    scheme = restricted_scheme(fit.model.history, ("s",), ("response(a, s, 0) > 0", "response(b, s, 0) > 0"))
+    scheme = scheme_of(fit.model.history, ("s",), ("response(a, s, 0) > 0", "response(b, s, 0) > 0"))
     counts = []
     with pytest.raises(InputError, match="weights are too uneven"):
         for sample in replace(scheme, slowest=slowest).sample(fit.reduced, 1000, 1, Workers()):
@@ -159,14 +158,14 @@ def test_shocks_with_zeros_may_come_last_and_have_later_signs():
 def test_twin_shocks_are_refused_before_running(same):
     history = reduced_fit(simulated(4)).model.history
     with pytest.raises(InputError, match="cannot tell 's' from 't'"):
-        restricted_scheme(history, ("s", "t"), tuple(text.format(shock) for shock in "st" for text in same))
+        scheme_of(history, ("s", "t"), tuple(text.format(shock) for shock in "st" for text in same))
 
 
 def test_overlapping_shocks_get_a_note():
     history = reduced_fit(simulated(3)).model.history
     common = ("response(a, s, 0) > 0", "response(b, s, 0) > 0", "response(a, t, 0) > 0")
-    assert "One shock could satisfy" in restricted_scheme(history, ("s", "t"), common).notes[-1]
-    assert len(restricted_scheme(history, ("s", "t"), (*common, "response(b, t, 0) < 0")).notes) == 1
+    assert "One shock could satisfy" in scheme_of(history, ("s", "t"), common).notes[-1]
+    assert len(scheme_of(history, ("s", "t"), (*common, "response(b, t, 0) < 0")).notes) == 1
 
 
 @pytest.mark.parametrize("sampler", ["rejection", "tight"])
@@ -199,7 +198,7 @@ def test_every_output_comes_from_the_identified_model(bound):
 def test_stop_ends_the_tight_sampler():
     fit, workers = reduced_fit(simulated(4)), Workers(2, threading.Event())
     texts = ("response(b, s, 0) > 0", "abs(response(a, s, 0)) < 1e-5")
-    samples = restricted_scheme(fit.model.history, ("s",), texts).sample(fit.reduced, 1000, 1, workers)
+    samples = scheme_of(fit.model.history, ("s",), texts).sample(fit.reduced, 1000, 1, workers)
     next(sample for sample in samples if "population" in sample.status)
     workers.stop.set()
     with pytest.raises(Stopped):

@@ -126,6 +126,37 @@ def test_shocks_that_exclude_one_another_share_their_columns(zeros):
     assert_same_posterior(expected, ours, 3)
 
 
+def test_shared_columns_under_a_shock_without_a_sign_a_bound_and_an_episode():
+    """The unsigned shock is drawn between the two that share columns, and all three enter the later tests."""
+    fit = reduced_fit(simulated(4, periods=60, seed=2), lags=1, prior=FLAT)
+    texts = [
+        *("response(a, s, 0) > 0", "response(b, s, 0) > 0", "response(a, u, 0) > 0", "response(b, u, 0) < 0"),
+        "variance(c, t, 0) > variance(c, u, 0)",
+        "cumulative(d, s, 2) > response(d, u, 0)",
+        "negligible(a, s, 1990Q1)",
+    ]
+    event = fit.model.history.dates.names.index("1990Q1")
+
+    def passes(d):
+        d.impact[:, :, :3] *= np.sign(d.impact[:, :1, :3])
+        shares, sums = d.matrix("variance")[:, C], d.matrix("cumulative", 2)[:, D]
+        margins = [
+            d.response(B, 0),
+            -d.response(B, 2),
+            shares[:, 1] - shares[:, 2],
+            sums[:, 0] - d.response(D, 2),
+        ]
+        return np.min(margins, axis=0) > 0
+
+    def narrative(d, shocks):
+        sizes = np.abs(d.contributions(A, [event], shocks))
+        return sizes[..., 0] < sizes[..., 1:].sum(axis=-1)
+
+    expected = brute_force(fit, 30_000, passes, narrative=narrative)
+    expected.summary["acceptance"] /= 4
+    assert_same_posterior(expected, sampled(fit, "stu", texts, 1500), 3)
+
+
 def test_a_size_bound_alone_is_not_flipped():
     fit = reduced_fit(simulated(3), prior=FLAT)
     expected = brute_force(fit, 8000, lambda d: d.response(A, 0) < 0.4)

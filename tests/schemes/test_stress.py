@@ -41,6 +41,38 @@ def test_weighted_zeros_ignore_a_common_unit_and_refuse_wildly_different_ones():
         estimate(simulated() * UNITS, **model)
 
 
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        (lambda a: (a + 100) * 1e5, "Rescale a .*: take 100.log of it or divide it by 100,000"),
+        (lambda a: (a - a.mean()) * 1e5, "Rescale a .*: divide it by 100,000"),
+        (lambda a: a * 1e-5, "Rescale a .*: multiply it by 100,000"),
+    ],
+)
+def test_a_refusal_of_units_names_the_odd_variable_and_its_cure(change, advice):
+    frame = simulated()
+    with pytest.raises(InputError, match=advice):
+        estimate(
+            frame.assign(a=change(frame["a"])), **restricted("response(c, s, 0) = 0", "response(b, s, 0) > 0")
+        )
+
+
+def test_units_that_differ_less_wildly_get_a_note():
+    model = restricted("response(c, s, 0) = 0", "response(b, s, 0) > 0") | {"draws": 40}
+    plain, mixed = (estimate(simulated() * [unit, 1, 1], **model).summary["notes"] for unit in (1, 1000))
+    assert mixed[:-1] == plain
+    assert "a moves over 100 times as much" in mixed[-1]
+
+
+def test_zeros_on_coefficients_alone_take_any_units():
+    texts = "coefficient(s, a) = 0", "coefficient(t, c) = 0", "response(b, s, 0) > 0", "response(a, t, 0) > 0"
+    model = {"shocks": ["s", "t"], "restrictions": texts, "draws": 40, "prior": "flat"}
+    plain, scaled = (
+        estimate(simulated() * unit, **model).shape("responses", {}).values for unit in (1, UNITS)
+    )
+    assert_allclose(scaled / UNITS[:, None, None, None], plain, atol=1e-5)
+
+
 @pytest.mark.parametrize("scheme", ["long run", "exact zeros", "signs"])
 def test_long_run_restrictions_on_a_random_walk_are_questioned(scheme):
     frame = simulated().assign(a=np.random.default_rng(0).normal(size=140).cumsum())

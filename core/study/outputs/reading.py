@@ -7,8 +7,6 @@ import numpy as np
 
 from wold.core import settings
 from wold.core.errors import InputError
-from wold.core.identification.exact import Exact
-from wold.core.identification.restricted import Restricted
 from wold.core.identification.schemes import choose_scheme
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -121,7 +119,7 @@ def closest_model(fit: LinearFit, options: ClosestOptions, workers: Workers) -> 
 
 def prior_and_posterior(fit: LinearFit, options: PriorOptions, workers: Workers) -> Overlay:
     history, horizon = fit.model.history, min(options.horizon, fit.settings.horizon)
-    stated = fit.scheme.assumptions.restrictions if isinstance(fit.scheme, Exact | Restricted) else ()
+    stated = fit.scheme.assumptions.restrictions if fit.scheme.assumptions else ()
     undated = tuple(restriction.text for restriction in stated if not restriction.dated)
     before = settings.replace(fit.settings, restrictions=undated, horizon=horizon)
     scheme = choose_scheme(before, history, fit.dataset)

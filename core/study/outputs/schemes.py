@@ -8,12 +8,9 @@ import pandas as pd
 from wold.core.dynamics.long_run import long_run_multiplier
 from wold.core.dynamics.model import LinearModel
 from wold.core.identification.ab import ABModel, overidentification_sentence
-from wold.core.identification.exact import Exact
 from wold.core.identification.instrument import Instrumented
 from wold.core.identification.long_run import common_trends
 from wold.core.identification.pass_rates import restriction_table
-from wold.core.identification.point import PointScheme
-from wold.core.identification.restricted import Restricted
 from wold.core.identification.sample import Scheme
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks
@@ -37,15 +34,15 @@ def scheme_outputs(scheme: Scheme, estimator: object) -> tuple[Output, ...]:
         outputs.append(PRIOR_RESPONSES)
     if isinstance(scheme, ABModel):
         outputs.append(AB_MATRICES)
-    if isinstance(scheme, Exact | Restricted):
+    if scheme.assumptions:
         outputs.append(RESTRICTIONS)
-    if isinstance(scheme, PointScheme | Restricted) and scheme.long_run:
+    if scheme.long_run:
         outputs.append(LONG_RUN_EFFECTS)
     return tuple(outputs)
 
 
 def restrictions(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
-    assert isinstance(fit.scheme, Exact | Restricted)
+    assert fit.scheme.assumptions
     return restriction_table(fit.scheme.assumptions, fit.reduced, fit.seed, workers)
 
 

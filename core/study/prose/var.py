@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from wold.core.errors import counted
-from wold.core.identification.assumptions import read_assumptions
 from wold.core.identification.settings import AB, Instrument, LongRun
 from wold.core.settings import display_name
 from wold.core.study.prose.forecast import forecast_prose
@@ -70,10 +69,11 @@ def _model(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _restrictions(plan: "VarPlan") -> Iterator[Text]:
-    settings, shocks = plan.settings, plan.scheme.shocks
+    assumptions, shocks = plan.scheme.assumptions, plan.scheme.shocks
+    assert assumptions
     subject = f"The {everything(shocks)} shock{'s are' if len(shocks) > 1 else ' is'}"
     yield Text("body", f"{subject} identified by these restrictions, where horizon 0 is impact:")
-    for restriction in read_assumptions(plan.history, settings.shocks, settings.restrictions).restrictions:
+    for restriction in assumptions.restrictions:
         yield Text("item", restriction.sentence)
 
 
@@ -106,8 +106,9 @@ def _uncertainty(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
             "Rotations have a uniform prior, as in Arias, Rubio-Ramírez and Waggoner (2018), "
             "so the bands reflect that prior as well as the data."
         )
-        restrictions = read_assumptions(plan.history, settings.shocks, settings.restrictions).restrictions
-        if any(restriction.dated for restriction in restrictions):
+        if (stated := plan.scheme.assumptions) and any(
+            restriction.dated for restriction in stated.restrictions
+        ):
             yield "Narrative restrictions follow Antolín-Díaz and Rubio-Ramírez (2018)."
     if not count:
         yield "Results are point estimates, with no measure of their uncertainty."
