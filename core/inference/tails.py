@@ -83,7 +83,7 @@ def _follow(
     if fall >= stride:
         return None
     # A level ridge still has a finite mass if it narrows fast enough.
-    for j in np.flatnonzero(others):
+    for j in np.flatnonzero(others).tolist():
         near, far = (_width(target, region, point, j, peak.scales[j]) for point in (before, last))
         fall += np.log(near / far)
     return peak.height - heights[-1] if fall < _INTEGRABLE * stride else None
