@@ -13,7 +13,7 @@ from wold.core.identification.diagnosis import check_zeros
 from wold.core.identification.forms import Drawn
 from wold.core.identification.long_run import persistence_warnings
 from wold.core.identification.rejection import Batch, choose_proposer, failure_formula, is_plain
-from wold.core.identification.sample import Gatherer, Sample, StructuralDraws
+from wold.core.identification.sample import NO_POINT, Gatherer, Sample, StructuralDraws
 from wold.core.identification.structure import Structure
 from wold.core.identification.tight import FEWEST_DRAWS, TightSampler
 from wold.core.identification.weights import Weigher, check_scales
@@ -98,9 +98,7 @@ class Restricted:
     def _warnings(self, reduced: ReducedForm, point: StructuralDraws | None) -> dict[str, list[str]]:
         history, warnings = self.assumptions.history, []
         if self.assumptions.exact and reduced.point is not None and point is None:
-            warnings.append(
-                "The point estimate breaks a restriction, so estimates are medians of the draws that do not."
-            )
+            warnings.append(NO_POINT)
         if self.long_run:
             warnings += persistence_warnings(reduced, history)
         return {"warnings": warnings} if warnings else {}

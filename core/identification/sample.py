@@ -19,6 +19,7 @@ from wold.core.var.reduced_form import ReducedForm
 
 MAX_BYTES = 8 * 2**30
 FEWEST_EFFECTIVE = 100
+NO_POINT = "The point estimate breaks a restriction, so estimates are medians of the draws that do not."
 _VALUES_PER_CHUNK = 150_000
 
 

@@ -123,10 +123,33 @@ def test_a_projects_report_uses_what_it_stores(project, tmp_path, monkeypatch):
         ),
         (
             {"prior": {"tightness": 0.3, "single_unit_root": "off", "decay": 3}},
-            ["0.3.", "no single", "decay: 3"],
+            ["0.3.", "or single-unit-root prior", "decay: 3"],
             "δ",
         ),
         ({"prior": {"kind": "litterman", "mean": 0}}, ["θ = 0.5", "first lag is 0."], "Minnesota"),
+        ({"prior": "litterman"}, ["at the posterior mean", "first lag is 0."], "dummy"),
+        (
+            {"prior": {"kind": "litterman", "mean": {"b": 1}}},
+            ["0 for a; 1 for b.", "weight μ = 1"],
+            "medians",
+        ),
+        (
+            {"prior": "litterman", "shocks": ["s"], "restrictions": ["response(a, s, 0) > 0"]},
+            ["posterior medians"],
+            "posterior mean",
+        ),
+        ({}, ["There is no sum-of-coefficients prior"], "μ"),
+        ({"kind": "vecm"}, ["trace test at 5% chose"], "Other settings"),
+        (
+            {"scheme": {"kind": "instrument", "series": ["x0"], "variables": ["a"], "block": 7}},
+            ["weak"],
+            "blocks",
+        ),
+        (
+            {"exogenous": ["x0"], "forecast": scenario(row("x0", {"2010Q1": 2}))},
+            ["s: x0 is 2 in 2010Q1."],
+            "Delivered",
+        ),
         ({"prior": "flat", "scheme": "blanchard-quah"}, ["flat", "Blanchard"], "Cholesky"),
         ({"kind": "var", "bias_correction": True}, ["Kilian", "50 residual bootstrap"], "posterior"),
         ({"kind": "var", "draws": 0, "exogenous": ["x0"]}, ["x0 as exogenous", "point estimates"], "bands"),
@@ -155,6 +178,20 @@ def test_the_methods_follow_the_specification(model, said, unsaid):
     result = estimate(simulated(2, exogenous=1), **{"draws": 50, **model})
     text = result.description.plain_text
     assert [words for words in said if words not in text] == [] and unsaid not in text
+
+
+def test_a_method_says_how_2020_and_monthly_data_entered(tmp_path):
+    source = {"file": str(ROOT / "resources/data/us_monthly_fred.csv"), "convert": "quarterly"}
+    model = {"variables": ["UNRATE", "FEDFUNDS"], "prior": "flat", "lags": 1, "draws": 50}
+    save_report({"data": source, "models": {"m": model}}, tmp_path / "r.html", 1)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "are made quarterly (mean)" in page and "held at their mode" in page and "to off" not in page
+
+
+def test_a_method_is_not_passed_off_as_that_of_an_earlier_version():
+    result = estimate(simulated(2), draws=50)
+    assert "Caution" not in result.description.plain_text
+    assert "saved by Wold 0.1.0" in result.plan.describe(result.summary | {"version": "0.1.0"}).plain_text
 
 
 def test_the_commands_need_no_display(project, tmp_path):

@@ -145,3 +145,12 @@ def test_what_cannot_be_saved_is_refused(tmp_path):
     with pytest.raises(InputError, match="more than Excel holds"):
         save_table(pd.DataFrame({"x": np.zeros(2**20)}), tmp_path / "t.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_long_headings_wrap_and_small_numbers_are_shown_in_short(tmp_path):
+    frame = pd.DataFrame({"name": ["a"], "effective_draws": [1480.5], "std_error": [0.0123456789]})
+    save_table(frame, tmp_path / "t.tex")
+    assert r"\shortstack[r]{Effective\\draws}" in (tmp_path / "t.tex").read_text()
+    save_table(frame, tmp_path / "t.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "t.xlsx")["Table"][2]
+    assert [cell.number_format for cell in cells] == ["General", "0.000", "0.0000"]

@@ -109,7 +109,7 @@ def system_data(
         )
     variables = np.vstack([np.full((lags, n), np.nan), np.column_stack([column(i) for i in range(n)])])
     given = f", given the observations before {dated}" if lagged else ""
-    notes.append(f"The likelihood is that of {listing(names[i] for i in explained)}{given}.")
+    notes.append(f"The model explains {listing(names[i] for i in explained)}{given}.")
     if outside := [key.label for key in structure.predetermined if key.name in exogenous]:
         notes.append(f"Exogenous: {listing(outside)}.")
     return SystemData(dated, values, variables[first : last + lags + 1], exogenous, explained, tuple(notes))

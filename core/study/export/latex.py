@@ -7,7 +7,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from wold.core.study.export.formats import printable
-from wold.core.study.export.printed import WIDEST_TEXT, Printed, printed
+from wold.core.study.export.printed import WIDEST_TEXT, Printed, heading_lines, printed
 
 _SIZES = {r"\small": 98, r"\footnotesize": 106, r"\scriptsize": 116}  # characters across 16 cm
 _ROWS_ON_A_PAGE = 40
@@ -36,7 +36,8 @@ def latex(frame: pd.DataFrame, title: str = "", note: str = "", names: Collectio
     lines += [r"\begingroup"] if long else [r"\begin{table}[htbp]", r"\centering", *caption, r"\smallskip"]
     lines.append(size + r"\setlength{\tabcolsep}{4pt}")
     for at, part in enumerate(parts):
-        header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in (part.header, *part.rows))
+        cells = (map(_heading, part.header, part.numeric), *(map(_escaped, row) for row in part.rows))
+        header, *rows = (" & ".join(row) + r" \\" for row in cells)
         top, kind = [r"\toprule", header, r"\midrule"], "longtable" if long else "tabular"
         if long:
             top = [*(line + r" \\" for line in caption if not at), *top, r"\endfirsthead", *top, r"\endhead"]
@@ -44,6 +45,13 @@ def latex(frame: pd.DataFrame, title: str = "", note: str = "", names: Collectio
             lines.append(r"\addtocounter{table}{-1}" if long else r"\par\medskip")
         lines += [rf"\begin{{{kind}}}{{{_columns(part)}}}", *top, *rows, r"\bottomrule", rf"\end{{{kind}}}"]
     return "\n".join([*lines, *below, r"\endgroup" if long else r"\end{table}"]) + "\n"
+
+
+def _heading(text: str, numeric: bool) -> str:
+    """Broken into the lines that the table's widths allow for."""
+    lines = heading_lines(text)
+    stack = r"\\".join(map(_escaped, lines))
+    return rf"\shortstack[{'r' if numeric else 'l'}]{{{stack}}}" if len(lines) > 1 else _escaped(text)
 
 
 def _columns(table: Printed) -> str:

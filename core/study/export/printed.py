@@ -30,7 +30,7 @@ class Printed:
         """Of each column, in characters. Headings wrap between words, and are a little wider for being bold."""
         cells = (
             [
-                *(f"{word}." for word in textwrap.wrap(heading, 10, break_long_words=False)),
+                *(f"{word}." for word in heading_lines(heading)),
                 *(line for text in {row[at] for row in self.rows} for line in text.split("\n")),
             ]
             for at, heading in enumerate(self.header)
@@ -87,6 +87,10 @@ def printed(frame: pd.DataFrame, names: Collection[str] = ()) -> Printed:
     labels = next((at for at, column in enumerate(columns) if column.values.dtype.kind == "f"), 1)
     header, numeric = [printable(c.heading) for c in columns], [c.numeric for c in columns]
     return Printed(header, list(map(tuple, rows)), numeric, min(max(labels, 1), 4, len(columns)))
+
+
+def heading_lines(heading: str) -> list[str]:
+    return textwrap.wrap(heading, 10, break_long_words=False)
 
 
 def _width(text: str) -> float:

@@ -97,6 +97,9 @@ def _data(dataset: Catalogue, results: Mapping[str, Result], exhibits: Exhibits)
         )
     files = dict.fromkeys(file_name(source.file) for source, _ in dataset.readings if source.file)
     note = f"Source: {everything(files)}." if files else ""
+    for source, _ in dataset.readings:
+        if source.convert:
+            note += f" The series of {file_name(source.file) or 'pasted data'} are made {source.convert} ({source.by})."
     yield Text("section", "Data")
     yield from exhibits.table(
         "The series", _without_blanks(["Series", "Title", "Units", "Formula", "Available"], rows), note

@@ -74,7 +74,6 @@ def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("Table"), book.add_format({"bold": True, "bottom": 1})
         right = book.add_format({"bold": True, "bottom": 1, "align": "right"})
-        rounded = book.add_format({"num_format": "0.000"})
         for at, name in enumerate(frame.columns):
             column = frame.iloc[:, at]
             numeric = column.dtype.kind in "fiu"
@@ -87,13 +86,8 @@ def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
                 elif not pd.isna(value):
                     _write_text(sheet, row, at, str(value))
             texts = [] if numeric else column[:500].tolist()
-            # Three decimals are shown where they do a column justice. The cells keep every digit.
-            moderate = (
-                column.dtype.kind == "f"
-                and 0.05 < column[column != 0].abs().median() <= column.abs().max() < 1e6
-            )
             width = min(max(10, *(len(str(text)) for text in (name, *texts))) + 2, 60)
-            sheet.set_column(at, at, width, rounded if moderate else None)
+            sheet.set_column(at, at, width, book.add_format({"num_format": _shown_as(column)}))
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
         sheet.fit_to_pages(math.ceil(frame.shape[1] / 15), 0)
@@ -104,6 +98,16 @@ def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
             _write_text(notes, 1, 0, note)
             notes.set_row(1, min(15 * sum(len(line) // 90 + 1 for line in note.split("\n")), 400))
     return buffer.getvalue()
+
+
+def _shown_as(column: pd.Series) -> str:
+    """Three decimals, or more for small numbers, where that does a column justice. The cells keep every digit."""
+    if (
+        column.dtype.kind != "f"
+        or not 1e-5 < (usual := column[column != 0].abs().median()) <= column.abs().max() < 1e6
+    ):
+        return "General"
+    return "0." + "0" * max(3, 2 - math.floor(math.log10(usual)))
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:

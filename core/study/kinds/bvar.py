@@ -125,7 +125,7 @@ class LittermanEstimator:
         return {"no_marginal_likelihood": "Litterman's prior is improper."}
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
-        return litterman_prose(self.prior)
+        return litterman_prose(self.prior, self.history)
 
     def means_and_scales(self, reduced: LittermanPosterior) -> tuple[Array, Array]:
         return reduced.regression.means, reduced.regression.scales

@@ -95,7 +95,7 @@ class HierarchicalEstimator:
         return summary
 
     def describe(self, summary: Mapping[str, Any]) -> Iterator[str]:
-        return minnesota_prose(self.settings, summary["hyperparameters"])
+        return minnesota_prose(self.settings, self.hierarchy.prior, summary["hyperparameters"])
 
     def means_and_scales(self, reduced: HierarchicalPosterior) -> tuple[Array, Array]:
         return self.hierarchy.prior.means, self.hierarchy.prior.scales

@@ -19,6 +19,7 @@ from wold.core.study.prose.words import (
     in_words,
     other_settings,
     paragraph,
+    version_caution,
 )
 
 Written = EstimationSettings | NonlinearSettings
@@ -51,7 +52,9 @@ def describe_equations(
     return Description(
         f"{display_name(type(settings))}, {settings.method}",
         list(_method(settings, model, summary, sentences)),
-        list(forecast_prose(settings.forecast, {})) if isinstance(settings, EstimationSettings) else (),
+        list(forecast_prose(settings.forecast, plan.choices.get("variable", ()), {}))
+        if isinstance(settings, EstimationSettings)
+        else (),
         (*summary.get("observed", ()), *plan.choices.get("observable", ()))
         if "observations" in summary
         else (),
@@ -62,6 +65,7 @@ def describe_equations(
 def _method(
     settings: Written, model: ModelFile, summary: Mapping[str, Any], sentences: list[str]
 ) -> Iterator[Text]:
+    yield from version_caution(summary)
     yield paragraph(*_model(settings, model, summary))
     if len(model.equations) <= _MOST_LISTED:
         for name, definition in model.local_values.items():
@@ -74,7 +78,8 @@ def _method(
         )
     yield paragraph(*sentences, fit_statistics(summary))
     if settings.experiments:
-        yield Text("body", "Each policy experiment keeps everything else as it is:")
+        noun = "rival model" if settings.method == "power" else "policy experiment"
+        yield Text("body", f"Each {noun} keeps everything else as it is:")
     for name, experiment in settings.experiments.items():
         changes = [f"equation {key} becomes {text}" for key, text in experiment.replace.items()]
         changes += [in_words(experiment.parameters)] * bool(experiment.parameters)

@@ -1,6 +1,6 @@
 """A forecast's assumptions and scenarios, in prose."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
 from wold.core.data.series import Series
@@ -12,7 +12,9 @@ _UNITS |= {"annualised": ", annualised growth in per cent", "year_on_year": ", y
 _UNITS |= {"change_on_year": ", change on a year earlier"}
 
 
-def forecast_prose(settings: ForecastSettings, dataset: Mapping[str, Series]) -> Iterator[Text]:
+def forecast_prose(
+    settings: ForecastSettings, variables: Collection[str], dataset: Mapping[str, Series]
+) -> Iterator[Text]:
     def assumed(row: Assumption) -> str:
         series = dataset.get(row.variable)
         plain = row.units == "level" and series is not None and not series.transformation
@@ -34,4 +36,5 @@ def forecast_prose(settings: ForecastSettings, dataset: Mapping[str, Series]) ->
         how = f"{everything(scenario.shocks)} shocks alone" if scenario.shocks else "any shock"
         how += ", and read as evidence about the parameters too" * (scenario.evidence and not scenario.shocks)
         what = "; ".join(assumed(row) for row in scenario.assumptions if row.values) or "no assumptions"
-        yield Text("item", f"{name}: {what}. Delivered by {how}.")
+        needs_shocks = any(row.values and row.variable in variables for row in scenario.assumptions)
+        yield Text("item", f"{name}: {what}." + f" Delivered by {how}." * needs_shocks)

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import PureWindowsPath
 from typing import Any, Literal
 
+from wold.core import __version__
 from wold.core.errors import listing
 from wold.core.settings import Settings, display_name, fields
 
@@ -47,6 +48,15 @@ class Description:
 
 def paragraph(*sentences: str) -> Text:
     return Text("body", " ".join(filter(None, sentences)))
+
+
+def version_caution(summary: Mapping[str, Any]) -> Iterator[Text]:
+    if (version := summary.get("version", __version__)) != __version__:
+        yield Text(
+            "caution",
+            f"Caution. These results were saved by Wold {version}, but this describes what Wold {__version__} would "
+            "do, and defaults may have changed. Run the model again to be sure that they agree.",
+        )
 
 
 def everything(items: Collection[object]) -> str:
