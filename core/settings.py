@@ -36,6 +36,7 @@ def about(
     advanced: bool = False,
     editor: str = "",
     blank: str = "",
+    words: Mapping[str, str] = {},
     **limits: Any,
 ) -> msgspec.Meta:
     """Describe a setting.
@@ -43,10 +44,11 @@ def about(
     `pick` says what its text (or its keys) names: "series", "variable", "shock", "period", or the name of
     another list that the model offers. `section` is the heading it stands under, and `advanced` folds it
     away. `editor` names a purpose-built editor, or is "none" if it is edited outside the form. `blank` says
-    what leaving it out means. `limits` are msgspec's: ge, gt, le, lt, min_length, max_length.
+    what leaving it out means. `words` spell out choices that are codes. `limits` are msgspec's: ge, gt, le, lt,
+    min_length, max_length.
     """
     extra = {"pick": pick, "section": section, "advanced": advanced, "editor": editor, "blank": blank}
-    return msgspec.Meta(title=title, description=description, extra=extra, **limits)
+    return msgspec.Meta(title=title, description=description, extra=extra | {"words": words}, **limits)
 
 
 @dataclass(frozen=True)

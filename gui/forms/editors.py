@@ -123,6 +123,8 @@ class Choice(Editor):
         super().__init__(field)
         self.box = compact_combo()
         self.box.activated.connect(self.edited)
+        if field.hint("words"):
+            self.widen()
         self._values: list[Any] = []
         self.hold(self.box)
 
@@ -137,17 +139,19 @@ class Choice(Editor):
         self._values = list(
             dict.fromkeys([*([None] if self.field.optional else []), *words, *self.offered(choices), value])
         )
-        texts = [
-            self.field.hint("blank")
-            if item in (None, "")
-            else str(item).replace("_", " " if item in words else "_")
-            for item in self._values
-        ]
+        texts = [self._text(item, item in words) for item in self._values]
         set_items(self.box, texts)
         longest = max(texts, key=len)
         self.box.setMinimumContentsLength(min(len(longest), self._widest))
         self.box.view().setMinimumWidth(self.fontMetrics().horizontalAdvance(longest[:80]) + 30)
         self.box.setCurrentIndex(self._values.index(value))
+
+    def _text(self, item: Any, fixed: bool) -> str:
+        if item in (None, ""):
+            return str(self.field.hint("blank"))
+        if item in (spelled := self.field.hint("words") or {}):
+            return f"{spelled[item]} ({item})"  # messages and study files use the code
+        return str(item).replace("_", " " if fixed else "_")
 
 
 class Typed(Editor):

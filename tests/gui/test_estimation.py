@@ -28,7 +28,7 @@ def test_constraints_and_derived_quantities_are_typed_in(app):
     assert isinstance(density, Density) and density.likeliest[0] == pytest.approx(2.25, abs=1e-4)
 
     builder = settings_page(app)
-    app.pick(builder.settings.editors["method"].box, "ml")
+    app.pick(builder.settings.editors["method"].box, "Maximum likelihood (ml)")
     editors = builder.settings.editors
     app.type(editors["derived"].lines[-1], "saving = 1 - alpha")
     app.type(editors["constraints"].lines[4], "multiplier > 2.5")
@@ -65,7 +65,7 @@ def test_a_kept_table_of_the_posterior_does_not_block_another_method(app):
         replace(model, draws=200, tables=model.tables | {"mine": {"of": "traces"}}), "Keep"
     )
     builder = settings_page(app)
-    app.pick(builder.settings.editors["method"].box, "ml")
+    app.pick(builder.settings.editors["method"].box, "Maximum likelihood (ml)")
     assert app.result.summary["method"] == "ml" and list(app.document.model.tables) == ["rearmament"]
     assert "mine" in builder.dropped.text()
     app.keys("Ctrl+Z")

@@ -2,7 +2,11 @@
 
 from PySide6.QtWidgets import QInputDialog
 
+from wold.core.indirect.linear.settings import IndirectSettings
+from wold.core.indirect.nonlinear.settings import NonlinearSettings
 from wold.core.results import shapes
+from wold.core.settings import fields
+from wold.gui.forms.editors import words_of
 from wold.gui.jobs import Background
 
 
@@ -19,7 +23,7 @@ def test_a_test_is_set_up_by_clicking_and_drawn_beside_the_model(app):
     assert app.result.summary["errors"] == "exact"
     assert isinstance(builder.preview.estimated.feed.shapes["test"], shapes.Tested)
     app.pick(builder.settings.editors["auxiliary"].kind, "Moments and autocorrelations")
-    app.pick(builder.settings.editors["errors"].box, "given")
+    app.pick(builder.settings.editors["errors"].box, "As in the model (given)")
     assert (app.result.summary["errors"], app.result.summary["features"]) == ("given", 9)
     app.type(builder.settings.editors["simulations"].line, "10")
     assert "singular" in builder.settings.messages["simulations"].text()
@@ -34,7 +38,7 @@ def test_auxiliary_models_are_compared_in_the_laboratory(app, tmp_path, monkeypa
     monkeypatch.setattr("wold.core.indirect.experiment._folder", lambda: tmp_path)
     builder = estimation_page(app)
     app.click(app.workspace.live_box)
-    app.pick(builder.settings.editors["method"].box, "power")
+    app.pick(builder.settings.editors["method"].box, "Size and power of tests (power)")
     editors = builder.settings.editors
     for key, text in (("samples", "24"), ("simulations", "60"), ("falseness", "0, 10")):
         app.type(editors[key].line, text)
@@ -56,3 +60,9 @@ def test_a_cluster_is_named_in_the_run_menu(app, monkeypatch):
     dialog.setTextValue(" tcp://127.0.0.1:8786 ")
     dialog.accept()
     assert Background.cluster == "tcp://127.0.0.1:8786"
+
+
+def test_every_method_is_listed_in_words():
+    for kind in (IndirectSettings, NonlinearSettings):
+        field = fields(kind)["method"]
+        assert list(field.hint("words")) == words_of(field)

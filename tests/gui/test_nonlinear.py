@@ -21,7 +21,7 @@ def test_the_method_changes_the_form_and_the_result(app):
     theta = app.result.table("parameters").set_index("name").loc["theta", "estimate"]
     estimation_page(app, builder)
     assert "auxiliary" in builder.settings.editors and "moments" not in builder.settings.editors
-    app.pick(builder.settings.editors["method"].box, "smm")
+    app.pick(builder.settings.editors["method"].box, "Simulated moments (smm)")
     assert "List the moments" in builder.settings.messages["moments"].text()
     for position, text in enumerate(["y", "y^2", "y*y(-1)"]):
         if position == 2:
@@ -32,7 +32,7 @@ def test_the_method_changes_the_form_and_the_result(app):
     )
     app.pick(builder.preview.output, "Binding function")
     assert next(iter(builder.preview.estimated.view.shapes.values())).title == "Binding function"
-    app.pick(builder.settings.editors["method"].box, "wald")
+    app.pick(builder.settings.editors["method"].box, "Indirect test (wald)")
     assert app.result.summary["p_value"] < 0.05
 
 
@@ -60,7 +60,7 @@ def test_a_power_experiment_is_drawn_beside_the_text(app):
     app.example("moving-average")
     builder = app.tab("Model").builder
     estimation_page(app, builder)
-    app.pick(builder.settings.editors["method"].box, "power")
+    app.pick(builder.settings.editors["method"].box, "Size and power of tests (power)")
     assert {"falseness", "samples"} <= {*builder.settings.editors}
     app.wait(lambda: app.result is not None and app.result.summary.get("samples") == 1000)
     assert app.result.table("power")["rejection_rate"].iloc[-1] > 0.4
@@ -75,5 +75,5 @@ def test_the_estimates_become_the_values_to_simulate(app):
     app.click(builder.use_estimates)
     assert app.document.model.parameters == pytest.approx(found, rel=1e-5)
     estimation_page(app, builder)
-    app.pick(builder.settings.editors["method"].box, "simulate")
+    app.pick(builder.settings.editors["method"].box, "Simulation only (simulate)")
     assert not builder.use_estimates.isVisible()

@@ -24,6 +24,22 @@ Method = Literal[
     "power",
     "bias",
 ]
+_METHODS = {
+    "solve": "Solve, without data",
+    "likelihood": "Filter the data",
+    "ml": "Maximum likelihood",
+    "bayes": "Bayesian estimation",
+    "ols": "Least squares",
+    "2sls": "Two-stage least squares",
+    "liml": "Limited-information ML",
+    "3sls": "Three-stage least squares",
+    "iterated_3sls": "Iterated three-stage",
+    "fiml": "Full-information ML",
+    "wald": "Indirect test",
+    "indirect": "Indirect estimation",
+    "power": "Size and power of tests",
+    "bias": "Bias of estimators",
+}
 _SECTION = "Estimation"
 
 
@@ -36,6 +52,7 @@ class EstimationSettings(ModelSettings, frozen=True, kw_only=True):
             "bayes: sample the posterior. ols to fiml are for simultaneous equations; fiml is ml with every "
             "correlation of the shocks free. wald: test by indirect inference. indirect: estimate by it. power "
             "and bias: Monte Carlo experiments, with no data.",
+            words=_METHODS,
             section=_SECTION,
         ),
     ] = "solve"

@@ -38,6 +38,11 @@ class IndirectSettings(EstimationSettings, frozen=True, kw_only=True):
             "powerful if the error processes are part of the hypothesis.",
             section=GENERAL,
             blank="exact in tests, given in estimates",
+            words={
+                "exact": "Recovered by the model",
+                "liml": "Recovered by a VAR",
+                "given": "As in the model",
+            },
         ),
     ] = None
     detrend: Annotated[

@@ -15,6 +15,19 @@ from wold.core.indirect.auxiliary.time_series import TimeSeriesAuxiliary
 from wold.core.settings import about
 
 Method = Literal["simulate", "gmm", "nls", "ml", "smm", "sls", "sml", "indirect", "wald", "power", "bias"]
+_METHODS = {
+    "simulate": "Simulation only",
+    "gmm": "Generalised moments",
+    "nls": "Nonlinear least squares",
+    "ml": "Maximum likelihood",
+    "smm": "Simulated moments",
+    "sls": "Simulated least squares",
+    "sml": "Simulated likelihood",
+    "indirect": "Indirect estimation",
+    "wald": "Indirect test",
+    "power": "Size and power of tests",
+    "bias": "Bias of estimators",
+}
 AnyAuxiliary = RegressionAuxiliary | LogitAuxiliary | GarchAuxiliary | TimeSeriesAuxiliary
 
 MATCHED = ("smm", "indirect")
@@ -56,6 +69,7 @@ class NonlinearSettings(ModelSettings, frozen=True, kw_only=True):
             "ml: maximum likelihood. smm, sls and sml: the same three with simulated expectations. "
             "indirect: match an auxiliary model. wald: test the model as it stands by one. "
             "power and bias: Monte Carlo experiments on that test and that estimator, with the model as the truth.",
+            words=_METHODS,
         ),
     ] = "simulate"
     instruments: Annotated[
