@@ -8,7 +8,7 @@ import numpy as np
 
 from wold.core.dynamics.terms import MAX_HORIZON
 from wold.core.equations.calibration import Calibration
-from wold.core.equations.model_file import Role
+from wold.core.equations.model_file import ModelFile, Role
 from wold.core.equations.solver import Solution, Solver
 from wold.core.errors import InputError, unknown, within
 from wold.core.language.graph import Graph
@@ -45,21 +45,32 @@ class _Implied(NamedTuple):
         return float((total if self.function == "cumulative" else now)[self.variable])
 
 
+class Unsolved(NamedTuple):
+    """The parameters of a model that is simulated as it is written, and so has no solution to refer to."""
+
+    model: ModelFile
+    free: Sequence[str]
+    fixed: Mapping[str, float]
+
+
 class Quantities:
     """Expressions on one graph. Threads must not share it while they add to it."""
 
-    def __init__(self, solver: Solver, derived: Mapping[str, str], has_steady_state: bool) -> None:
-        self._solver, self._graph, self._has_steady_state = solver, Graph(), has_steady_state
+    def __init__(
+        self, given: Solver | Unsolved, derived: Mapping[str, str], has_steady_state: bool = True
+    ) -> None:
+        self._model, self._solver = given.model, given if isinstance(given, Solver) else None
+        self._graph, self._has_steady_state = Graph(), has_steady_state
         graph = self._graph
-        self.named = {name: graph.leaf(name) for name in solver.free}
+        self.named = {name: graph.leaf(name) for name in given.free}
         """The estimated parameters, and then the derived quantities."""
         self._inputs = {leaf: i for i, leaf in enumerate(self.named.values())}
-        fixed = {name: graph.constant(value) for name, value in solver.fixed.items()}
-        self._calibration = Calibration(solver.model, graph, fixed | self.named)
+        fixed = {name: graph.constant(value) for name, value in given.fixed.items()}
+        self._calibration = Calibration(given.model, graph, fixed | self.named)
         self._calibration.run_steady_block()
         for name, text in derived.items():
             with within("derived", name):
-                if not name.strip() or name in solver.model.symbols or name in self.named:
+                if not name.strip() or name in given.model.symbols or name in self.named:
                     raise InputError("A derived quantity needs a name that the model does not already use.")
                 self.named[name] = self.value(text)
 
@@ -85,7 +96,7 @@ class Quantities:
         return {at: key for at, key in keys.items() if isinstance(key, _Implied)}
 
     def _resolve(self, node: Name | Call) -> int | None:
-        model, calibration = self._solver.model, self._calibration
+        model, calibration = self._model, self._calibration
         if isinstance(node, Name):
             if node.text in self.named:
                 return self.named[node.text]
@@ -110,6 +121,10 @@ class Quantities:
             return calibration.correlations((a, b)).get(
                 (a, b), self._graph.one if a == b else self._graph.zero
             )
+        if self._solver is None:
+            raise node.error(
+                "A nonlinear model has no steady state or responses to refer to; use its parameters."
+            )
         variable = self._solver.variables.index(self._name(node.arguments[0], "variable"))
         if node.function == "steady_state":
             if not self._has_steady_state:
@@ -121,7 +136,7 @@ class Quantities:
         return self._graph.leaf(_Implied(node.function, variable, shock, horizon))
 
     def _name(self, node: Node, *roles: Role) -> str:
-        model = self._solver.model
+        model = self._model
         if not isinstance(node, Name):
             raise node.error(f"Expected the name of a {roles[0]}.")
         if model.role(node.text) not in roles:
@@ -131,14 +146,14 @@ class Quantities:
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    solver: Solver
+    solver: Solver | None
     tape: Tape
     implied: tuple[_Implied, ...]
 
     def __call__(self, points: Array) -> Array:
         """[point, value] from [point, free parameter]; NaN where a value needs a solution and there is none."""
         inputs = points.T.copy()
-        if self.implied:
+        if self.solver and self.implied:
             solutions = [self.solver.attempt(point.copy()) for point in points]
             rows = [
                 [term.of(solution) if solution else np.nan for solution in solutions] for term in self.implied

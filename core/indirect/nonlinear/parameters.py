@@ -3,16 +3,14 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
-from typing import NoReturn
 
 import numpy as np
 
 from wold.core.equations.calibration import Calibration
 from wold.core.equations.estimation.constraints import constrained_region
-from wold.core.equations.estimation.quantities import Quantities
+from wold.core.equations.estimation.quantities import Quantities, Unsolved
 from wold.core.equations.model_file import Estimated, ModelFile, Step, corr_name, stderr_name
 from wold.core.equations.parameters import current_values, missing_values
-from wold.core.equations.solver import Solver
 from wold.core.equations.source import Snippet
 from wold.core.errors import InputError, listing
 from wold.core.indirect.estimate import Unknowns
@@ -81,7 +79,7 @@ class Parameters:
     def unknowns(self, names: tuple[str, ...]) -> Unknowns:
         settings, rows = self._settings, {name: self.model.estimated.get(name, Estimated()) for name in names}
         fixed = {name: self.values[name] for name in self.inputs} | self.builtin
-        quantities = Quantities(_Unsolved(self.model, names, fixed), settings.derived, True)
+        quantities = Quantities(Unsolved(self.model, names, fixed), settings.derived)
         region = constrained_region(settings.constraints, quantities, rows)[1]
         return Unknowns.of(names, np.array([self.values[name] for name in names]), region, quantities)
 
@@ -118,17 +116,3 @@ def _name_of(step: Step) -> str:
     if step.kind == "value":
         return step.names[0]
     return corr_name(*step.names) if len(step.names) == 2 else stderr_name(step.names[0])
-
-
-class _Unsolved(Solver):
-    """Enough of a solver for expressions in the parameters."""
-
-    def __init__(self, model: ModelFile, free: Sequence[str], fixed: Mapping[str, float]) -> None:
-        self.model, self.free, self.fixed = model, tuple(free), dict(fixed)
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("__"):  # asked for on the way to a cluster
-            raise AttributeError(name)
-        raise InputError(
-            "A nonlinear model has no steady state or responses to refer to; use its parameters."
-        )

@@ -106,7 +106,7 @@ def _unknowns(request: Request, subject: Subject) -> Unknowns:
     """They keep to their bounds and constraints, and to the support of any prior."""
     settings, solver = request.settings, subject.solver
     rows = with_bounds({name: solver.model.estimated[name] for name in solver.free}, settings.constraints)
-    quantities = Quantities(solver, settings.derived, True)
+    quantities = Quantities(solver, settings.derived)
     with within("estimated"):
         lower, upper = np.array([prior_of(*item)[:2] for item in rows.items()]).T.copy()
     region = replace(constrained_region(settings.constraints, quantities, rows)[1], lower=lower, upper=upper)
