@@ -141,7 +141,7 @@ class Estimate:
             return f"Not identified: {listing(self.unidentified, most=4)}"
         if not self.converged:
             return "The search stopped short of an optimum"
-        return self.warnings[0] if self.warnings else f"Converged. {self.verdict}".strip()
+        return self.warnings[0] if self.warnings else f"Converged. {self.verdict}".rstrip(". ")
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -173,3 +173,18 @@ def test_a_normal_regression_by_likelihood_needs_no_start_in_any_units(unit):
     expected = [a, b, np.std(frame["y"] - a - b * frame["x"])]
     found = estimates(fit(frame, "y = a + b*x + e", method="ml"))["estimate"].to_numpy()
     assert found == pytest.approx(expected, rel=1e-6, abs=0)
+
+
+def test_a_derived_band_holds_only_values_that_the_quantity_can_take():
+    frame = pd.DataFrame(
+        {"y": 0.12 + np.resize([1.0, -1.0], 100), "x": np.resize([1.0, 1.0, -1.0, -1.0], 100)}
+    )
+    derived = {"inverse": "1/a", "sum": "a + 2*b", "pole": "1/(b - 0.01)"}
+    found = fit(frame, "y = a + b*x", method="nls", constraints=["a > 0"], derived=derived)
+    table, bands = estimates(found), ["q05", "q16", "q50", "q84", "q95"]
+    a, inverse = (table.loc[name, bands].to_numpy(float) for name in ("a", "inverse"))
+    assert a[0] == 0 and np.isnan(inverse[-1])
+    np.testing.assert_allclose(inverse[:-1], 1 / a[:0:-1], rtol=1e-6)
+    for name in ("sum", "pole"):
+        row = table.loc[name]
+        assert row["q95"] == pytest.approx(row["estimate"] + 1.644853627 * row["std_error"])

@@ -92,7 +92,7 @@ def power_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     rates = 100 * study.rates[: len(study.levels), 0]
     columns: dict[str, Array] = {"falseness": np.array(study.levels)}
     for t, test in enumerate(study.tests):
-        columns |= {test: rates[:, t, 0], f"{test}_error": rates[:, t, 1]}
+        columns |= {test: rates[:, t, 0], f"{test} ±": rates[:, t, 1]}
     legend = " ".join(f"{test}: {TESTS[test]}." for test in study.tests)
     return Table("Per cent rejected at the 5% level", pd.DataFrame(columns), f"{legend} {_note(study)}")
 

@@ -20,6 +20,8 @@ from wold.core.study.plan import NoOptions, Output
 
 _BANDS = {"mean": 0.0, "q05": -1.644853627, "q16": -0.994457883, "q50": 0.0, "q84": 0.994457883}
 _BANDS |= {"q95": 1.644853627}
+_Z = np.array([*_BANDS.values()])
+_RISING = np.argsort(_Z)
 _STEPS = np.linspace(-4, 4, 9)
 
 
@@ -39,18 +41,30 @@ def estimate_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     estimate: Estimate = fit.finding
     unknowns, size = estimate.unknowns, len(estimate.point)
     values = np.append(estimate.point, unknowns.derive(estimate.point))
-    errors = np.full(len(values), np.nan)
+    errors, bands = np.full(len(values), np.nan), np.full((len(values), len(_BANDS)), np.nan)
     if estimate.covariance is not None and estimate.rank is not None:
         slopes = np.vstack([np.eye(size), jacobian(unknowns.derive, estimate.point)])
         variances = np.einsum("qi,ij,qj->q", slopes, estimate.covariance, slopes)
         unreliable = slopes[:, estimate.rank.unreliable].any(axis=1)
         errors = np.where(unreliable, np.nan, np.sqrt(np.maximum(variances, 0)))
-    free = np.full(len(unknowns.derived), np.inf)
-    lower, upper = np.append(unknowns.region.lower, -free), np.append(unknowns.region.upper, free)
-    bands = {column: np.clip(values + z * errors, lower, upper) for column, z in _BANDS.items()}
+        bands, region = values[:, None] + np.outer(errors, _Z), unknowns.region
+        bands[:size] = np.clip(bands[:size], region.lower[:, None], region.upper[:, None])
+        for row in size + np.flatnonzero(errors[size:] > 0):
+            # The parameters move in the way that is likeliest to move this quantity, so its band holds only values
+            # that it can take. Across a pole that gives no band, and the normal one stays.
+            path = estimate.point + np.outer(_Z, estimate.covariance @ slopes[row] / errors[row])
+            along = np.array(
+                [unknowns.derive(at)[row - size] for at in np.clip(path, region.lower, region.upper)]
+            )
+            if (along[_RISING][1:] >= along[_RISING][:-1]).all():
+                bands[row] = np.where(np.isfinite(along), along, np.nan)
     columns = {"name": [*unknowns.names, *unknowns.derived], "estimate": values, "std_error": errors}
     notes = [*estimate.warnings, estimate.verdict, estimate.note]
-    return Table("Estimates", pd.DataFrame(columns | bands), " ".join(filter(None, notes)))
+    return Table(
+        "Estimates",
+        pd.DataFrame(columns | dict(zip(_BANDS, bands.T, strict=True))),
+        " ".join(filter(None, notes)),
+    )
 
 
 def search_path(fit: Any, options: NoOptions, workers: Workers) -> Curves:
