@@ -35,14 +35,14 @@ def check_scales(assumptions: Assumptions) -> list[str]:
     advice = f"{'divide' if odd == large else 'multiply'} it by {10 ** abs(gaps[odd].round()):,.0f}"
     if (history.values[:, odd] > 0).all() and odd == large:
         advice = f"take 100*log of it or {advice}"
-    refused = sizes[large] > _MOST_SCALE_RATIO * sizes[small]
+    ratio = 10 ** min(powers[large] - powers[small], 300)
     text = (
-        f"With zeros, the result depends on the variables' units, and {names[large]} moves over "
-        f"{_MOST_SCALE_RATIO if refused else _NOTABLE_SCALE_RATIO:,} times as much as {names[small]}. "
-        f"Rescale {names[odd]} on the Data tab or under [series]: {advice}."
+        f"With zeros, the result depends on the variables' units, and {names[large]} moves "
+        f"{float(f'{ratio:.2g}'):,.0f} times as much as {names[small]}. "
+        f"Use {names[odd]} in other units: {advice}."
     )
-    if refused:
-        raise InputError(text, "restrictions")
+    if ratio > _MOST_SCALE_RATIO:
+        raise InputError(f"{text} The limit is {_MOST_SCALE_RATIO:,} times.", "restrictions")
     return [text]
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from wold.core.errors import InputError
+from wold.core.identification.settings import MAX_RESTRICTIONS
 from wold.core.language.parser import parse
 from wold.core.language.tree import Call, Comparison, Name, Node, Number, Span, quoted
 from wold.core.study.renaming import shock_mentions
@@ -46,6 +48,7 @@ class Cell:
         return f"{self.function}({arguments}) {self.relation} 0"
 
 
+@lru_cache(2 * MAX_RESTRICTIONS)  # every panel asks about every line
 def read_cell(text: str) -> Cell | None:
     match _tree(text):
         case Comparison(left=Call() as call, right=Number(value=0), relation=relation):

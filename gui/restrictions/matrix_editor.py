@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
@@ -23,6 +23,7 @@ class MatrixEditor(QTableWidget):
         super().__init__()
         self._name, self._diagonal = name, diagonal
         self._variables: Sequence[str] = ()
+        self._columns: Sequence[str] = ()
         self._entries: Entries = {}
         self.setAccessibleName(f"Matrix {name}")
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -40,7 +41,7 @@ class MatrixEditor(QTableWidget):
         self.cellChanged.connect(self._typed)
 
     def display(self, variables: Sequence[str], columns: Sequence[str], entries: Entries) -> None:
-        self._variables, self._entries = variables, entries
+        self._variables, self._columns, self._entries = variables, columns, entries
         self.blockSignals(True)
         self.setRowCount(len(variables))
         self.setColumnCount(len(variables))
@@ -59,6 +60,11 @@ class MatrixEditor(QTableWidget):
         self.blockSignals(False)
         self.updateGeometries()
         self._fit_height()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self.rowCount():
+            self.display(self._variables, self._columns, self._entries)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.currentItem():

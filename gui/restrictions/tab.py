@@ -11,10 +11,11 @@ from wold.core.identification.settings import LongRun, StructuralSettings
 from wold.core.results.axes import Axis
 from wold.core.settings import replace
 from wold.core.study.kinds.var_family import VarPlan
-from wold.core.study.renaming import with_shocks_renamed
+from wold.core.study.renaming import with_series_renamed, with_shocks_renamed
+from wold.core.study.starter import trending_levels, with_logs
 from wold.core.study.study import Model
 from wold.gui.outputs import OutputView
-from wold.gui.restrictions.cells import Texts, without_shock
+from wold.gui.restrictions.cells import Texts, read_cell, without_shock
 from wold.gui.restrictions.events import Events
 from wold.gui.restrictions.grid import ResponseGrid
 from wold.gui.restrictions.matrix import MatrixTable
@@ -24,7 +25,7 @@ from wold.gui.restrictions.shock_bar import ShockBar
 from wold.gui.restrictions.text import RestrictionText
 from wold.gui.runs import Runs
 from wold.gui.tab import Tab
-from wold.gui.widgets import Message, column, label, panel, row, scrolling, splitter
+from wold.gui.widgets import Message, button, column, label, panel, row, scrolling, splitter
 
 _MATRIX = "Entries of B in B·y = … + u, one row for each shock's equation."
 _LONG_RUN = "The sum of each response over all horizons: for a growth rate, the lasting effect on its level."
@@ -40,6 +41,8 @@ class RestrictionsTab(Tab):
         self.matrix = MatrixTable(runs, "coefficient", "structural_matrix", "equation")
         self.long_run = MatrixTable(runs, "longrun", "long_run", "shock")
         self.text, self.readback = RestrictionText(), Readback(runs)
+        tip = "Take trending levels in logs. Signs and zeros carry over; check any bound on a size."
+        self.use_logs = button("Use 100·log", self._take_logs, tip)
         self.shock_bar.added.connect(self._add_shock)
         self.shock_bar.renamed.connect(self._rename_shock)
         self.shock_bar.removed.connect(self._remove_shock)
@@ -62,6 +65,7 @@ class RestrictionsTab(Tab):
                     row(label("As text", "heading"), None, label("# switches a line off", "muted")),
                     (self.text, 2),
                     self.message,
+                    self.use_logs,
                     (self.readback, 3),
                 )
             ),
@@ -93,6 +97,10 @@ class RestrictionsTab(Tab):
             return
         self.shock_bar.show_shocks(shocks, len(shocks) < len(model.variables))
         self.text.show_texts(model.restrictions)
+        zeros = any(cell and cell.relation == "=" for cell in map(read_cell, model.active_restrictions))
+        self.use_logs.setVisible(
+            zeros and bool(trending_levels(self.document.study, model.variables, dataset))
+        )
         task = None if self.document.has_draft else self.document.task(self.document.current)
         plan = task.plan if task else None
         self.readback.show_assumptions(plan.scheme.assumptions if isinstance(plan, VarPlan) else None)
@@ -129,6 +137,23 @@ class RestrictionsTab(Tab):
     def _restrict(self, texts: Texts, typed: bool = False) -> None:
         if texts != self._model.restrictions:
             self._edit("Edit restrictions", self._shocks, texts, merge=typed)
+
+    def _take_logs(self) -> None:
+        """The weights for zeros depend on units, so the cure stands beside the complaint."""
+        document, name, model = self.document, self.document.current, self._model
+        study = replace(document.study, models=document.study.models | {name: model})
+        study = with_logs(study, name, document.dataset)
+        logged: Any = study.models[name]
+        texts = with_series_renamed(
+            model, dict(zip(model.variables, logged.variables, strict=True))
+        ).restrictions
+        study = replace(study, models=study.models | {name: replace(logged, restrictions=texts)})
+
+        def drop_draft() -> None:
+            if document.current == name and document.has_draft:
+                document.undo()
+
+        document.edit_data(study, "Take logs", lambda error: self.message.say(str(error)), drop_draft)
 
     def _add_shock(self) -> None:
         name = next(

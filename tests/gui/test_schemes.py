@@ -8,6 +8,7 @@ from wold.core import run
 from wold.core.dynamics.scenarios.settings import Scenario
 from wold.core.identification.settings import AB, Instrument, Recursive
 from wold.core.settings import replace
+from wold.gui.theme import apply_theme, theme
 
 STUDY = """
 [data]
@@ -98,6 +99,34 @@ def test_a_and_b(app, panel):
     type_into_cell(app, editor.a, "much")
     assert "'much' is not a number" in panel.error.text()
     assert editor.a.item(0, 1).text() == "-0.5"
+
+
+def test_a_and_b_follow_the_theme(app, panel):
+    app.pick(panel.kind, "A and B matrices")
+    for choice in ("dark", "light"):
+        apply_theme(app.window, choice)
+        app.settle()
+        assert panel.editors[AB].a.item(0, 0).foreground().color() == theme().colour("ink")
+
+
+@pytest.mark.parametrize("unit", [1e3, 1e7], ids=["noted", "refused"])
+def test_a_zero_beside_gdp_in_millions_is_cured_by_one_click(app, tmp_path, unit):
+    frame = economy(200)[0].set_axis([f"{1960 + t // 4}Q{t % 4 + 1}" for t in range(200)])
+    frame["a"] = 20 * unit * np.exp((frame["a"] + 1).cumsum() / 100)
+    frame.to_csv(tmp_path / "data.csv", index_label="date")
+    (tmp_path / "study.toml").write_text(STUDY.split("shocks")[0])
+    app.open(tmp_path / "study.toml")
+    tab = app.tab("Restrictions")
+    for panel in (1, 0, 0, 0):
+        assert not tab.use_logs.isVisible()
+        app.click_chart(tab.grid, panel, 0)
+    assert app.document.has_draft == (unit > 1e5)
+    assert "take 100*log of it" in (tab.message.text() or app.result.summary["notes"][-1])
+    app.click(tab.use_logs)
+    assert tab.text.texts() == ("response(b, first, 0) > 0", "response(log_a, first, 0) = 0")
+    assert not (app.document.has_draft or tab.use_logs.isVisible())
+    assert not app.result.fit.model.impact[:, 0, 0].round(12).any()
+    assert "units" not in " ".join(app.result.summary["notes"])
 
 
 def test_instrument(app, panel):

@@ -37,16 +37,16 @@ def test_weighted_zeros_ignore_a_common_unit_and_refuse_wildly_different_ones():
     model = restricted("response(a, s, 0) = 0", "response(b, s, 0) > 0") | {"draws": 40, "prior": "flat"}
     plain, tiny = (estimate(simulated() * unit, **model).shape("responses", {}).values for unit in (1, 1e-8))
     assert_allclose(tiny * 1e8, plain, atol=1e-6)
-    with pytest.raises(InputError, match="a moves over 10,000 times as much as c"):
+    with pytest.raises(InputError, match=r"a moves [0-9,]+ times as much as c.*limit is 10,000"):
         estimate(simulated() * UNITS, **model)
 
 
 @pytest.mark.parametrize(
     ("change", "advice"),
     [
-        (lambda a: (a + 100) * 1e5, "Rescale a .*: take 100.log of it or divide it by 100,000"),
-        (lambda a: (a - a.mean()) * 1e5, "Rescale a .*: divide it by 100,000"),
-        (lambda a: a * 1e-5, "Rescale a .*: multiply it by 100,000"),
+        (lambda a: (a + 100) * 1e5, "Use a in other units: take 100.log of it or divide it by 100,000"),
+        (lambda a: (a - a.mean()) * 1e5, "Use a in other units: divide it by 100,000"),
+        (lambda a: a * 1e-5, "Use a in other units: multiply it by 100,000"),
     ],
 )
 def test_a_refusal_of_units_names_the_odd_variable_and_its_cure(change, advice):
@@ -61,7 +61,7 @@ def test_units_that_differ_less_wildly_get_a_note():
     model = restricted("response(c, s, 0) = 0", "response(b, s, 0) > 0") | {"draws": 40}
     plain, mixed = (estimate(simulated() * [unit, 1, 1], **model).summary["notes"] for unit in (1, 1000))
     assert mixed[:-1] == plain
-    assert "a moves over 100 times as much" in mixed[-1]
+    assert "Use a in other units: divide it by 1,000" in mixed[-1]
 
 
 def test_zeros_on_coefficients_alone_take_any_units():
