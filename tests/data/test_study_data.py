@@ -298,3 +298,14 @@ def test_input_past_the_limits_is_refused(folder):
 )
 def test_what_may_be_in_logs_already_is_not_taken_for_a_level(name, first, level):
     assert grows(Series(name, parse_period("1990", Frequency.ANNUAL), first * np.linspace(1, 4, 30))) == level
+
+
+@pytest.mark.parametrize("label", ["%Y %b", "%B"])
+@pytest.mark.parametrize("names", [["CUUR0"], ["CUUR0", "LNS14"]])
+def test_a_column_that_spells_the_date_again_names_no_series(tmp_path, label, names):
+    months = pd.period_range("2015-01", periods=30, freq="M")
+    rows = (f"{n},{m.year},M{m.month:02},{m.strftime(label)},{m.month}.5\n" for n in names for m in months)
+    (tmp_path / "bls.csv").write_text("Series ID,Year,Period,Label,Value\n" + "".join(rows))
+    frame = read_data(tmp_path / "bls.csv")
+    assert list(frame) == names
+    np.testing.assert_array_equal(frame[names[-1]], months.month + 0.5)

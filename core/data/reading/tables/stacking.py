@@ -7,6 +7,7 @@ import numpy as np
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
 from wold.core.data.reading.cells.labels import Labels, crossed, numbered
+from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.data.reading.tables.headings import Heading, told_apart, with_multiplier
 
 
@@ -23,10 +24,14 @@ class Stack:
     """The series that each row belongs to. `long` says that the file has one column of values."""
 
     def __init__(self, labels: list[Column], dates: Integers, long: bool) -> None:
-        self.labels = [column for column in labels if column.heading not in words.FLAG and any(column.texts)]
+        dates = numbered(dates)[0]
+        self.labels = [
+            column
+            for column in labels
+            if column.heading not in words.FLAG and any(column.texts) and not _spells(column, dates)
+        ]
         self.keys: list[Column] = []
         self.groups: Integers = np.zeros(len(dates), np.int64)
-        dates = numbered(dates)[0]
         # A few repeated dates in a wide file are a mistake to report, not a sign of stacked series.
         stacked = long or _count(dates) <= 0.75 * len(dates)
         for column in sorted(self.labels, key=_preference):
@@ -81,6 +86,12 @@ class Stack:
                 titles.append(f"{names[-1]}: {title}" if title else column.title and f"{key}: {column.title}")
                 units.append(with_multiplier(unit, multiplier) or column.units)
         return [Heading(*parts) for parts in zip(told_apart(names), titles, units, strict=True)]
+
+
+def _spells(column: Column, dates: Integers) -> bool:
+    """Whether it only says the date again, as '2015 Jan' or 'January' does beside 2015 and M01."""
+    dated = column.texts[1:] and all(map(read_stamp, column.texts))
+    return bool(dated and _count(crossed(dates, column.codes)) == _count(dates))
 
 
 def _preference(column: Column) -> tuple[bool, bool, bool]:
