@@ -76,7 +76,7 @@ def require_one_frequency(series: list[Series]) -> None:
     if "undated" in (fine.frequency.value, coarse.frequency.value):
         raise InputError(f"{message} Give the undated file a first period, with the key 'start'.")
     conversion = f"{coarse.frequency.value}({fine.name}, mean)"
-    raise InputError(f"{message} Convert it in the Data tab, or by the formula {conversion}.")
+    raise InputError(f"{message} Use {conversion}, which Convert in the Data tab also writes.")
 
 
 def unary(function: str, operand: Value, name: str) -> Value:

@@ -231,6 +231,7 @@ def test_any_cell_of_a_long_line_can_be_looked_at(width):
 
 
 CELLS = ["1", "2.5", "3,5", "1,234.5", "", " ", "NA", ".", "-", "x1", "1_0", "inf", "nan", "1e3", 4.0]
+CELLS += ["null", "true", "007", "1e999", "1" * 30, "0.1" + "3" * 40, "-Infinity"]
 
 
 @given(st.lists(st.sampled_from(CELLS), min_size=1, max_size=3), st.integers(1, 90))

@@ -20,7 +20,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 class Coded(NamedTuple):
-    cells: list[str | float]  # the empty one first
+    cells: list[str | float]  # the empty one first; each part of a large text may list the same again
     codes: NDArray[np.int32]  # row after row
     lengths: Integers  # of the rows
 
@@ -37,7 +37,7 @@ def code_rows(rows: Iterable[Sequence[str | float]]) -> Coded:
 
 def code_text(text: str, separator: str) -> Coded | None:
     """As `code_rows` of its lines, without making a string of every cell. None if its quotes are unusual."""
-    positions: dict[str | float, int] = defaultdict(count(1).__next__, {"": 0})
+    texts: list[str | float] = [""]
     codes, lengths, start = [], [], 0
     while start < len(text):
         end = text.find("\n", start + _CHARACTERS_AT_ONCE) + 1 or len(text)
@@ -58,9 +58,10 @@ def code_text(text: str, separator: str) -> Coded | None:
             cells, numbers = _distinct(_padded(content, starts[alike], sizes[alike], length))
             if quoted and not _unquote(cells):
                 return None
-            own[alike] = np.fromiter(map(positions.__getitem__, cells), np.int32, len(cells))[numbers]
+            own[alike] = numbers + len(texts)
+            texts += cells
         codes.append(own)
-    return Coded(list(positions), np.concatenate(codes), np.concatenate(lengths))
+    return Coded(texts, np.concatenate(codes), np.concatenate(lengths))
 
 
 def _cell_ends(octets: NDArray[np.uint8], separator: int, quoted: bool) -> Integers:

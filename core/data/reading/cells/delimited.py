@@ -13,7 +13,7 @@ from wold.core.data.reading import words
 from wold.core.data.reading.cells.coding import Coded, code_text
 from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.numerals import classify
-from wold.core.data.reading.cells.sheet import MAX_CELLS, PLAIN, Sheet
+from wold.core.data.reading.cells.sheet import EMPTY, MAX_CELLS, PLAIN, Sheet
 from wold.core.data.reading.cells.tails import SHORTEST, Tail, split_tail
 from wold.core.data.reading.dates.spellings import read_stamp
 from wold.core.data.source import Source
@@ -152,7 +152,7 @@ def _separator(text: str) -> str:
 
 def _has_row_labels(sheet: Sheet, lengths: Integers) -> bool:
     """R writes no heading over its row labels, so that the header is one cell short."""
-    blank = sheet.codes[1:, 0] == 0
+    blank = sheet.kinds[1:, 0] == EMPTY
     if (
         sheet.height < 3
         or lengths[0] < 2

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,7 +32,7 @@ _GROUPED = {
 }
 _DECIMAL_COMMA = re.compile(r"-?[0-9]{1,99},[0-9]+")
 _OPEN = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_AT_ONCE = 50_000  # other threads wait meanwhile
+_AT_ONCE = 500  # cells, of which one that is no number slows the rest
 
 
 class Numeral:
@@ -85,15 +85,20 @@ def classify(cell: Any) -> tuple[float, int]:
 
 def classify_all(cells: Sequence[str | float]) -> tuple[Floats, NDArray[np.uint8]]:
     """As `classify`, but quick for plain numbers, which most cells are."""
-    numbers: list[float] = []
-    floats = map(float, cells)
-    while len(numbers) < len(cells):
+    values, kinds = np.empty(len(cells)), np.full(len(cells), PLAIN, np.uint8)
+    for start in range(0, len(cells), _AT_ONCE):
+        part = cells[start : start + _AT_ONCE]
         try:
-            numbers.extend(islice(floats, _AT_ONCE))  # what came before a failure is kept
-        except ValueError:
-            numbers.append(math.nan)
-    values, kinds = np.array(numbers), np.full(len(cells), PLAIN, np.uint8)
-    underscored = [at for at, cell in enumerate(cells) if type(cell) is str and "_" in cell]
-    for at in {*underscored, *np.flatnonzero(~np.isfinite(values)).tolist()}:
+            values[start : start + _AT_ONCE] = msgspec.convert(part, list[float], strict=False)
+        except (msgspec.ValidationError, UnicodeError):
+            values[start : start + _AT_ONCE] = list(map(_plain_number, part))
+    for at in np.flatnonzero(~np.isfinite(values)).tolist():
         values[at], kinds[at] = classify(cells[at])
     return values, kinds
+
+
+def _plain_number(cell: str | float) -> float:
+    try:
+        return math.nan if isinstance(cell, str) and "_" in cell else float(cell)
+    except ValueError:
+        return math.nan

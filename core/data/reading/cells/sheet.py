@@ -26,7 +26,7 @@ IN_TAIL = -1
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    cells: list[str | float]  # each distinct one: text as the file has it, or a float if it stores numbers
+    cells: list[str | float]  # text as the file has it, or a float if it stores numbers
     codes: NDArray[np.int32]  # positions in `cells`, or IN_TAIL
     values: Floats  # with a lone point or comma taken for the decimal mark
     kinds: NDArray[np.uint8]
