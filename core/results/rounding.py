@@ -40,7 +40,7 @@ class Column:
 def rounded_columns(frame: pd.DataFrame, names: Collection[str] = ()) -> list[Column]:
     """Columns headed by one of the user's `names`, or by a name that is also in the table, keep their heading."""
     series = [frame.iloc[:, at] for at in range(frame.shape[1])]
-    names = {*names, *(map(str, series[0].unique()) if series else ())}
+    names = {*names, *(map(str, series[0].unique()) if series else ())} - set(STATISTICS)
     values = [
         _denoised(each.to_numpy(float, na_value=np.nan)) if each.dtype.kind == "f" else each.to_numpy(object)
         for each in series

@@ -15,7 +15,6 @@ from wold.gui.plots.layers import Area, Layer, Line, Rule, Shade
 from wold.gui.plots.ticks import number, numbers, percentages, ticker_for
 
 OUTER, INNER = 0.15, 0.24  # the opacity of the 90% and the 68% band
-_ROWS_IN_SIGHT = 6
 
 
 def bands_chart(layers: Mapping[str, Bands], first_ink: int = 0) -> Chart:
@@ -30,8 +29,6 @@ def bands_chart(layers: Mapping[str, Bands], first_ink: int = 0) -> Chart:
         names = (rows.names[row], *([columns.names[column]] if columns else []))
         panel = bands_panel(layers, names, rows.labels[row], first_ink)
         panel.units = rows.units[row] if rows.units else ""
-        if columns and width > 1 and len(rows) > _ROWS_IN_SIGHT:
-            panel.reminder = f"← {columns.labels[column]}"
         return panel
 
     headers = [f"{text} {columns.name}" for text in columns.labels] if columns else []
@@ -42,7 +39,7 @@ def bands_chart(layers: Mapping[str, Bands], first_ink: int = 0) -> Chart:
         len(rows) * width,
         make_panel,
         headers,
-        legend(layers, first_ink),
+        legend(layers, first_ink) + _shade_keys(main),
         main.x.caption,
         main.note,
         wide,
@@ -65,6 +62,14 @@ def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
     is_median = np.array_equal(main.values[..., 0], main.values[..., 4], equal_nan=True)
     keys.append(Key("Median" if is_median else "Estimate", first_ink))
     return keys + band_keys(first_ink) * uncertain
+
+
+def _shade_keys(bands: Bands) -> list[Key]:
+    shown = [mark for mark in bands.marks if _locate(bands, mark.panel, False) is not None]
+    return [
+        Key("Restricted", shade.ink, shade.opacity)
+        for shade in shades([(m.first, m.last) for m in shown[:1]])
+    ]
 
 
 def band_keys(ink: int) -> list[Key]:

@@ -24,7 +24,6 @@ class Panel:
     y_range: tuple[float, float] | None = None
     badge: str = ""
     square: bool = False
-    reminder: str = ""  # shown in place of the units where the column's header may have scrolled away
 
     @cached_property
     def _points(self) -> tuple[Array, Array]:
@@ -76,13 +75,7 @@ class Chart:
             if len(self.headers) > 1
             else self.title
         )
-        return replace(
-            self,
-            title=title,
-            count=1,
-            make_panel=lambda _: replace(self.panel(index), reminder=""),
-            headers=(),
-        )
+        return replace(self, title=title, count=1, make_panel=lambda _: self.panel(index), headers=())
 
 
 def _span(values: Array, margin: float) -> tuple[float, float]:

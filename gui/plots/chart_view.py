@@ -96,6 +96,12 @@ class ChartView(QScrollArea):
         super().resizeEvent(event)
         self._arrange()
 
+    def scrollContentsBy(self, across: int, down: int) -> None:
+        super().scrollContentsBy(across, down)
+        self.canvas.scrolled = self.verticalScrollBar().value()
+        if down and len(self.chart.headers) > 1:
+            self.canvas.update()
+
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         if not self.picking:

@@ -16,6 +16,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _MARGIN = 12.0
 _NARROW = 11.5  # a panel's width, in lines of text
+_SQUEEZE = 0.85  # on screen, panels may shrink to this share of their least size, if all then fit
 _TALLEST = 1.0  # a panel, as a share of its width
 
 
@@ -28,6 +29,7 @@ class Drawing:
         self.zoom = (0.0, 1.0)
         self.focus: int | None = None
         self.faded = False
+        self.scrolled = 0  # how far down; the headers stay in sight
         self.columns = 1
         self._font, self._small, self._bold = font, small, QFont(font)
         self._bold.setWeight(QFont.Weight.DemiBold)
@@ -42,7 +44,7 @@ class Drawing:
         least_width, least_height = (lines * line for lines in self.least)
         self.columns = len(chart.headers) if len(chart.headers) > 1 else self._best_columns(room, least_width)
         rows = math.ceil(chart.count / self.columns)
-        width = max(room.width(), self.columns * least_width + 2 * _MARGIN)
+        width = self._length(room.width() - 2 * _MARGIN, self.columns * least_width) + 2 * _MARGIN
         text_width = room.width() - 2 * _MARGIN
         top = self._place_legend(text_width) + (line + 4 if len(chart.headers) > 1 else 0)
         wrapped = QFontMetricsF(self._small).boundingRect(
@@ -50,7 +52,7 @@ class Drawing:
         )
         bottom = line * bool(chart.x_caption) + wrapped.height() * bool(chart.note) + _MARGIN
         tallest = rows * _TALLEST * width / self.columns if self.on_screen and self.columns > 1 else math.inf
-        height = max(min(room.height() - top - bottom, tallest), rows * least_height)
+        height = self._length(min(room.height() - top - bottom, tallest), rows * least_height)
         self._grid = QRectF(_MARGIN, top, width - 2 * _MARGIN, height)
         self._text_width = text_width
         self._size = QSize(int(width), max(int(top + height + bottom), room.height()))
@@ -75,7 +77,8 @@ class Drawing:
         return Frame(box, x_range, y_range, self.on_screen)
 
     def index_at(self, point: QPointF) -> int | None:
-        return next(iter(self._indices(QRectF(point, point))), None) if self._grid.contains(point) else None
+        inside = self._grid.contains(point) and not self._header_box().contains(point)
+        return next(iter(self._indices(QRectF(point, point))), None) if inside else None
 
     def draw(self, painter: QPainter, exposed: QRectF) -> None:
         painter.fillRect(exposed, theme().colour("paper"))
@@ -84,6 +87,15 @@ class Drawing:
             self._paint_surroundings(painter)
         for index in self._indices(exposed):
             self._paint_panel(painter, index)
+        if self._header_box().intersects(exposed):
+            self._paint_headers(painter)
+
+    def _length(self, room: float, least: float) -> float:
+        return room if self.on_screen and room >= _SQUEEZE * least else max(room, least)
+
+    def _header_box(self) -> QRectF:
+        height = (self._line + 4) * (len(self.chart.headers) > 1)
+        return QRectF(0, max(self._grid.top() - height, self.scrolled), self._size.width(), height)
 
     def _best_columns(self, room: QSize, least_width: float) -> int:
         count, shape = max(self.chart.count, 1), 3.0 if self.chart.wide else 1.45
@@ -94,12 +106,14 @@ class Drawing:
         )
 
     def _place_legend(self, width: float) -> float:
-        """Beside the title, and on further lines as needed; returns where the heading ends."""
+        """Beside the title if all of it fits there, and otherwise beneath; returns where the heading ends."""
         metrics, line = QFontMetricsF(self._small), self._line
         x = QFontMetricsF(self._bold).horizontalAdvance(self.chart.title) + 2 * line * bool(self.chart.title)
         y, self._legend = 8.0, []
-        for key in self.chart.legend:
-            size = metrics.horizontalAdvance(key.text) + 2.2 * line
+        sizes = [metrics.horizontalAdvance(key.text) + 2.2 * line for key in self.chart.legend]
+        if x and sizes and x + sum(sizes) > width + line:
+            x, y = 0.0, y + line
+        for key, size in zip(self.chart.legend, sizes, strict=True):
             if x and x + size > width + line:
                 x, y = 0.0, y + line
             self._legend.append((QPointF(_MARGIN + x, y), key))
@@ -153,12 +167,6 @@ class Drawing:
                 "muted",
                 _LEFT,
             )
-        for column, header in enumerate(chart.headers if len(chart.headers) > 1 else ()):
-            box = QRectF(
-                self.cell(column).left() + 4, grid.top() - line - 4, self.cell(column).width() - 8, line
-            )
-            self._text(painter, box, header, self._bold, "accent", _CENTRE)
-            rule(painter, QLineF(box.bottomLeft(), box.bottomRight()), "rule", self.on_screen)
         self._text(
             painter,
             QRectF(_MARGIN, grid.bottom(), self._text_width, line),
@@ -169,6 +177,15 @@ class Drawing:
         )
         below = QRectF(_MARGIN, grid.bottom() + line * bool(chart.x_caption) + 4, self._text_width, 1e4)
         painter.drawText(below, Qt.TextFlag.TextWordWrap, chart.note)
+
+    def _paint_headers(self, painter: QPainter) -> None:
+        strip = self._header_box()
+        if self.scrolled:
+            painter.fillRect(strip, theme().colour("paper"))
+        for column, header in enumerate(self.chart.headers):
+            box = QRectF(self.cell(column).left() + 4, strip.top(), self.cell(column).width() - 8, self._line)
+            self._text(painter, box, header, self._bold, "accent", _CENTRE)
+            rule(painter, QLineF(box.bottomLeft(), box.bottomRight()), "rule", self.on_screen)
 
     def _paint_panel(self, painter: QPainter, index: int) -> None:
         panel, frame, line = self.chart.panel(index), self.frame(index), self._line
@@ -228,6 +245,5 @@ class Drawing:
             box.setRight(badge.left() - 4)
         self._text(painter, box, panel.title, self._font, "ink", _LEFT)
         box.setLeft(box.left() + QFontMetricsF(self._font).horizontalAdvance(panel.title) + 8)
-        units = (self.on_screen and panel.reminder) or panel.units
-        if box.width() > min(4 * self._line, QFontMetricsF(self._small).horizontalAdvance(units)):
-            self._text(painter, box, units, self._small, "muted", _LEFT)
+        if box.width() > min(4 * self._line, QFontMetricsF(self._small).horizontalAdvance(panel.units)):
+            self._text(painter, box, panel.units, self._small, "muted", _LEFT)

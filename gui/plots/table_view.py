@@ -21,13 +21,19 @@ _WIDEST = 520
 class _FrameModel(QAbstractTableModel):
     """Rounded as in a report; a cell's tooltip has it in full."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__()
-        self.frame, self.columns = frame, rounded_columns(frame)
+    def __init__(self, view: QTableView) -> None:
+        super().__init__(view)
+        self.show(pd.DataFrame())
+
+    def show(self, frame: pd.DataFrame) -> None:
+        columns = rounded_columns(frame)
+        self.beginResetModel()
+        self.frame, self.columns = frame, columns
         self._alignments = [
             _Align.AlignVCenter | (_Align.AlignRight if column.numeric else _Align.AlignLeft)
             for column in self.columns
         ]
+        self.endResetModel()
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return len(self.frame)
@@ -85,23 +91,22 @@ class TableView(CopyingTable):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.title = ""
-        self.show_frame(pd.DataFrame())
+        self._model = _FrameModel(self)
+        self.setModel(self._model)
 
     @property
     def frame(self) -> pd.DataFrame:
         return self._model.frame
 
     def show_frame(self, frame: pd.DataFrame, title: str = "", note: str = "") -> None:
-        model = _FrameModel(frame)
         scrolled = self.verticalScrollBar().value() if title == self.title else 0
         self.title, self.note = title, note
         self.setAccessibleName(title)
-        self.setModel(model)
-        self._model: _FrameModel = model
+        self._model.show(frame)
         self.verticalScrollBar().setValue(scrolled)
         rows, width = range(0, len(frame), max(1, len(frame) // 100)), self.fontMetrics().horizontalAdvance
-        for at, column in enumerate(model.columns):
-            self.setColumnHidden(at, len(frame) > 0 and bool(frame.iloc[:, at].isna().all()))
+        for at, column in enumerate(self._model.columns):
+            self.setColumnHidden(at, _says_nothing(frame, at))
             longest = sorted(set(map(column.text, rows)), key=len)[-1 if column.numeric else 0 :]
             widest = max(map(width, [column.heading, *longest]))
             self.setColumnWidth(at, min(widest + scaled(28), scaled(_WIDEST)))
@@ -110,6 +115,13 @@ class TableView(CopyingTable):
         from wold.gui.export.actions import copy
 
         copy(self)
+
+
+def _says_nothing(frame: pd.DataFrame, at: int) -> bool:
+    """An empty column, or a mean or median that only repeats the estimates."""
+    column = frame.iloc[:, at]
+    repeats = column.name in ("mean", "q50") and column.equals(frame.get("estimate"))
+    return len(frame) > 0 and (repeats or bool(column.isna().all()))
 
 
 def shown_frame(view: QTableView) -> pd.DataFrame:

@@ -21,7 +21,7 @@ class RestrictionText(QPlainTextEdit):
         font.setPointSizeF(0.95 * self.font().pointSizeF())
         self.setFont(font)
         self.setAccessibleName("Restrictions as text")
-        self.setPlaceholderText("response(rate, policy, 0..5) > 0")
+        self.setPlaceholderText("For example: response(rate, policy, 0..5) > 0")
         self.setTabChangesFocus(True)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(lambda: self.edited.emit(self.texts()))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QRectF, QSize
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QImage, QPainter
 
 from wold.core.data.periods import Frequency, Period
@@ -15,6 +15,7 @@ from wold.core.results.shapes import Bands, Contributions, Curves
 from wold.gui.plots.charts import chart_of
 from wold.gui.plots.drawing import Drawing
 from wold.gui.plots.layers import Line
+from wold.gui.plots.table_view import TableView, shown_frame
 
 SCALES = st.sampled_from([0.0, 1e-300, 1e-8, 1.0, 1e12, 1e300])
 
@@ -88,3 +89,26 @@ def test_a_table_keeps_two_digits_at_any_scale(values, scale):
     (column,) = rounded_columns(pd.DataFrame({"estimate": scale * np.array(values)}))
     read = [float(column.text(row).replace("−", "-").replace(",", "")) / scale for row in range(len(values))]
     assert read == pytest.approx(values, rel=0.051)
+
+
+def test_the_shocks_names_stay_in_sight_and_take_no_click(app):
+    app.example("long-run")
+    app.window.resize(900, 330)
+    charts = app.tab("Results").output.view.charts
+    canvas, bar = charts.canvas, charts.verticalScrollBar()
+    canvas.least = (8.4, 20)
+    charts.show_chart(charts.chart)
+    top = int(canvas.cell(0).top())
+    headers = charts.surface.grab(QRect(0, top - 20, 400, 18)).toImage()
+    bar.setValue(top + 100)
+    strip = int(canvas._header_box().height())
+    assert charts.surface.grab(QRect(0, top + 100 + strip - 20, 400, 18)).toImage() == headers
+    assert [canvas.index_at(QPointF(100, top + y)) for y in (105, 150)] == [None, 0]
+
+
+def test_a_table_hides_a_mean_and_median_that_repeat_its_estimates(qapp):
+    table = TableView()
+    table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.5], "q50": [1.25]}))
+    assert [table.isColumnHidden(at) for at in range(4)] == [False, False, True, False]
+    table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.0]}))
+    assert list(shown_frame(table).columns) == ["Name", "Estimate", "Mean"]

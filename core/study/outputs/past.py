@@ -15,7 +15,7 @@ from wold.core.results.shapes import Bands, Contributions, Observed
 from wold.core.settings import Settings, about
 from wold.core.study.fit import LinearFit, chosen
 from wold.core.study.outputs.instrumented import instrument_strength, vetted
-from wold.core.study.outputs.responses import ShockOptions
+from wold.core.study.outputs.responses import ShockOptions, response_variables
 from wold.core.study.plan import Output
 
 
@@ -42,7 +42,7 @@ def contributions(fit: LinearFit, options: VariableOptions, workers: Workers) ->
     model, rows = fit.model, chosen(fit.model.variables, options.variable)
     return Contributions(
         "Historical decomposition",
-        model.variables.take(rows),
+        response_variables(fit, levels=False).take(rows),
         decomposition_parts(model),
         model.history.dates,
         historical_decomposition(model, workers)[rows],
