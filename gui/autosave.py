@@ -61,7 +61,7 @@ class Autosave(QObject):
         study, state, file = document.with_drafts, document.state, document.file
         of_project = file.path is not None and is_project(file.path)
         packed = of_project or bool(document.opened and document.opened.unpacked)
-        in_file = self._runs.in_file() if of_project else {}
+        in_file = self._runs.kept.in_file() if of_project else {}
         results = {
             name: file.names.get(there, there)
             for name, there in in_file.items()

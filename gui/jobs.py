@@ -36,14 +36,17 @@ class _Job(QThread):
         super().__init__()
         self.work: Work | None = work
         self.workers = Workers(available_threads(), cluster=Background.cluster)
+        self.finished.connect(self._release)
+
+    def _release(self) -> None:
+        """In the window's thread, since `work` may hold the last reference to a Qt object."""
+        self.work = None
 
     def run(self) -> None:
-        work, self.work = self.work, None
-        assert work is not None
+        assert self.work is not None
         try:
-            self.event_.emit(
-                self, "done", work(self.workers, lambda value: self.event_.emit(self, "step", value))
-            )
+            outcome = self.work(self.workers, lambda value: self.event_.emit(self, "step", value))
+            self.event_.emit(self, "done", outcome)
         except Stopped:
             pass
         except InputError as error:

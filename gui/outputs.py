@@ -111,7 +111,7 @@ class Feed(QObject):
         options = {current: self.options} | {n: given for n, given in self.others.items() if n != current}
         request = _Request(self.name, options, {n: result for n in options if (result := runs.result(n))})
         forming = any((run := runs.get(n)) and run.state == "running" and run.fresh for n in request.results)
-        if current not in request.results or (forming and not self._is_live(request.results[current])):
+        if current not in request.results or not self._can_show(request.results[current], forming):
             self._background.stop()
             self._asked = _NOTHING
             self.emptied.emit(self._why_empty())
@@ -157,11 +157,12 @@ class Feed(QObject):
     def _forget(self) -> None:
         self._delivered, self.shapes, self.problems = _NOTHING, {}, []
 
-    def _is_live(self, result: Result) -> bool:
+    def _can_show(self, result: Result, forming: bool) -> bool:
+        """An earlier method's result may lack the output, and some outputs wait for the last draw."""
         try:
-            return find_output(result.plan, result.tables, self.name, {})[0].live
+            return find_output(result.plan, result.tables, self.name, {})[0].live or not forming
         except InputError:
-            return False
+            return not forming and not self.runs.is_stale(self.runs.document.current)
 
 
 class OutputView(QWidget):

@@ -1,36 +1,21 @@
 """Estimate the study's models in the background, and keep the latest result of each."""
 
 import time
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError
-from wold.core.numerics.parallel import Workers, available_threads
-from wold.core.study.result import Result, Stored
+from wold.core.numerics.parallel import Workers
+from wold.core.study.result import Result
 from wold.core.study.running import Task
 from wold.gui.document import Document
 from wold.gui.jobs import Background, Report
+from wold.gui.kept_runs import KeptRuns, Run
+from wold.gui.model_files import ModelFileWatcher
 
 _SECONDS_BETWEEN_REPORTS = 0.08
-_REMOVED_KEPT = 2  # results of removed models, in case that is undone
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """One estimation. Until it has a result of its own, `result` is an earlier one and `fresh` is false."""
-
-    task: Task
-    dataset: Catalogue
-    state: str = "running"  # then "done", "stopped" or "failed"
-    result: Result | None = None
-    fresh: bool = False
-    done: float = 0.0
-    status: str = ""
-    error: InputError | None = None
-    outdated: bool = False  # a model file was found to have changed since
 
 
 class Runs(QObject):
@@ -40,9 +25,8 @@ class Runs(QObject):
         super().__init__(document)
         self.document = document
         self._live, self._held = live, False
-        self._runs: dict[str, Run] = {}
-        self._completed: dict[str, Run] = {}  # each model's last, until another replaces it
-        self._saved: dict[str, Run] = {}  # as the project file has them
+        self.kept = KeptRuns(document)
+        self._runs = {name: run for name in document.study.models if (run := self.kept.find(name))}
         self._queue: list[str] = []
         self._active = ""
         self._background = Background(self)
@@ -50,12 +34,8 @@ class Runs(QObject):
         self._soon.timeout.connect(self._follow_edit)
         document.changed.connect(self._soon.start)
         document.files_reread.connect(self._mark_outdated)
+        ModelFileWatcher(document).touched.connect(self.notice_model_files)
         self._soon.start()
-        stored = document.opened.results if document.opened else {}
-        self.note_saved(
-            {n: Run(task, document.dataset) for n in stored if (task := document.task(n))}, stored
-        )
-        self._runs |= self._saved
 
     @property
     def busy(self) -> bool:
@@ -74,40 +54,17 @@ class Runs(QObject):
 
     def finished(self) -> dict[str, Result]:
         """The complete results of the models, and of their files, as they now stand."""
-        return {
-            name: run.result
-            for name, run in self._runs.items()
-            if run.state == "done"
-            and run.result
-            and self.is_current(name)
-            and not run.task.outdated(self.document.folder)
-        }
+        runs = self._runs.items()
+        return {name: run.result for name, run in runs if run.result and run.answers(self.document, name)}
 
     def worth_saving(self) -> dict[str, Run]:
         """A complete run of each model as it stands, even if it is being run again, or that was stopped."""
         return {name: run for name in self.document.study.models if (run := self._complete(name))}
 
-    def note_saved(self, runs: Mapping[str, Run], stored: Mapping[str, Stored]) -> None:
-        """The project file now holds these runs, as `stored`."""
-        self._saved = {}
-        for name, run in runs.items():
-            summary, result = stored[name].summary, run.task.restore(stored[name], available_threads())
-            status = f"Saved result · Wold {summary.get('version')} · seed {summary.get('seed')}"
-            self._saved[name] = Run(run.task, run.dataset, "done", result, True, 1.0, status)
-
-    def in_file(self) -> dict[str, str]:
-        """The models whose current result the project file holds, each with its name there."""
-        return {
-            name: saved
-            for name in self.document.study.models
-            for saved, run in self._saved.items()
-            if self._answers(run, name)
-        }
-
     def is_current(self, name: str) -> bool:
         """Whether the model's latest run was of the model and data as they now stand."""
         run = self._runs.get(name)
-        return run is not None and not run.outdated and self._is_of(run, name)
+        return run is not None and not run.outdated and run.is_of(self.document, name)
 
     def is_stale(self, name: str) -> bool:
         run = self._runs.get(name)
@@ -149,49 +106,42 @@ class Runs(QObject):
         self._interrupt()
         self.changed.emit()
 
-    def _is_of(self, run: Run, name: str) -> bool:
-        document, task = self.document, run.task
-        same_model = task.seed == document.study.seed and task.model == document.study.models.get(name)
-        return same_model and document.checks.has_same_data(document.state, task, run.dataset)
-
-    def _answers(self, run: Run, name: str) -> bool:
-        return run.state == "done" and self._is_of(run, name) and not run.task.outdated(self.document.folder)
-
     def _complete(self, name: str) -> Run | None:
-        known = (self._runs.get(name), *self._completed.values(), *self._saved.values())
-        return next((run for run in known if run and self._answers(run, name)), None)
+        run = self._runs.get(name)
+        return run if run and run.answers(self.document, name) else self.kept.find(name)
 
     def _follow_names(self) -> None:
-        """A run outlives a change of its model's name, and an edit or removal that is undone."""
+        """A run outlives a change of its model's name."""
         models = self.document.study.models
         for old in [name for name in self._runs if name not in models]:
             run = self._runs.pop(old)
-            if new := next(
-                (name for name in models if name not in self._runs and self._is_of(run, name)), ""
-            ):
+            unrun = (name for name in models if name not in self._runs)
+            if new := next((name for name in unrun if run.is_of(self.document, name)), ""):
                 self._runs[new] = run
                 self._active = new if self._active == old else self._active
                 self._queue = [new if name == old else name for name in self._queue]
-                if old in self._completed:
-                    self._completed[new] = self._completed.pop(old)
+                self.kept.rename(old, new)
             elif old == self._active:
                 self._background.stop()
                 self._active = ""
-        if self._active and not self.is_current(self._active):
-            self._interrupt()
-        for name in models:
-            if not self.is_current(name) and (earlier := self._complete(name)):
-                self._runs[name] = replace(earlier, outdated=False)
-        for name in [name for name in self._completed if name not in models][:-_REMOVED_KEPT]:
-            del self._completed[name]
+
+    def _bring_back(self, name: str) -> None:
+        if earlier := self._complete(name):
+            self._runs[name] = replace(earlier, outdated=False)
 
     def _mark_outdated(self) -> None:
         for name, run in self._runs.items():
             self._runs[name] = replace(run, outdated=run.task.outdated(self.document.folder))
 
     def _follow_edit(self) -> None:
-        name = self.document.current
         self._follow_names()
+        if self._active and not self.is_current(self._active):
+            self._interrupt()
+        for name in self.document.study.models:
+            if not self.is_current(name):
+                self._bring_back(name)
+        self.kept.forget_removed()
+        name = self.document.current
         if not self.is_current(name) and not self._adopt(name) and self._live:
             self.run([name])
         self._start_next()
@@ -202,7 +152,8 @@ class Runs(QObject):
         if not (run and task and run.result and run.state == "done" and run.dataset is self.document.dataset):
             return False
         if result := task.adopt(run.result) if task.files == run.task.files else None:
-            self._runs[name] = self._completed[name] = replace(run, task=task, result=result, outdated=False)
+            self._runs[name] = replace(run, task=task, result=result, outdated=False)
+            self.kept.keep(name, self._runs[name])
         return result is not None
 
     def _interrupt(self) -> None:
@@ -212,6 +163,7 @@ class Runs(QObject):
             self._runs[self._active] = replace(
                 run, state="stopped", status=f"Stopped · {run.status}".strip(" ·")
             )
+            self._bring_back(self._active)  # stopping a repeat loses nothing
         self._active = ""
 
     def _start_next(self) -> None:
@@ -239,7 +191,7 @@ class Runs(QObject):
     def _finish(self, update: tuple[str, Result]) -> None:
         run = self._runs[self._active]
         run = replace(run, state="done", done=1.0, status=update[0], result=update[1], fresh=True)
-        self._completed[self._active] = run
+        self.kept.keep(self._active, run)
         self._end(run)
 
     def _fail(self, error: InputError) -> None:

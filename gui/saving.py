@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers
@@ -16,13 +16,12 @@ from wold.core.study.project import SUFFIX, is_project, write_project
 from wold.core.study.result import Stored
 from wold.core.study.study import Study
 from wold.gui.document import Document, File
+from wold.gui.file_dialogs import ask_save_path
 from wold.gui.jobs import Background, Report, unexpected
-from wold.gui.runs import Run, Runs
+from wold.gui.kept_runs import Run
+from wold.gui.runs import Runs
 
-_KINDS = {
-    "Project, with its data and results (*.wold)": SUFFIX,
-    "Study, as text beside its data (*.toml)": ".toml",
-}
+_KINDS = {SUFFIX[1:]: "Project, with its data and results", "toml": "Study, as text beside its data"}
 _NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
 _SECONDS_FOR_RESULTS = 5.0  # results not computed by then are left to be estimated again if they are wanted
 
@@ -33,14 +32,8 @@ def proposed_name(study: Study) -> str:
 
 
 def ask_where(parent: QWidget, start: Path) -> Path | None:
-    kinds = sorted(_KINDS, key=lambda kind: _KINDS[kind] != start.suffix)
-    chosen, kind = QFileDialog.getSaveFileName(parent, "Save", str(start), ";;".join(kinds))
-    if not chosen or Path(chosen).suffix.lower() in _KINDS.values():
-        return Path(chosen) if chosen else None
-    path = Path(chosen + _KINDS.get(kind, SUFFIX))
-    if path.exists():
-        raise InputError(f"{path} exists. To replace it, choose it by its full name.")
-    return path
+    kinds = sorted(_KINDS.items(), key=lambda kind: kind[0] != start.suffix[1:])
+    return ask_save_path(parent, "Save", start, dict(kinds))
 
 
 def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[str]:
@@ -87,7 +80,7 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[st
         raise outcomes[0]
     document.file = outcomes[0]
     if is_project(path):
-        runs.note_saved({name: results[name] for name in stored}, stored)
+        runs.kept.note_saved({name: results[name] for name in stored}, stored)
     document.changed.emit()
     return [name for name in state.study.models if is_project(path) and name not in stored]
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 from wold.gui.widgets import Message, button, label, row, scaled
 
 if TYPE_CHECKING:
-    from wold.gui.runs import Run
+    from wold.gui.kept_runs import Run
 
 
 class Status(QWidget):

@@ -84,7 +84,8 @@ class Window(QMainWindow):
         self._refresh()
 
     def show_document(self, document: "Document", tab: str) -> None:
-        if self._waits:
+        # Closing the study would delete a dialog or menu from under the code that is waiting for it.
+        if self._waits or QApplication.activeModalWidget() or QApplication.activePopupWidget():
             QTimer.singleShot(50, self, lambda: self.show_document(document, tab))
             return
         earlier = self.workspace.document if self.workspace else None
@@ -164,7 +165,7 @@ class Window(QMainWindow):
         return move_focus(self.centralWidget() or self, forwards) or super().focusNextPrevChild(forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.close_study())
+        event.setAccepted(not self._waits and self.close_study())
         if event.isAccepted():
             self.preferences.save_layout(self)
             self.compiler.stop()

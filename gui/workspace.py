@@ -9,6 +9,7 @@ from wold.core.errors import InputError
 from wold.core.study.project import is_project
 from wold.gui.autosave import Autosave
 from wold.gui.builder.tab import ModelTab
+from wold.gui.data.overwritten import OverwrittenNotice
 from wold.gui.data.tab import DataTab
 from wold.gui.document import Document
 from wold.gui.export.actions import offer
@@ -53,7 +54,8 @@ class Workspace(QWidget):
         controls = row(self.run_button, self.stop_button, self.live_box)
         controls.setContentsMargins(0, 2, 8, 3)
         self.tabs.setCornerWidget(panel(controls))
-        messages = column(self.problem, self.warnings, self.notes)
+        self.overwritten = OverwrittenNotice(document)
+        messages = column(self.overwritten, self.problem, self.warnings, self.notes)
         messages.setContentsMargins(8, 0, 8, 4)
         messages.setSpacing(2)
         right = column((self.tabs, 1), messages)
@@ -73,7 +75,9 @@ class Workspace(QWidget):
     def has_unsaved_results(self) -> bool:
         path, runs = self.document.file.path, self.runs
         return (
-            path is not None and is_project(path) and not runs.worth_saving().keys() <= runs.in_file().keys()
+            path is not None
+            and is_project(path)
+            and not runs.worth_saving().keys() <= runs.kept.in_file().keys()
         )
 
     def show_tab(self, title: str) -> Tab:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QTableView
 
@@ -63,8 +63,8 @@ def series_content(series: Sequence[Series]) -> Content:
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self.content = Content()
 
     def rowCount(self, parent: Index = TOP) -> int:
@@ -101,7 +101,7 @@ _DISPLAY, _ALIGNMENT, _BACKGROUND, _TIP = map(
 class Grid(CopyingTable):
     def __init__(self, characters: int = 13) -> None:
         super().__init__()
-        self._model = _Model()
+        self._model = _Model(self)
         self.setModel(self._model)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)

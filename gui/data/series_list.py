@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QRectF, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QObject,
+    QRectF,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -40,8 +48,8 @@ def span_text(series: Series) -> str:
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self.dataset = Catalogue()
         self.names: list[str] = []
         self.years = 0.0, 1.0
@@ -101,7 +109,7 @@ class SeriesList(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Model()
+        self._model = _Model(self)
         self._texts: dict[str, str] = {}
         self.search = QLineEdit(placeholderText="Search names, titles and formulas", clearButtonEnabled=True)
         self.view = view = QTableView(showGrid=False, wordWrap=False)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
+from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from wold.core.errors import InputError
+from wold.gui.file_dialogs import ask_save_path
 from wold.gui.jobs import Background, Work
 from wold.gui.widgets import label
 from wold.gui.window import Window
@@ -25,22 +26,11 @@ def window_of(widget: QWidget) -> Window:
 
 
 def ask_where(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:
-    """The first of `kinds` is proposed. Raises InputError where an added suffix would replace a file unasked."""
+    """In the folder last used, under a file name made of `name`."""
     preferences = window_of(parent).preferences
-    filters = {f"{words} (*.{suffix})": suffix for suffix, words in kinds.items()}
-    stem, first = re.sub(r"\W+", "-", name).strip("-").lower()[:60] or "export", next(iter(kinds))
-    chosen, kind = QFileDialog.getSaveFileName(
-        parent, title, str(preferences.folder / stem), ";;".join(filters)
-    )
-    if not chosen:
-        return None
-    path = Path(chosen)
-    if (
-        path.suffix.lower()[1:] not in kinds
-        and (path := Path(f"{chosen}.{filters.get(kind, first)}")).exists()
-    ):
-        raise InputError(f"{path} exists. To replace it, choose it by its full name.")
-    preferences.remember(path, as_recent=False)
+    stem = re.sub(r"\W+", "-", name).strip("-").lower()[:60] or "export"
+    if path := ask_save_path(parent, title, preferences.folder / stem, kinds):
+        preferences.remember(path, as_recent=False)
     return path
 
 

@@ -41,7 +41,7 @@ class Preview(QWidget):
         self._modesty = Feed(runs, self._host, "modesty")
         self._modesty.arrived.connect(self._show_verdict)
         self._modesty.failed.connect(lambda error: self.verdict.say(""))
-        self._modesty.emptied.connect(lambda why: self.verdict.say(""))
+        self._modesty.emptied.connect(lambda: self.verdict.say(""))
         bar = row(self.what, (self.form, 1), self.together, self.numbers)
         self.setLayout(column(self._host, bar, (self.output, 1)))
 

@@ -2,12 +2,13 @@ import gc
 import os
 import subprocess
 import sys
+import threading
 import time
 import weakref
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from tests.gui.driver import Driver
@@ -18,6 +19,7 @@ from wold.core.settings import replace
 from wold.core.study.examples import example_path
 from wold.core.study.outputs import responses
 from wold.core.study.project import open_study
+from wold.gui.jobs import Background
 from wold.gui.recovery import abandoned_work
 from wold.gui.window import Window
 
@@ -283,3 +285,21 @@ def test_an_error_in_one_table_does_not_prevent_a_save(app, edited, monkeypatch,
     assert caplog.records[-1].exc_info[0] is ZeroDivisionError
     caplog.clear()
     assert len(open_project(edited)["slopes"].table("responses"))
+
+
+def test_a_file_that_arrives_while_a_dialog_is_open_waits_for_it(app, reopened):
+    document, dialog = app.document, QMessageBox(app.workspace)
+    dialog.open()
+    app.open(example_path("klein"))
+    assert app.document is document
+    dialog.reject()
+    app.wait(lambda: app.document is not document)
+
+
+def test_what_a_job_holds_is_freed_in_the_windows_thread(app):
+    freed_in, held = [], QObject()
+    weakref.finalize(held, lambda: freed_in.append(threading.current_thread()))
+    Background(app.window).start(lambda *_, held=held: time.sleep(0.05), id, pytest.fail)
+    del held
+    app.wait(lambda: freed_in, 10)
+    assert freed_in == [threading.main_thread()]

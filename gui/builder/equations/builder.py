@@ -86,7 +86,7 @@ class EquationBuilder(QWidget):
             source.failed.connect(self._refuse)
         self.parameters.dragged.connect(self.preview.try_value)
         self.parameters.slid.connect(lambda model, title: self.document.edit_model(model, title, merge=True))
-        self.files.changed_on_disk.connect(self._reload)
+        self.document.files_reread.connect(self._reload)
         self.preview.read.connect(self._show_reading)
 
     def _make_form(self) -> Form:
@@ -268,19 +268,8 @@ class EquationBuilder(QWidget):
             self.document.edit_model(self._typed(), _EDIT, merge=True, keep=True)
 
     def _reload(self) -> None:
-        """Another program has changed the file."""
-        document = self.document
-        if not isinstance(document.model, self.kind) or self.model.text:
-            return
-        try:
-            document.remember(
-                self.model, prepare(self.model, document.dataset, document.study.seed, document.folder)
-            )
-        except InputError as error:
-            document.remember(self.model, error.with_traceback(None))
-        self.preview.show_model(self.model, again=True)
-        document.changed.emit()
-        self.runs.run([document.current])
+        if isinstance(self.document.model, self.kind):
+            self.preview.show_model(self.model, again=True)
 
     def _reset(self) -> None:
         self.document.edit_model(replace(self.model, parameters={}), "Reset the parameters")

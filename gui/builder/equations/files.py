@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QSizePolicy, QWidget
 
 from wold.core.data.study_data import load_what_works
@@ -40,7 +40,6 @@ def model_file_state(path: Path) -> State:
 class FileBar(QWidget):
     edited = Signal(object, str)
     failed = Signal(str)
-    changed_on_disk = Signal()
 
     def __init__(self, document: Document, sample: str) -> None:
         super().__init__()
@@ -52,8 +51,6 @@ class FileBar(QWidget):
         self.open = button("Open…", self._open, "Use a model file in Dynare's language.")
         self.save = button("Save as…", self._save, "Write this text to a model file.")
         self.setLayout(row((self.caption, 1), self.sample, self.revert, self.open, self.save))
-        self._watcher = QFileSystemWatcher(self)
-        self._watcher.fileChanged.connect(self.changed_on_disk)
 
     def show_model(self, model: ModelSettings) -> None:
         self._model, name = model, Path(model.file).name
@@ -65,10 +62,6 @@ class FileBar(QWidget):
             )
         self.sample.setVisible(not model.file and not model.text.strip())
         self.revert.setVisible(bool(model.file and model.text))
-        if watched := self._watcher.files():
-            self._watcher.removePaths(watched)
-        if model.file and (path := self._document.folder / model.file).is_file():
-            self._watcher.addPath(str(path))
 
     def _use_sample(self) -> None:
         self.edited.emit(replace(self._model, text=self._sample), "Start from an example")
@@ -95,7 +88,7 @@ class FileBar(QWidget):
             self.edited.emit(
                 replace(self._model, file=self._relative(Path(chosen)), text=""), "Save the model file"
             )
-            self.changed_on_disk.emit()
+            self._document.reread_model_files()
 
     def _relative(self, path: Path) -> str:
         folder = self._document.folder
