@@ -52,7 +52,13 @@ def legend(layers: Mapping[str, Bands], first_ink: int = 0) -> list[Key]:
     uncertain = not np.isnan(main.values[..., 1]).all()
     if len(layers) > 1:
         keys += [
-            Key(name + _stand_in_text(layers[name], main), ink) for ink, name in enumerate(layers, first_ink)
+            Key(
+                name
+                + _stand_in_text(bands, main)
+                + " (unbounded)" * bool(np.isinf(bands.values[..., 3]).any()),
+                ink,
+            )
+            for ink, (name, bands) in enumerate(layers.items(), first_ink)
         ]
         others = any(not np.isnan(bands.values[..., 1]).all() for bands in list(layers.values())[1:])
         of_others = Key("68% of the others" if uncertain else "68%", "muted", dashed=True)
