@@ -14,7 +14,7 @@ from wold.core.equations.system import System
 from wold.core.errors import InputError, listing
 from wold.core.numerics.arrays import Array
 
-_FACTORS = (0.9, 1.1, 0.75, 1.5, 0.5, 2.0, -1.0)
+_FACTORS = (0.9, 1.1, 0.75, 1.5, 0.5, 2.0, 4.0, -1.0)
 
 
 def remedies(system: System, values: Mapping[str, float]) -> list[str]:

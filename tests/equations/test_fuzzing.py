@@ -35,6 +35,7 @@ def repeated(body, count):
         ),
         pytest.param("".join(f"{x} = {x}(-400);" for x in "abcdfg"), "the limit is 2,000", id="variables"),
         pytest.param(ar(after="observation_trends; (1); end;"), "its trend in brackets", id="trend"),
+        pytest.param(ar(equation="[a]" * 21 + "y = e;"), "20 brackets of tags", id="tags"),
         pytest.param(ar("if rho\n" * 50), "nest more than 40", id="conditions"),
         pytest.param(repeated("@#echo " + "a" * 10**5, 1000), "more than 500,000 steps", id="macro steps"),
         pytest.param('@#include "a\0b"', "not a file's name", id="include"),

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import count
 from collections.abc import Callable
 from typing import cast, get_args
 
@@ -30,6 +31,7 @@ DECLARATIONS: dict[str, Role] = {
     "parameters": "parameter",
 }
 _FAMILIES = (*get_args(Family), "inv_gamma1")
+_MOST_TAGS = 20
 _SUBSCRIPT = re.compile(rf"\b({NAME}?)(?:_?\{{|\[)\s*t\s*(?:[-+]\s*\d+\s*)?[\]}}]")
 _DECLARED = re.compile(rf"[\s,]*({NAME})\s*(?:\$+\s*)?(?:\(([^()]*)\))?")
 
@@ -91,7 +93,11 @@ def read_equation(model: ModelFile, statement: Snippet) -> None:
         model.local_values[name] = value
         return
     tags: dict[str, str] = {}
-    while statement.text.startswith("["):
+    for brackets in count():
+        if not statement.text.startswith("["):
+            break
+        if brackets == _MOST_TAGS:
+            raise statement.error(f"An equation may have {_MOST_TAGS} brackets of tags.")
         inside, statement = statement.bracketed("[")
         tags |= inside.options()
     if "bind" in tags or "mcp" in tags:

@@ -131,6 +131,8 @@ def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) ->
         f"The explained series is regressed on {options.leads} future values of the variable, its present and "
         f"{lags} lags. If the variable is exogenous, its future adds nothing. F tests, at 5%."
     )
+    if len(names) > 2:
+        note += " Each pair is tested alone; Causality allows for the other variables."
     return Table("Sims's exogeneity test", statistics_frame(rows), note + weighting(fit))
 
 
