@@ -20,10 +20,9 @@ class NameList(Editor):
 
     def __init__(self, field: Field) -> None:
         super().__init__(field)
-        self.search, self.available = (
-            QLineEdit(placeholderText="Search", clearButtonEnabled=True),
-            QListWidget(),
-        )
+        self.search, self.available = QLineEdit(placeholderText="Search"), QListWidget()
+        # The button's icon takes 30 ms to load, which would hold up the opening of a study.
+        self.search.textEdited.connect(lambda: self.search.setClearButtonEnabled(True))
         self._names: list[str] = []
         self._picked: list[str] = []
         self.search.textChanged.connect(self._fill)

@@ -169,3 +169,8 @@ def test_textbook_dates_get_the_notation(text):
 
 def test_a_drift_gets_a_way_out():
     assert "observation_trends" in refusal(ar(equation="y = 0.1 + y(-1) + e;"))
+
+
+def test_a_policy_rule_far_too_weak_is_named_as_the_remedy():
+    text = "y = y(+1) - r + pi(+1) + e; pi = 0.99*pi(+1) + 0.1*y; r = phi*pi; phi = 0.4"
+    assert "phi = 1.6 (now 0.4)" in refusal(text)

@@ -97,7 +97,7 @@ class NewKeynesian:
         return quarterly(y=z[-60:, 0], pi=z[-60:, 1], r=z[-60:, 2]), {("u_y", 30): z[-30, 3]}
 
 
-def ranks(case, draws=100):
+def ranks(case, draws=100, chains=4):
     """For sample after sample, and each quantity: the share of the posterior's draws below the true value."""
     random, seeds = np.random.default_rng(0), count()
     estimated = {name: row for name, (row, _) in case.priors.items()}
@@ -105,7 +105,13 @@ def ranks(case, draws=100):
         values = np.array([law.rvs(random_state=random) for _, law in case.priors.values()])
         if (simulated := case.simulate(values, random)) is None:
             continue
-        settings = {"estimated": estimated, "draws": draws, "seed": next(seeds), **case.settings}
+        settings = {
+            "estimated": estimated,
+            "draws": draws,
+            "chains": chains,
+            "seed": next(seeds),
+            **case.settings,
+        }
         found = fit(case.text, simulated[0], "bayes", **settings).fit
         columns = dict(zip(found.problem.names, found.draws.T, strict=True))
         below = {name: columns[name] < value for name, value in zip(case.priors, values, strict=True)}

@@ -9,5 +9,6 @@ from tests.estimation.ranks import Multiplier, PresentValue, p_values, ranks
 
 
 @pytest.mark.parametrize("case", [Multiplier, PresentValue])
-def test_true_values_rank_uniformly(case):
-    assert p_values(pd.DataFrame(islice(ranks(case), 24))).min(axis=None) > 0.003
+def test_true_values_rank_uniformly(case, monkeypatch):
+    monkeypatch.setattr("wold.core.study.methods.bayes.Bayes._evidence", lambda *_: {})  # ranks do not use it
+    assert p_values(pd.DataFrame(islice(ranks(case, chains=2), 24))).min(axis=None) > 0.003

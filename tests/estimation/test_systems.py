@@ -5,6 +5,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from tests.estimation.models import HIDDEN, LECTURE, MODELS, NK3, bundled, estimates, fit, quarterly, wide
+from wold.core import run
 from wold.core import compare
 from wold.core.equations.estimation.information import unidentified
 from wold.core.errors import InputError
@@ -404,3 +405,14 @@ def test_marking_a_parameter_does_not_leave_a_bare_shock_at_size_one():
         for model in (text, text.replace("+ e", "+ s*e"))
     )
     assert dict(marked) == pytest.approx({"rho": factored["rho"], "stderr e": abs(factored["s"])}, 1e-4)
+
+
+def test_the_lectures_test_of_policy_is_one_regressions():
+    frame, model = bundled("haavelmo_2022_vintage"), {"kind": "var", "variables": ["C", "I", "G"], "lags": 1}
+    result = run({"models": {"m": model}}, data=frame)["m"]
+    x = np.column_stack([np.ones(11), frame[["G", "C", "I"]][:-1]])
+    short, full = (np.linalg.lstsq(x[:, :k], frame.G[1:])[1][0] for k in (2, 4))
+    assert result.table("causality", causes=["C", "I"]).statistic[0] == pytest.approx(
+        (short / full - 1) * 7 / 2
+    )
+    assert "Each pair is tested alone" in result.shape("exogeneity", {"leads": 1}).note

@@ -5,7 +5,16 @@ import pytest
 from tests.gui.test_equations import edit_cell, open_page, write
 from wold.core.results.shapes import Curves, Density, PairDensity
 from wold.core.settings import replace
+from wold.core.study.examples import RESOURCES
 from wold.gui.builder.equations import parameters
+
+
+@pytest.fixture
+def short_chains(app, tmp_path):
+    """The example, with few draws."""
+    text = (RESOURCES / "examples/haavelmo.toml").read_text().replace("draws = 20000", "draws = 200")
+    (path := tmp_path / "haavelmo.toml").write_text(text.replace('"../', f'"{RESOURCES.as_posix()}/'))
+    app.open(path)
 
 
 def settings_page(app):
@@ -40,8 +49,7 @@ def test_constraints_and_derived_quantities_are_typed_in(app):
     assert "Did you mean 'alpha'" in builder.settings.messages["constraints"].text()
 
 
-def test_traces_draw_while_the_chains_run(app):
-    app.example("haavelmo")
+def test_traces_draw_while_the_chains_run(app, short_chains):
     shown(app, "Traces")
     feed = app.tab("Results").output.feed
     app.document.edit_model(replace(app.document.model, draws=1_000_000), "Draws")
@@ -49,7 +57,7 @@ def test_traces_draw_while_the_chains_run(app):
     def length():
         return next(iter(feed.shapes.values())).x.keys[-1] if feed.shapes else 0
 
-    app.wait(lambda: length() not in (0, 5000))
+    app.wait(lambda: length() not in (0, 50))
     first = length()
     app.wait(lambda: length() > first)
     assert isinstance(next(iter(feed.shapes.values())), Curves) and app.workspace.busy
@@ -58,8 +66,7 @@ def test_traces_draw_while_the_chains_run(app):
     assert app.workspace.runs.get("posterior").state != "done"
 
 
-def test_a_kept_table_of_the_posterior_does_not_block_another_method(app):
-    app.example("haavelmo")
+def test_a_kept_table_of_the_posterior_does_not_block_another_method(app, short_chains):
     model = app.document.model
     app.document.edit_model(
         replace(model, draws=200, tables=model.tables | {"mine": {"of": "traces"}}), "Keep"
@@ -72,8 +79,7 @@ def test_a_kept_table_of_the_posterior_does_not_block_another_method(app):
     assert "mine" in app.document.model.tables and not builder.dropped.isVisible()
 
 
-def test_the_ticks_show_what_is_estimated_and_one_bound_keeps_the_rest(app):
-    app.example("haavelmo")
+def test_the_ticks_show_what_is_estimated_and_one_bound_keeps_the_rest(app, short_chains):
     builder = settings_page(app)
     app.document.edit_model(
         replace(app.document.model, method="ml", constraints=(), derived={}, tables={}), "ML"
