@@ -5,8 +5,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from tests.estimation.models import HIDDEN, LECTURE, MODELS, NK3, bundled, estimates, fit, quarterly, wide
-from wold.core import run
-from wold.core import compare
+from wold.core import compare, run
 from wold.core.equations.estimation.information import unidentified
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers

@@ -2,8 +2,8 @@
 
 import math
 import re
-from itertools import count
 from collections.abc import Callable
+from itertools import count
 from typing import cast, get_args
 
 from wold.core.equations.model_file import (
