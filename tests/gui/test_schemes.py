@@ -4,10 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.schemes.test_instrument import economy
+from tests.studies import estimate
 from wold.core import run
 from wold.core.dynamics.scenarios.settings import Scenario
 from wold.core.identification.settings import AB, Instrument, Recursive
 from wold.core.settings import replace
+from wold.gui.plots.bands import legend
 from wold.gui.theme import apply_theme, theme
 
 STUDY = """
@@ -141,6 +143,16 @@ def test_instrument(app, panel):
     app.pick(editor.series.boxes[1], "x1")
     app.pick(editor.series.boxes[0], "(remove)")
     assert app.document.model.scheme == Instrument(series=("x1",), variables=("a",))
+
+
+def test_an_overlay_says_whose_band_is_unbounded():
+    frame, scheme = economy(200, noise=100)[0], {"kind": "instrument", "series": ["x"], "variables": ["a"]}
+    models = {"recursive": {}, "weak": {"scheme": scheme}}
+    layers = {
+        name: estimate(frame, kind="var", draws=200, **model).shape("responses", {"scale_to": "a"})
+        for name, model in models.items()
+    }
+    assert [key.text for key in legend(layers)[:2]] == ["recursive", "weak (unbounded)"]
 
 
 def test_long_run_zeros_are_clicked_and_read_back(app, panel):
