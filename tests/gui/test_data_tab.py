@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from wold.core.data.study_data import load_dataset
 from wold.core.study.files import parse_study
+from wold.core.study.running import make_ready
 from wold.gui.data.import_dialog import ImportDialog
 from wold.gui.data.update_dialog import UpdateDialog
 
@@ -248,6 +249,35 @@ def test_an_overwritten_file_comes_in_only_by_an_update(app, tab, tmp_path):
     FRAME[:20].to_csv(tmp_path / "us.csv")
     confirm(app, UpdateDialog)
     assert str(app.document.dataset["d_rate"].end) == "2014Q4"
+
+
+def test_the_window_says_when_its_data_are_not_those_on_disk(app, tab, tmp_path):
+    notice = app.workspace.overwritten
+    FRAME.to_csv(tmp_path / "us.csv")
+    app.choose_file(tmp_path / "study.toml")
+    app.tab("Model")
+    assert app.window.save()
+    app.wait(notice.isVisible, 20)
+    assert "us.csv" in notice.message.text()
+    app.click(notice.newer)
+    confirm(app, UpdateDialog)
+    app.wait(notice.isHidden, 20)
+    app.keys("Ctrl+Z")
+    app.wait(notice.isVisible, 20)
+
+    FRAME[:56].to_csv(tmp_path / "us.csv", sep=";")  # other bytes, the same numbers
+    app.click(notice.newer)
+    assert dialog(app, UpdateDialog).summary.text() == "Nothing has changed."
+    confirm(app, UpdateDialog)
+    app.wait(notice.isHidden, 20)
+
+
+def test_a_project_keeps_its_data_and_a_study_follows_the_file(app, tab, tmp_path):
+    FRAME.to_csv(tmp_path / "us.csv")
+    for name, end in (("round.wold", "2013Q4"), ("round.toml", "2014Q4")):
+        app.choose_file(tmp_path / name)
+        assert app.window.save(ask=True)
+        assert str(make_ready(tmp_path / name).dataset["rate"].end) == end
 
 
 def test_import_settings_do_not_let_an_overwritten_file_in(app, tab, tmp_path):
