@@ -52,7 +52,7 @@ DARK = Theme(
     window="#24282e", paper="#1a1d22", stripe="#1f2329", button="#2f343c", grid="#2d323a", rule="#454c55",
     ink="#e6e9ed", muted="#9aa3ad", accent="#56b4e9", fill="#1f6fa5", tint="#2b4256",
     error="#ff8b7e", caution="#e8b84c",
-    series=("#56b4e9", "#f08b3c", "#2fc49a", "#e097c0", "#f0c24b", "#4d8fd1", "#a996e0", "#e8df62"),
+    series=("#56b4e9", "#f08b3c", "#2fc49a", "#e097c0", "#f0c24b", "#3565c4", "#a996e0", "#e8df62"),
 )  # fmt: skip
 _current = LIGHT
 _on_paper = ContextVar("on_paper", default=False)

@@ -62,7 +62,7 @@ class ImportDialog(QDialog):
         )
         self.form.edited.connect(self._edited)
         self.form.folds["cells"].toggled.connect(self._show_settings)  # folded fields are filled on opening
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
         self.confirm = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self._import)
         buttons.rejected.connect(self.reject)

@@ -111,6 +111,9 @@ class PageView(QTextBrowser):
 
 
 def _style_table(table: QTextTable) -> None:
+    corner = table.cellAt(0, 0).firstCursorPosition()
+    if not corner.block().text() and corner != table.cellAt(0, 0).lastCursorPosition():
+        corner.deleteChar()  # an empty line, which Qt leaves there after a block of code
     style = table.format()
     style.setBorderCollapse(True)
     style.setBorder(0)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from wold.core.numerics.arrays import Array
 from wold.core.results.shapes import Density, PairDensity, Tested
 from wold.gui.plots.bands import INNER, OUTER, band_keys
 from wold.gui.plots.chart import Chart, Key, Panel
@@ -53,7 +54,8 @@ def densities_chart(shapes: Mapping[str, Density]) -> Chart:
 
 def pairs_chart(shape: PairDensity) -> Chart:
     def make_panel(index: int) -> Panel:
-        x, y, density = shape.x[index], shape.y[index], shape.density[index]
+        x, y = _refined(shape.x[index]), _refined(shape.y[index])
+        density = _refined(_refined(shape.density[index]).T).T
         ranked = np.sort(density, axis=None)[::-1]
         layers: list[Layer] = []
         for share, opacity in ((0.9, OUTER), (0.68, INNER)):
@@ -75,6 +77,13 @@ def pairs_chart(shape: PairDensity) -> Chart:
     if shape.likeliest is not None:
         keys.append(Key(_LIKELIEST, "ink", 1.0))
     return Chart(shape.title, len(shape.pairs), make_panel, legend=keys, note=shape.note)
+
+
+def _refined(values: Array) -> Array:
+    """Four times as many along the first axis, so that a region's edge shows no steps."""
+    for _ in range(2):
+        values = np.insert(values, np.arange(1, len(values)), (values[:-1] + values[1:]) / 2, axis=0)
+    return values
 
 
 def tested_chart(shape: Tested) -> Chart:

@@ -184,6 +184,8 @@ class Drawing:
             painter.fillRect(strip, theme().colour("paper"))
         for column, header in enumerate(self.chart.headers):
             box = QRectF(self.cell(column).left() + 4, strip.top(), self.cell(column).width() - 8, self._line)
+            if QFontMetricsF(self._bold).horizontalAdvance(header) > box.width():
+                header = header.removesuffix(" shock")
             self._text(painter, box, header, self._bold, "accent", _CENTRE)
             rule(painter, QLineF(box.bottomLeft(), box.bottomRight()), "rule", self.on_screen)
 

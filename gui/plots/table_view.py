@@ -118,9 +118,9 @@ class TableView(CopyingTable):
 
 
 def _says_nothing(frame: pd.DataFrame, at: int) -> bool:
-    """An empty column, or a mean or median that only repeats the estimates."""
-    column = frame.iloc[:, at]
-    repeats = column.name in ("mean", "q50") and column.equals(frame.get("estimate"))
+    """An empty column, or the mean and median where both only repeat the estimates."""
+    column, centres = frame.iloc[:, at], ("mean", "q50")
+    repeats = column.name in centres and all(column.equals(frame.get(key)) for key in ("estimate", *centres))
     return len(frame) > 0 and (repeats or bool(column.isna().all()))
 
 

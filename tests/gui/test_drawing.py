@@ -108,7 +108,7 @@ def test_the_shocks_names_stay_in_sight_and_take_no_click(app):
 
 def test_a_table_hides_a_mean_and_median_that_repeat_its_estimates(qapp):
     table = TableView()
-    table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.5], "q50": [1.25]}))
-    assert [table.isColumnHidden(at) for at in range(4)] == [False, False, True, False]
-    table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.0]}))
-    assert list(shown_frame(table).columns) == ["Name", "Estimate", "Mean"]
+    table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.5], "q50": [1.5]}))
+    assert list(shown_frame(table).columns) == ["Name", "Estimate"]
+    table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.0], "q50": [1.5]}))
+    assert list(shown_frame(table).columns) == ["Name", "Estimate", "Mean", "Median"]

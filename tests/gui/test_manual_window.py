@@ -100,3 +100,10 @@ def test_a_file_from_the_finder_opens(app):
     assert FinderFiles(app.window).eventFilter(app.window, event)
     app.settle()
     assert app.document.current == "slopes"
+
+
+def test_a_table_after_a_block_of_code_starts_with_its_heading(parent):
+    view = show_manual(parent).view
+    view.show_markdown("```toml\nlags = 4\n```\n\n| `key` | Meaning |\n|---|---|\n| a | b |\n")
+    (table,) = view.document().rootFrame().childFrames()
+    assert table.cellAt(0, 0).firstCursorPosition().block().text() == "key"
