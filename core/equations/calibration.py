@@ -14,6 +14,7 @@ from wold.core.language.tree import Call, Name
 
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "Inf": math.inf, "nan": math.nan, "NaN": math.nan}
 _CONSTANTS |= {"true": 1.0, "false": 0.0}
+_MOST_COMPARED = 2000  # names, for one suggestion
 _MOST_SUGGESTIONS = 20  # each takes a look at every name
 
 Values = dict[str, int | ModelError]
@@ -53,8 +54,7 @@ class Calibration:
         elif step.kind == "value":
             self.values[step.names[0]] = self._attempt(step.value, {})
         elif step.kind == "initial":
-            zeros = {name: graph.zero for name in self.model.symbols if self.model.role(name) != "parameter"}
-            self.initial[step.names[0]] = self._attempt(step.value, zeros | self.initial)
+            self.initial[step.names[0]] = self._attempt(step.value, self.initial, resting=True)
         else:
             value = needed(self._attempt(step.value, {}))
             if step.kind == "stderr":
@@ -64,23 +64,25 @@ class Calibration:
             self._moments[step.names] = value
 
     def run_steady_block(self) -> None:
-        symbols = self.model.symbols
-        known: Values = {
-            name: self.initial.get(name, self.graph.zero)
-            for name in symbols
-            if symbols[name].role != "parameter"
-        }
+        known = dict(self.initial) if self.model.steady_block else {}
         for name, text in self.model.steady_block:
-            value = self._attempt(text, known)
+            value = self._attempt(text, known, resting=True)
             if self.model.role(name) == "parameter":
                 self.values[name] = value
             else:
                 known[name] = self.steady[name] = value
 
-    def evaluate(self, text: Snippet, first: Mapping[str, int | ModelError] | None = None) -> int:
+    def evaluate(
+        self, text: Snippet, first: Mapping[str, int | ModelError] | None = None, *, resting: bool = False
+    ) -> int:
+        """The values in `first` come before all others. If `resting`, any other variable or shock is zero."""
+
         def resolve(node: Name | Call) -> int | None:
             if isinstance(node, Name):
-                return needed(first[node.text]) if first and node.text in first else self.value(node)
+                if first and node.text in first:
+                    return needed(first[node.text])
+                at_zero = resting and self.model.role(node.text) not in (None, "parameter")
+                return self.graph.zero if at_zero else self.value(node)
             if node.function.lower() in FUNCTIONS:
                 return None
             if isinstance(cause := self.values.get(node.function, self._loaded), ModelError):
@@ -113,7 +115,7 @@ class Calibration:
             raise copy_of(self._loaded)
         self._unknown += 1
         known = [*self.values, *self.model.names("parameter")] if self._unknown <= _MOST_SUGGESTIONS else []
-        raise node.error(unknown("name", name, known))
+        raise node.error(unknown("name", name, known[-_MOST_COMPARED:]))
 
     def starting_value(self, name: str) -> int:
         """Of a variable, in the search for the steady state; or where a shock or exogenous series rests."""
@@ -145,9 +147,11 @@ class Calibration:
     def _scale(self, a: str, b: str) -> int:
         return self.graph.multiply(self._written_stderr(a), self._written_stderr(b))
 
-    def _attempt(self, text: Snippet | ModelError, first: Values) -> int | ModelError:
+    def _attempt(
+        self, text: Snippet | ModelError, first: Values, *, resting: bool = False
+    ) -> int | ModelError:
         try:
-            return text if isinstance(text, ModelError) else self.evaluate(text, first)
+            return text if isinstance(text, ModelError) else self.evaluate(text, first, resting=resting)
         except ModelError as error:
             return error
 

@@ -15,6 +15,7 @@ from wold.core.language.lowering import FUNCTIONS, lower
 from wold.core.language.tree import Binary, Call, Comparison, Name, Node, Number, whole_number
 
 MAX_SHIFT = 400
+_MOST_FAILURES = 500  # each may go the whole depth; later names are defined when used
 _MAX_LOCAL_DEPTH = 30
 _MAX_EXPANSIONS = 50_000  # expressions, each at each of its dates
 
@@ -47,8 +48,7 @@ class Residuals:
         self._lowered: dict[tuple[int, int | None], tuple[int, Node]] = {}  # keeps each node, and so its id
         self._open: list[str] = []
         self._known: Sequence[str] = ()  # to suggest from, once a mistake counts
-        for name in model.local_values:
-            self._define_early(name)
+        self._define_early()
         self._known = [*model.symbols, *model.local_values]
         values = [(equation, self._residual(equation.text)) for equation in model.equations]
         for value, (name, text) in self._expectations.items():
@@ -57,14 +57,18 @@ class Residuals:
         self.static = [pair for pair in values if "dynamic" not in pair[0].tags]
         self._check_count()
 
-    def _define_early(self, name: str) -> None:
+    def _define_early(self) -> None:
         """In written order, so that a long run of definitions never nests. One that fails may go unused."""
-        try:
-            self._local(Name(name), 0)
-        except InputError:
-            if len(self._lowered) > _MAX_EXPANSIONS:
-                raise
-            self._open.clear()
+        failures = 0
+        for name in self.model.local_values:
+            try:
+                self._local(Name(name), 0)
+            except InputError:
+                if len(self._lowered) > _MAX_EXPANSIONS:
+                    raise
+                self._open.clear()
+                if (failures := failures + 1) == _MOST_FAILURES:
+                    return
 
     def _residual(self, text: Snippet) -> int:
         tree = text.tree

@@ -206,6 +206,7 @@ def monsters(size):
         "many variables": f"var {many('y? ')}; varexo e; model;{loop('y@{i-1} = e;')}end;",
         "many bare equations": many("y? = y¿ + e\n"),
         "many parameters": model(before=f"parameters {many('p? ')};" + loop("p@{i-1} = a;")),
+        "many starting values": model(before=f"var {many('x? ')};", after=f"initval; {many('y = ?;')} end;"),
         "many shocks": model(before=f"varexo {many('u? ')};"),
         "many correlations": model(
             before=f"varexo {' '.join(f'u{i}' for i in range(size // 4000 + 2))};",

@@ -56,3 +56,10 @@ def test_the_limits_of_a_study():
     text = "y = e + " + " + ".join(f"a{i}*y(-1)" for i in range(501))
     with pytest.raises(InputError, match="502 parameters to estimate; the limit is 500"):
         fit(text, quarterly(y=[1.0, 2, 4]), "ml")
+
+
+def test_local_names_that_fail_are_not_all_tried(monkeypatch):
+    monkeypatch.setattr("wold.core.equations.residuals._MOST_FAILURES", 2)
+    unused = "".join(f"# h{i} = nothing;" for i in range(3))
+    assert "'nothing' is not declared" in refusal(ar(equation=unused + "y = h2;"))
+    assert fit(ar(equation=unused + "# k = 2*e; y = k;"), None, "solve").table("responses").estimate[0] > 0
