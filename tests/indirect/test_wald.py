@@ -12,6 +12,7 @@ from wold.core.errors import InputError
 from wold.core.indirect.auxiliary.base import bind
 from wold.core.indirect.auxiliary.time_series import VarAuxiliary
 from wold.core.indirect.draws import Draws
+from wold.core.indirect.linear import inversion
 from wold.core.indirect.linear.process import Process
 from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.testing import Variant, WaldTest
@@ -61,6 +62,7 @@ def test_simulation_is_the_plain_recursion(states, observed, shocks, count):
     random = np.random.default_rng(count)
     loading = random.normal(size=(states + observed, states + shocks)) * 0.3
     loading[random.random(loading.shape) < 0.3] = 0
+    loading[-1] = loading[count % len(loading)]  # an observed variable is often a state
     level, slope, pool = *random.normal(size=(2, observed)), random.normal(size=(9, shocks))
     process = Process(tuple("abc"[:observed]), loading, level.copy(), slope.copy(), pool, from_rest=True)
     draws, state, expected = Draws(1, "", 12, count), np.zeros((states, count)), []
@@ -119,6 +121,26 @@ def test_a_long_sample_gives_back_the_error_processes(text, method):
     np.testing.assert_allclose(
         found.table("error_processes")["refitted"], np.concatenate(expected), rtol=0.04, atol=0.02
     )
+
+
+@pytest.mark.parametrize("values", [{}, {"rho_y": 0.999, "rho_pi": 0.99}])
+def test_extrapolated_rounds_end_where_plain_ones_do(monkeypatch, values):
+    truth, settle = solved(NK3, **values), inversion.settle
+    recovery, counts = Recovery(truth, "exact", None, None), []
+
+    def refitted(sample, first_round):
+        def counted(*arguments):
+            arguments[-1][0] = first_round
+            outcome = settle(*arguments)
+            counts.append(arguments[-1][0] - first_round)
+            return outcome
+
+        monkeypatch.setattr("wold.core.indirect.linear.recovery.settle", counted)
+        return recovery.recover(sample).matrix
+
+    for sample in np.moveaxis(truth.process.samples(Draws(1, "", 100, 50), 0), 2, 0):
+        np.testing.assert_allclose(refitted(sample, 0), refitted(sample, inversion._PATIENCE), atol=1e-9)
+    assert np.median(counts[::2]) <= 10
 
 
 def test_levels_and_drift_do_not_count_against_an_equilibrium_system():

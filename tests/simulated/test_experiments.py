@@ -42,7 +42,9 @@ def test_a_cross_section_keeps_its_exogenous_series_and_threads_change_nothing()
 
 
 def test_without_a_likelihood_only_indirect_inference_is_measured():
-    found = fit(None, SV, method="bias", auxiliary={"kind": "garch"}, samples=2, periods=1000, simulations=5)
+    keys = {"auxiliary": {"kind": "garch"}, "matching": "scores", "periods": 1000, "simulations": 5}
+    found = fit(None, SV, method="bias", samples=2, **keys)
+    assert found.summary["failed"] == {"indirect": 0}
     assert set(found.table("bias")["estimator"]) == {"indirect"}
     assert any("no comparison" in note for note in found.summary["notes"])
 

@@ -11,7 +11,8 @@ from wold.core.numerics.jit import kernel, step
 
 SINGULAR, EXPLODED, RESTLESS = range(3, 6)  # beyond the solver's statuses
 _SETTLED = 1e-11
-_MOST_ROUNDS = 2000
+_NEAR = 1e-2  # a change below which the rounds are all but linear
+_PATIENCE, _MOST_ROUNDS = 60, 2000
 _MOST_PERSISTENT = 0.9999
 
 
@@ -50,6 +51,7 @@ def settle(
     # One row a date: the states that it inherits, and then its data.
     ns, p = len(program.states), len(layout.observed)
     known, status = np.empty((dates + 1, ns + p)), SOLVED
+    past, seen = np.zeros((3, 2, count, layout.lags.shape[1])), 0
     while True:
         if len(rule) == 0:
             status, rule = decision_rule(program, matrix)
@@ -62,10 +64,10 @@ def settle(
         for k in range(count):
             _apply(gain[layout.processes[k, 1]], known[layout.lost :], errors[k])
         # The plain iteration may swing to and fro, which half steps cure.
-        change, share = 0.0, 1.0 if rounds[0] < 60 else 0.5
+        change, share = 0.0, 1.0 if rounds[0] < _PATIENCE else 0.5
         for k in range(count):
-            change += _refit(layout, k, errors[k], matrix, ns, share)
-        rounds[0] += 1
+            change += _refit(layout, k, errors[k], matrix, ns, share, past[seen % 3, :, k])
+        rounds[0], seen = rounds[0] + 1, seen + 1
         if change < _SETTLED:
             _innovations(layout, matrix, gain, known, errors, innovations)
             break
@@ -73,6 +75,8 @@ def settle(
             status = RESTLESS if change < np.inf else SINGULAR
             break
         rule = np.empty((0, 0))
+        if seen >= 3 and change < _NEAR and rounds[0] < _PATIENCE:
+            _extrapolate(layout, matrix, ns, past[(seen - 1) % 3], past[(seen - 2) % 3], past[seen % 3])
     return status, rule, errors, innovations
 
 
@@ -129,8 +133,13 @@ def _filter(states: Indices, layout: Layout, gain: Array, data: Array, known: Ar
 
 
 @kernel
-def _refit(layout: Layout, k: int, errors: Array, matrix: Array, ns: int, share: float) -> float:
-    """Least squares with no constant, or in differences with one. Returns the change, or NaN."""
+def _refit(
+    layout: Layout, k: int, errors: Array, matrix: Array, ns: int, share: float, record: Array
+) -> float:
+    """Least squares with no constant, or in differences with one. Returns the change, or NaN.
+
+    `record` receives the coefficients, and then their changes.
+    """
     row, variable, own_shock, integrated, size = layout.processes[k]
     lags, columns = layout.lags[k, :size, 0], layout.lags[k, :size, 1]
     reach, free = lags[size - 1], size - integrated
@@ -158,8 +167,33 @@ def _refit(layout: Layout, k: int, errors: Array, matrix: Array, ns: int, share:
         fitted, own = work[i, free] * shrink if i < free else 1 - total, matrix[row, ns + variable]
         gap = fitted + matrix[row, columns[i]] / own
         matrix[row, columns[i]] -= share * gap * own
-        change += abs(gap)
+        record[0, i], record[1, i], change = fitted, gap, change + abs(gap)
     return change
+
+
+@kernel
+def _extrapolate(layout: Layout, matrix: Array, ns: int, now: Array, last: Array, before: Array) -> None:
+    """Anderson's step: move to the mix of three rounds' records whose change would be least."""
+    aa = ab = bb = a_now = b_now = 0.0
+    for k in range(now.shape[1]):
+        for i in range(now.shape[2]):
+            a, b = now[1, k, i] - last[1, k, i], now[1, k, i] - before[1, k, i]
+            aa, ab, bb = aa + a * a, ab + a * b, bb + b * b
+            a_now, b_now = a_now + a * now[1, k, i], b_now + b * now[1, k, i]
+    moves = np.empty(now.shape[2])
+    determinant, first, second = aa * bb - ab * ab, a_now / aa, 0.0
+    if determinant > 1e-12 * aa * bb:
+        first, second = (a_now * bb - b_now * ab) / determinant, (b_now * aa - a_now * ab) / determinant
+    for k in range(now.shape[1]):
+        row, variable, _, integrated, size = layout.processes[k]
+        length = persistence = 0.0
+        for i in range(size):
+            move = first * (last[0, k, i] - now[0, k, i]) + second * (before[0, k, i] - now[0, k, i])
+            moves[i], length, persistence = move, length + abs(move), persistence + now[0, k, i] + move
+        # A step past a unit root would leave the model without a solution.
+        if length < _NEAR and (integrated or abs(persistence) < 0.999):
+            for i in range(size):
+                matrix[row, layout.lags[k, i, 1]] -= moves[i] * matrix[row, ns + variable]
 
 
 @kernel

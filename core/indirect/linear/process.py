@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from wold.core.equations.estimation.kalman import stationary_covariance
 from wold.core.indirect.draws import Draws
 from wold.core.numerics.arrays import Array, Indices
-from wold.core.numerics.jit import kernel
+from wold.core.numerics.jit import kernel, step
 from wold.core.numerics.lanes import LANES, lane_rows
 
 
@@ -78,9 +78,15 @@ def _run(
     # Error processes leave much of the matrix zero, so each row keeps a list of its terms.
     weights, sources = np.empty(loading.size), np.empty(loading.size, np.int64)
     ends = np.zeros(ns + len(rows) + 1, np.int64)
+    # Of an observed variable: the state that it is, which is summed anyway.
+    twins = np.full(
+        ns + len(rows), -1
+    )
     for i in range(ns + len(rows)):
         row, at = loading[i if i < ns else ns + rows[i - ns]], ends[i]
-        for j in range(inputs):
+        for state in range(0 if i < ns else ns):
+            twins[i] = state if _same(row, loading[state]) else twins[i]
+        for j in range(inputs if twins[i] < 0 else 0):
             if row[j] != 0:
                 weights[at], sources[at], at = row[j], j, at + 1
         ends[i + 1] = at
@@ -99,11 +105,20 @@ def _run(
                 _weighted_sum(work, then + i, now, weights, sources, ends[i], ends[i + 1])
             for i in range(len(rows)):
                 _weighted_sum(work, 2 * inputs, now, weights, sources, ends[ns + i], ends[ns + i + 1])
+                summed = work[2 * inputs if twins[ns + i] < 0 else then + twins[ns + i]]
                 resting, target = level[rows[i]] + slope[rows[i]] * (t + 1), out[i, t, first:]
                 for lane in range(width):
-                    target[lane] = work[2 * inputs, lane] + resting
+                    target[lane] = summed[lane] + resting
             now, then = then, now
     return out
+
+
+@step
+def _same(a: Array, b: Array) -> bool:
+    differences = 0
+    for i in range(len(a)):
+        differences += a[i] != b[i]
+    return differences == 0
 
 
 @intrinsic  # type: ignore[untyped-decorator]
