@@ -8,6 +8,17 @@ import sys
 import types
 from pathlib import Path
 
+lazy from wold.core import InputError, __version__
+lazy from wold.core.data.printing import print_file
+lazy from wold.core.study.batch import run_to_folder, run_to_project, update_files
+lazy from wold.core.study.examples import example_path
+lazy from wold.core.study.selftest import run_selftest
+lazy from wold.core.study.solve_command import solve_to_folder
+lazy from wold.core.study.warm_up import compile_kernels
+lazy from wold.gui.app import open_window
+lazy from wold.gui.export.commands import export_command, report_command
+lazy from wold.gui.selftest import WINDOW_CHECKS
+
 
 def mount_package() -> None:
     """Make this folder importable as `wold`, so that a clone runs without being installed."""
@@ -17,39 +28,32 @@ def mount_package() -> None:
 
 
 def _run(given: argparse.Namespace) -> None:
-    from wold.core.study.batch import run_to_folder, run_to_project
-    from wold.core.study.examples import example_path
 
     write = run_to_project if given.out.suffix.lower() == ".wold" else run_to_folder
     write(given.study or example_path(given.example), given.out, given.threads, given.cluster)
 
 
 def _solve(given: argparse.Namespace) -> None:
-    from wold.core.study.solve_command import solve_to_folder
 
     solve_to_folder(given.model, given.out)
 
 
 def _data(given: argparse.Namespace) -> None:
-    from wold.core.data.printing import print_file
 
     print_file(given.file, given.set, sys.stdout, sys.stderr, given.show)
 
 
 def _update(given: argparse.Namespace) -> None:
-    from wold.core.study.batch import update_files
 
     update_files(given.study, given.files, given.apply)
 
 
 def _report(given: argparse.Namespace) -> None:
-    from wold.gui.export.commands import report_command
 
     report_command(given)
 
 
 def _export(given: argparse.Namespace) -> None:
-    from wold.gui.export.commands import export_command
 
     export_command(given)
 
@@ -112,21 +116,17 @@ def _add_exports(report: argparse.ArgumentParser, export: argparse.ArgumentParse
 
 
 def _compile(given: argparse.Namespace) -> None:
-    from wold.core.study.warm_up import compile_kernels
 
     compile_kernels()
 
 
 def _selftest(given: argparse.Namespace) -> None:
-    from wold.core.study.selftest import run_selftest
-    from wold.gui.selftest import WINDOW_CHECKS
 
     if not run_selftest({} if given.no_window else WINDOW_CHECKS):
         sys.exit(1)
 
 
 def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
-    from wold.core import __version__
 
     parser = argparse.ArgumentParser(
         prog="wold",
@@ -186,13 +186,10 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    from wold.core import InputError
 
     arguments = sys.argv[1:] if arguments is None else arguments
     parser, commands = _commands()
     if not arguments or (len(arguments) == 1 and arguments[0] not in commands and arguments[0][:1] != "-"):
-        from wold.gui.app import open_window
-
         return open_window(Path(arguments[0]) if arguments else None)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
@@ -22,9 +22,6 @@ from wold.core.errors import InputError, unknown, within
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Subclasses repeat `frozen=True, kw_only=True`; alternatives add `tag_field="kind"` and a `tag`."""
-
-
-S = TypeVar("S", bound=Settings)
 
 
 def about(
@@ -91,16 +88,16 @@ def is_settings(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, Settings)
 
 
-def replace(settings: S, **changes: Any) -> S:
+def replace[S: Settings](settings: S, **changes: Any) -> S:
     return msgspec.structs.replace(settings, **changes)
 
 
-def with_value(settings: S, key: str, plain: Any) -> S:
+def with_value[S: Settings](settings: S, key: str, plain: Any) -> S:
     """Change one setting, validating the new value."""
     return replace(settings, **{key: _load_at(key, fields(type(settings))[key].annotation, plain, "")})
 
 
-def carried_over(settings: Settings | None, kind: type[S]) -> S:
+def carried_over[S: Settings](settings: Settings | None, kind: type[S]) -> S:
     """Settings of another kind, with each of these settings that it has too and that is valid there."""
     carried = kind()
     for key, value in (dump(settings) if settings else {}).items():
@@ -123,7 +120,7 @@ def dump(settings: Settings) -> dict[str, Any]:
     return tag | {key: value for key, value in given.items() if value != _plain(fields(kind)[key].default)}
 
 
-def load(kind: type[S], plain: Any) -> S:
+def load[S: Settings](kind: type[S], plain: Any) -> S:
     """Validate plain data, naming the place of any mistake."""
     return _load(kind, plain, "")
 

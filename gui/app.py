@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from wold.core import __version__
 from wold.core.study.examples import RESOURCES
 from wold.gui.window import Window
+lazy from wold.gui.jobs import unexpected
 
 
 class FinderFiles(QObject):
@@ -51,7 +52,6 @@ def open_window(path: Path | None) -> int:
     _log_to(window.preferences.home / "wold.log")
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        from wold.gui.jobs import unexpected
 
         window.message.say(str(unexpected(error)))
 

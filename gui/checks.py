@@ -30,14 +30,14 @@ class Checks:
         self._same: dict[tuple[int, int], tuple[Task, bool]] = {}
 
     @staticmethod
-    def of_all(state: "State") -> "Checks":
+    def of_all(state: State) -> Checks:
         """To call off the window's thread, as a large model takes a while."""
         checks = Checks()
         for model in state.study.models.values():
             checks.outcome(state, model)
         return checks
 
-    def outcome(self, state: "State", model: Model) -> Outcome:
+    def outcome(self, state: State, model: Model) -> Outcome:
         for known in self._checks:
             if known.dataset is state.dataset and (known.model, known.seed) == (model, state.study.seed):
                 return known.outcome
@@ -48,11 +48,11 @@ class Checks:
         self.remember(state, model, outcome)
         return outcome
 
-    def remember(self, state: "State", model: Model, outcome: Outcome) -> None:
+    def remember(self, state: State, model: Model, outcome: Outcome) -> None:
         kept = self._checks[: 8 + 2 * len(state.study.models)]
         self._checks = [_Check(model, state.dataset, state.study.seed, outcome), *kept]
 
-    def has_same_data(self, state: "State", task: Task, earlier: Catalogue) -> bool:
+    def has_same_data(self, state: State, task: Task, earlier: Catalogue) -> bool:
         """Whether the state's data are, for this model, the earlier ones that it was prepared on."""
         if earlier is state.dataset:
             return True
@@ -65,10 +65,10 @@ class Checks:
             self._same[key] = task, added is not None and not may_mention(task.model, state.folder, added)
         return self._same[key][1]
 
-    def any_outdated(self, state: "State") -> bool:
+    def any_outdated(self, state: State) -> bool:
         return any(isinstance(task, Task) and task.outdated(state.folder) for *_, task in self._checks)
 
-    def forget_outdated(self, state: "State") -> None:
+    def forget_outdated(self, state: State) -> None:
         """And every error, which an edit of a model file may have put right."""
         self._checks = [
             known

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from wold.gui.preferences import Preferences
+lazy from wold.gui.jobs import Background
 
 _PROMPT = (
     "The address of a Dask scheduler, such as tcp://server:8786. Leave it empty to use this computer.\n"
@@ -12,8 +13,6 @@ _PROMPT = (
 
 def ask_for_cluster(parent: QWidget, preferences: Preferences) -> QInputDialog:
     """The address is offered again at the next start, but never used unasked."""
-
-    from wold.gui.jobs import Background  # loads NumPy, which the window opens without
 
     def use(text: str) -> None:
         Background.cluster = text.strip()

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QProcess, QTimer, Signal
+lazy from numba.core import event
 
 from wold.core.numerics.kernel_cache import can_keep_kernels, is_compiled, remove_old_kernels
 from wold.gui.garbage import take_over_collection
+lazy from wold.core.study import warm_up
 
 _MAIN = Path(__file__).resolve().parent.parent / "main.py"
 _WIDGETS = ("PySide6.QtOpenGLWidgets", "pyqtgraph", "wold.gui.builder.tab", "wold.gui.opening")
@@ -56,7 +58,6 @@ class Compiler(QObject):
             self.changed.emit()
 
     def _load(self) -> None:
-        from numba.core import event
 
         compiler = self
 
@@ -68,10 +69,10 @@ class Compiler(QObject):
                 compiler._count(-1)
 
         event.register("numba:compile", Notice())
-        warm_up = import_module("wold.core.study.warm_up")
+        run_main_kernels = warm_up.run_main_kernels  # which loads the libraries
         self._loaded.emit()
         if not self.waiting:
-            warm_up.run_main_kernels()
+            run_main_kernels()
         remove_old_kernels()
 
     def _import_widgets(self) -> None:

@@ -13,7 +13,7 @@ from wold.gui.garbage import take_over_collection
 Report = Callable[[Any], None]
 Work = Callable[[Workers, Report], Any]
 
-_running: set["_Job"] = set()  # Qt aborts if a thread is freed before it has finished
+_running: set[_Job] = set()  # Qt aborts if a thread is freed before it has finished
 
 
 def unexpected(error: BaseException) -> InputError:

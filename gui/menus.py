@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -12,10 +11,11 @@ from wold.core import __version__
 from wold.gui.cluster import ask_for_cluster
 from wold.gui.help.context import page_in_front
 from wold.gui.widgets import menu_text
-
-if TYPE_CHECKING:
-    from wold.gui.document import Document
-    from wold.gui.window import Window
+lazy from wold.gui.document import Document
+lazy from wold.gui.export.actions import export_draws
+lazy from wold.gui.export.report_dialog import ReportDialog
+lazy from wold.gui.help.manual import show_manual
+lazy from wold.gui.window import Window
 
 _Key = QKeySequence.StandardKey
 _ABOUT = f"Wold {__version__}\nA workbench for macroeconometrics, under the MIT licence."
@@ -23,7 +23,7 @@ _TABS = ("Data", "Model", "Restrictions", "Scenarios", "Results")
 
 
 class Menus(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self._need_a_study: list[QAction] = []
@@ -39,7 +39,7 @@ class Menus(QObject):
         self._add(help_, "&Licences", "", lambda: self._show_manual("licences"))
         self._add(help_, "&About Wold", "", lambda: QMessageBox.about(window, "About Wold", _ABOUT))
 
-    def refresh(self, document: "Document | None") -> None:
+    def refresh(self, document: Document | None) -> None:
         for action in self._need_a_study:
             action.setEnabled(document is not None)
         self.undo.setEnabled(document is not None and (document.has_draft or document.history.canUndo()))
@@ -70,12 +70,10 @@ class Menus(QObject):
         self._add(menu, "&Quit", "Ctrl+Q", window.close)
 
     def _write_report(self) -> None:
-        from wold.gui.export.report_dialog import ReportDialog
 
         ReportDialog(self._window.settled().runs, self._window).open()
 
     def _export_draws(self) -> None:
-        from wold.gui.export.actions import export_draws
 
         export_draws(self._window.settled().runs, self._window)
 
@@ -105,7 +103,6 @@ class Menus(QObject):
         add("&Previous model", "Ctrl+PgUp", lambda: window.settled().model_list.step(-1))
 
     def _show_manual(self, page: str) -> None:
-        from wold.gui.help.manual import show_manual
 
         show_manual(self._window, page)
 

@@ -46,7 +46,7 @@ def abandoned_work(home: Path) -> list[Abandoned]:
             try:
                 keys = json.loads(record.read_text(encoding="utf-8"))
                 found.append(Abandoned(record, keys, datetime.fromtimestamp(record.stat().st_mtime)))
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 pass
             lock.unlock()
     return sorted(found, key=lambda work: work.when, reverse=True)

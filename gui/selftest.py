@@ -6,20 +6,21 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+lazy from PySide6.QtCore import QSettings
+lazy from PySide6.QtWidgets import QApplication
+
 from wold.core.study.examples import example_path
 from wold.core.study.selftest import STUDIES, Check, Mismatch, import_all
+lazy from wold.gui.app import start_application
+lazy from wold.gui.export.reports import save_report
+lazy from wold.gui.help.manual import show_manual
+lazy from wold.gui.jobs import finish_jobs
+lazy from wold.gui.window import Window
 
 _PATIENCE = 300  # seconds, enough to compile on a slow computer
 
 
 def _window() -> str:
-    from PySide6.QtCore import QSettings
-    from PySide6.QtWidgets import QApplication
-
-    from wold.gui.app import start_application
-    from wold.gui.help.manual import show_manual
-    from wold.gui.jobs import finish_jobs
-    from wold.gui.window import Window
 
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -50,7 +51,6 @@ def _window() -> str:
 
 
 def _reports() -> str:
-    from wold.gui.export.reports import save_report
 
     with TemporaryDirectory() as folder:
         for kind, start in {"pdf": b"%PDF", "docx": b"PK", "html": b"<!"}.items():

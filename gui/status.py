@@ -30,7 +30,7 @@ class Status(QWidget):
         self._text.setText(text)
         self._text.repaint()
 
-    def show_run(self, run: "Run | None", name: str = "") -> None:
+    def show_run(self, run: Run | None, name: str = "") -> None:
         """`name` is that of its model, if that is not the one in front."""
         self.progress.setVisible(run is not None and run.state == "running")
         self.progress.setValue(int(1000 * run.done) if run else 0)

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFontInfo
@@ -25,7 +24,6 @@ from PySide6.QtWidgets import (
 
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, perhaps with its stretch; None is a gap that stretches."""
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def scaled(pixels: int) -> int:
@@ -142,7 +140,7 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
-def _fill(layout: Box, items: Iterable[Item], margin: int) -> Box:
+def _fill[Box: QBoxLayout](layout: Box, items: Iterable[Item], margin: int) -> Box:
     layout.setContentsMargins(margin, margin, margin, margin)
     for entry in items:
         item, stretch = entry if isinstance(entry, tuple) else (entry, 0)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -24,11 +23,11 @@ from wold.gui.recovery import abandoned_work
 from wold.gui.status import Banner, Status
 from wold.gui.theme import apply_theme
 from wold.gui.widgets import column, panel, scaled
-
-if TYPE_CHECKING:
-    from wold.gui.document import Document
-    from wold.gui.opening import Opener
-    from wold.gui.workspace import Workspace
+lazy from wold.core.data.reading.cells.formats import SUFFIXES
+lazy from wold.gui.document import Document
+lazy from wold.gui.opening import Opener
+lazy from wold.gui.saving import ask_where, proposed_name, save
+lazy from wold.gui.workspace import Workspace
 
 _FREE_AFTER_MS = 1000  # once its threads have stopped
 _STUDIES = "Projects, studies and model files (*.wold *.toml *.mod)"
@@ -60,8 +59,7 @@ class Window(QMainWindow):
         self._show_gallery()
 
     @cached_property
-    def opener(self) -> "Opener":
-        from wold.gui.opening import Opener
+    def opener(self) -> Opener:
 
         exempt_libraries()
         return Opener(self, self.show_document, self.report)
@@ -70,7 +68,6 @@ class Window(QMainWindow):
         self._ask_to_open(_STUDIES)
 
     def ask_for_data(self) -> None:
-        from wold.core.data.reading.cells.formats import SUFFIXES
 
         self._ask_to_open(f"Data ({' '.join(f'*.{suffix}' for suffix in SUFFIXES)});;All files (*)")
 
@@ -83,7 +80,7 @@ class Window(QMainWindow):
         self.message.say(str(problem))
         self._refresh()
 
-    def show_document(self, document: "Document", tab: str) -> None:
+    def show_document(self, document: Document, tab: str) -> None:
         # Closing the study would delete a dialog or menu from under the code that is waiting for it.
         if self._waits or QApplication.activeModalWidget() or QApplication.activePopupWidget():
             QTimer.singleShot(50, self, lambda: self.show_document(document, tab))
@@ -98,7 +95,7 @@ class Window(QMainWindow):
             self._take_in(document, tab)
         self._refresh()
 
-    def settled(self) -> "Workspace":
+    def settled(self) -> Workspace:
         """The open workspace, once whatever is being typed has been taken in."""
         assert self.workspace is not None
         finish_typing()
@@ -106,7 +103,6 @@ class Window(QMainWindow):
 
     def save(self, ask: bool = False) -> bool:
         """Whether all the work is now saved."""
-        from wold.gui.saving import ask_where, proposed_name, save
 
         workspace = self.settled()
         document = workspace.document
@@ -185,8 +181,7 @@ class Window(QMainWindow):
         finally:
             self._waits -= 1
 
-    def _take_in(self, document: "Document", tab: str) -> None:
-        from wold.gui.workspace import Workspace
+    def _take_in(self, document: Document, tab: str) -> None:
 
         self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
         workspace.runs.hold(self.compiler.waiting)

@@ -1,4 +1,4 @@
-"""Set Wold up in `.venv`, then open the window or run the tests. Needs only Python 3.11 or later.
+"""Set Wold up in `.venv`, then open the window or run the tests. Needs only Python 3.15 or later.
 
 python packaging/bootstrap.py [ARGUMENTS]   set up, then run `wold ARGUMENTS`
 python packaging/bootstrap.py test [...]    set up, then run the tests
@@ -92,26 +92,23 @@ def install_requirements(name: str) -> None:
     """Install one requirements file and Wold itself, unless that was done since they last changed."""
     sources = [ROOT / "pyproject.toml", *sorted((ROOT / "packaging").glob("requirements*.txt"))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources) + bytes(ROOT)).hexdigest()
-    stamp = VENV / f"{name}.installed"
+    suffix = f"{sys.implementation.cache_tag}.installed"  # an environment of another Python is made afresh
+    stamp = VENV / f"{name}.{suffix}"
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == digest:
         return
-    if not (PYTHON.exists() and any(VENV.glob("*.installed"))):
+    if not (PYTHON.exists() and any(VENV.glob(f"*.{suffix}"))):
         create_environment()
     print("Installing Python packages into .venv", flush=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--only-binary", COMPILED, "-e", str(ROOT)]
     requirements = ROOT / "packaging" / name
     if subprocess.call([*pip, "-r", str(requirements)]) != 0:
-        # The pinned versions are not published for Intel Macs or for Linux with glibc before 2.34.
-        print("Trying the newest versions that exist for this system instead of the tested ones", flush=True)
-        unpinned = [line.partition("==")[0] for line in requirements.read_text().splitlines() if "==" in line]
-        if subprocess.call([*pip, "--prefer-binary", *unpinned]) != 0:
-            sys.exit("The packages could not be installed; the cause is above.")
+        sys.exit("The packages could not be installed; the cause is above.")
     stamp.write_text(digest)
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Wold needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):
+        sys.exit("Wold needs Python 3.15 or later.")
     command = arguments[0] if arguments else ""
     if sys.platform == "linux" and command not in ("run", "data", "solve", "update", "compile"):
         install_qt_libraries()

@@ -1,4 +1,4 @@
-"""Build an installer into dist/. Needs Python 3.11 or later, micromamba and the network.
+"""Build an installer into dist/. Needs Python 3.15 or later, micromamba and the network.
 
 python packaging/build.py linux     on Linux
 python packaging/build.py windows   on Windows with NSIS, or on Linux with NSIS and Wine

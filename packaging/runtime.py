@@ -13,7 +13,7 @@ from notices import write_notices
 from targets import PACKAGING, PYTHON, ROOT, WINDOWS, Target, call, program, remove
 from trimming import copy_python, copy_x11_helpers, trim_packages, trim_qt
 
-_UV = "uv==0.14.0"
+_UV = "uv==0.14.1"
 _PINS = PACKAGING / "requirements.txt"
 _NOT_SOURCE = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
 

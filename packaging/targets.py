@@ -9,7 +9,7 @@ from pathlib import Path
 
 PACKAGING = Path(__file__).resolve().parent
 ROOT = PACKAGING.parent
-PYTHON = "3.12"
+PYTHON = "3.15"
 
 
 @dataclass(frozen=True)

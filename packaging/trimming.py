@@ -15,12 +15,11 @@ _UNUSED_PYTHON = shutil.ignore_patterns(
         "config-*",
         "ensurepip",
         "idlelib",
-        "lib2to3",
         "pydoc_data",
         "venv",
     ),
     *("tkinter", "turtle*", "_tkinter*", "sqlite3", "_sqlite3*", "curses", "_curses*", "readline*"),
-    *("_test*", "_ctypes_test*", "xx*", "_xx*", "_crypt*", "nis.*", "*.pdb"),
+    *("_test*", "_ctypes_test*", "xx*", "_xx*", "*.pdb"),
     "_wmi*",  # optional, slow, and fatal under Wine
 )
 _UNUSED_FILES = ("tests", "*.pyi", "*.pxd", "*.pyx", "*.h", "*.a", "*.lib", "direct_url.json")

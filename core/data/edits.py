@@ -10,7 +10,7 @@ import numpy as np
 from wold.core.data.formulas import references
 from wold.core.data.names import free_name
 from wold.core.data.series import Series
-from wold.core.data.study_data import Catalogue, Label, S, with_sources
+from wold.core.data.study_data import Catalogue, Label, StudyData, with_sources
 from wold.core.errors import InputError, listing
 from wold.core.language.parser import parse
 from wold.core.language.tree import quoted
@@ -27,7 +27,9 @@ class Recipe:
     formula: str
 
 
-def with_recipe(study: S, dataset: Catalogue, names: Sequence[str], recipe: Recipe) -> tuple[S, list[str]]:
+def with_recipe[S: StudyData](
+    study: S, dataset: Catalogue, names: Sequence[str], recipe: Recipe
+) -> tuple[S, list[str]]:
     """The study with the recipe applied to each series, unless it has been already, and the results' names."""
     formulas, made = dict(study.series), []
     for name in names:
@@ -55,12 +57,12 @@ def grows(series: Series) -> bool:
     return bool(np.corrcoef(np.arange(len(values)), np.log(values))[0, 1] > 0.9)
 
 
-def with_label(study: S, name: str, label: Label) -> S:
+def with_label[S: StudyData](study: S, name: str, label: Label) -> S:
     labels = {other: own for other, own in (study.labels | {name: label}).items() if own != Label()}
     return replace(study, labels=labels)
 
 
-def renamed(study: S, dataset: Catalogue, old: str, new: str) -> S:
+def renamed[S: StudyData](study: S, dataset: Catalogue, old: str, new: str) -> S:
     """A column or a formula under a new name, in the formulas that use it too."""
     if not new.strip():
         raise InputError("A series needs a name.")
@@ -88,7 +90,7 @@ def _rewritten(formula: str, old: str, new: str) -> str:
     return formula
 
 
-def without_formulas(study: S, names: Sequence[str]) -> S:
+def without_formulas[S: StudyData](study: S, names: Sequence[str]) -> S:
     formulas = {name: formula for name, formula in study.series.items() if name not in names}
     for name in names:
         if users := [

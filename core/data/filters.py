@@ -1,13 +1,13 @@
 """Trends of an unbroken run of values."""
 
 import numpy as np
+lazy from scipy.linalg import solveh_banded
 
 from wold.core.data.series import Floats
 
 
 def hp_trend(values: Floats, smoothing: float) -> Floats:
     """The Hodrick-Prescott trend: solves (I + λ K'K) trend = values, with K the second difference."""
-    from scipy.linalg import solveh_banded
 
     # Solving for the second differences, (I/λ + KK') v = K values, stays accurate for any λ.
     bands = np.repeat([[1.0], [-4.0], [6.0 + 1 / smoothing]], len(values) - 2, axis=1)

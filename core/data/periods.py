@@ -146,16 +146,16 @@ class Period:
             return f"{self.year:04}{letter}{self.season:0{2 if letter == 'M' else 1}}"
         return str(self.ordinal)
 
-    def __add__(self, periods: int) -> "Period":
+    def __add__(self, periods: int) -> Period:
         return Period(self.frequency, self.ordinal + int(periods), self.weekday)
 
-    def __sub__(self, other: "Period") -> int:
+    def __sub__(self, other: Period) -> int:
         return self.ordinal - other.ordinal
 
-    def __lt__(self, other: "Period") -> bool:
+    def __lt__(self, other: Period) -> bool:
         return self.ordinal < other.ordinal
 
-    def run(self, count: int) -> tuple["Period", ...]:
+    def run(self, count: int) -> tuple[Period, ...]:
         """`count` consecutive periods, starting with this one."""
         return tuple(self + step for step in range(count))
 

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TextIO, get_args
+from typing import Any, Literal, TextIO, get_args
 
 import msgspec
 import numpy as np
+lazy import pandas as pd
 
 from wold.core.data.changes import CHANGE_COLUMNS, Change, change_rows, summary
 from wold.core.data.columns import file_series
@@ -24,9 +25,6 @@ from wold.core.data.statistics import SUMMARY, correlogram, summarise, usual_lag
 from wold.core.data.study_data import StudyData, load_dataset
 from wold.core.errors import InputError, listing, unknown
 from wold.core.settings import fields, load, replace
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Show = Literal["values", "summary", "correlogram"]
 
@@ -76,9 +74,8 @@ def print_file(
         out.write(f"{date},{cells[:-1]}\n")
 
 
-def read_data(path: str | Path, show: Show = "values", **settings: Any) -> "pd.DataFrame":
+def read_data(path: str | Path, show: Show = "values", **settings: Any) -> pd.DataFrame:
     """What `wold data` prints. Keywords are the keys of [data]; notes are in the frame's `attrs`."""
-    import pandas as pd
 
     chosen = _Chosen.of(load(Source, settings | {"file": str(path)}))
     if show != "values":
@@ -117,7 +114,7 @@ class _Chosen:
     block: Block | None = None
 
     @classmethod
-    def of(cls, source: Source) -> "_Chosen":
+    def of(cls, source: Source) -> _Chosen:
         if source.file.lower().endswith(".toml"):
             return cls._of_study(Path(source.file), source)
         reading = read(source, Path())
@@ -127,7 +124,7 @@ class _Chosen:
         return cls(file_series(reading.block, source), [f"{source.label}: {n}" for n in notes], reading.block)
 
     @classmethod
-    def _of_study(cls, path: Path, choice: Source) -> "_Chosen":
+    def _of_study(cls, path: Path, choice: Source) -> _Chosen:
         if replace(choice, file="", columns=(), frequency=None) != Source():
             raise InputError(
                 "For a study, only 'columns' and 'frequency' can be set; the rest is in its [data]."

@@ -24,7 +24,7 @@ class Series:
     values: Floats
     title: str = ""
     units: str = ""
-    transformation: "Transformation | None" = None  # how a formula made it, if that can be undone
+    transformation: Transformation | None = None  # how a formula made it, if that can be undone
     calendar: Callable[[Integers], Floats] | None = None  # dummies and trends are known at any ordinal
     calendar_steps: int = 1  # the operations in one call of `calendar`
 

@@ -146,7 +146,7 @@ class Source(Settings, frozen=True, kw_only=True):
         return not (self.file or self.text)
 
     @property
-    def for_reading(self) -> "Source":
+    def for_reading(self) -> Source:
         """Only the choices that bear on how cells become a block of series."""
         return replace(
             self, file="", columns=(), transform=False, convert=None, by="mean", prefix="", names={}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 from wold.core import settings
 from wold.core.data.columns import file_series, names_for, renamed, used_part
@@ -38,10 +38,7 @@ class StudyData(Settings, frozen=True, kw_only=True):
         return tuple(source for source in (self.data, *self.more_data) if not source.empty)
 
 
-S = TypeVar("S", bound=StudyData)
-
-
-def with_sources(study: S, sources: Sequence[Source]) -> S:
+def with_sources[S: StudyData](study: S, sources: Sequence[Source]) -> S:
     return settings.replace(study, data=sources[0] if sources else Source(), more_data=tuple(sources[1:]))
 
 
@@ -71,7 +68,7 @@ class Catalogue(Mapping[str, Series]):
     notes: list[str] = field(default_factory=list)
     readings: list[tuple[Source, Reading | None]] = field(default_factory=list)
 
-    def new_problem(self, earlier: "Catalogue") -> InputError | None:
+    def new_problem(self, earlier: Catalogue) -> InputError | None:
         known = set(map(str, earlier.problems))
         return next((problem for problem in self.problems if str(problem) not in known), None)
 
@@ -91,7 +88,7 @@ class Catalogue(Mapping[str, Series]):
         return len(self.series)
 
 
-def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None) -> Catalogue:
+def load_dataset(study: StudyData, folder: Path, frame: pd.DataFrame | None = None) -> Catalogue:
     """The columns of the files, with `frame` in place of the first, and the series derived from them."""
     catalogue = load_what_works(study, folder, frame)
     if catalogue.problems:
@@ -100,7 +97,7 @@ def load_dataset(study: StudyData, folder: Path, frame: "pd.DataFrame | None" = 
 
 
 def load_what_works(
-    study: StudyData, folder: Path, frame: "pd.DataFrame | None" = None, held: Readings = ()
+    study: StudyData, folder: Path, frame: pd.DataFrame | None = None, held: Readings = ()
 ) -> Catalogue:
     """As `load_dataset`, but a file or formula that is at fault is left out and listed in `problems`.
 

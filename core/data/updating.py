@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic
 
 from wold.core.data.changes import Change, compare
 from wold.core.data.columns import names_for
@@ -14,7 +13,6 @@ from wold.core.data.reading.reader import read
 from wold.core.data.source import Source
 from wold.core.data.study_data import (
     Catalogue,
-    S,
     StudyData,
     load_what_works,
     reading_of,
@@ -25,7 +23,7 @@ from wold.core.settings import replace
 
 
 @dataclass(frozen=True, eq=False)
-class Update(Generic[S]):
+class Update[S: StudyData]:
     study: S
     dataset: Catalogue
     changes: list[Change]
@@ -33,13 +31,13 @@ class Update(Generic[S]):
     problem: InputError | None  # why it cannot be applied
 
 
-def update_data(study: S, folder: Path, files: Sequence[str | Path]) -> tuple[S, list[Change]]:
+def update_data[S: StudyData](study: S, folder: Path, files: Sequence[str | Path]) -> tuple[S, list[Change]]:
     """The study pointed at newer `files`, each replacing the one it most resembles, and what they change."""
     update = update_from(study, folder, files)
     return update.study, update.changes
 
 
-def update_from(study: S, folder: Path, files: Sequence[str | Path]) -> Update[S]:
+def update_from[S: StudyData](study: S, folder: Path, files: Sequence[str | Path]) -> Update[S]:
     if not study.sources:
         raise InputError("The study has no data file to update.")
     current = load_what_works(study, folder)
@@ -60,7 +58,9 @@ def update_from(study: S, folder: Path, files: Sequence[str | Path]) -> Update[S
     return update
 
 
-def reviewed(study: S, sources: Sequence[Source], folder: Path, current: Catalogue) -> Update[S]:
+def reviewed[S: StudyData](
+    study: S, sources: Sequence[Source], folder: Path, current: Catalogue
+) -> Update[S]:
     """Each source replaced by the newer one, with every series keeping the short name that it has now."""
     pairs = list(zip(study.sources, sources, strict=True))
     newer = with_sources(study, [_succeeding(old, new, folder, current) for old, new in pairs])

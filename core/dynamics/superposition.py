@@ -17,7 +17,7 @@ def sum_of_paths(
     [draw, lag, variable] with the oldest first, and the others from zero. `lagged` is [draw, n, n × lags].
     """
     draws, lags, n = initial.shape
-    parts, periods = part_of.max() + 1, drivers.shape[2]
+    parts, periods = int(part_of.max()) + 1, drivers.shape[2]
     # A row of y is one part, date after date. An equation's coefficients line up with the `reach` values before it.
     a = padded_rows(n + n % 2, n * lags)
     reach = a.shape[1]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import linalg
 
 from wold.core.equations.schur import UNIT_ROOT
 from wold.core.equations.solver import Solution
@@ -27,7 +28,6 @@ class Moments:
 
 
 def moments(solution: Solution) -> Moments:
-    from scipy import linalg
 
     impact, states = solution.impact @ solution.factor, solution.states
     # With the unit roots first in the Schur form, the remaining coordinates are a stationary system of their own.

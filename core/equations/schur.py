@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import linalg
 
 from wold.core.numerics.arrays import Array, Indices
 
@@ -30,7 +31,6 @@ class Schur:
 
 def solve_by_schur(matrix: Array, levels: Array, states: Indices, forward: Indices) -> Schur:
     """`matrix` is [A B C D], and `levels` are the variables' rough sizes."""
-    from scipy import linalg
 
     ns, nf, size = len(states), len(forward), len(levels)
     columns = np.concatenate([levels[states], levels, levels[forward]])

@@ -59,7 +59,7 @@ class Source:
         row = bisect_right(self._starts, position) - 1
         return self._origins[row], position - self._starts[row] + 1
 
-    def cut(self, start: int = 0, end: int | None = None) -> "Snippet":
+    def cut(self, start: int = 0, end: int | None = None) -> Snippet:
         """The text between two positions, without the space around it."""
         text = self.code[start:end]
         return Snippet(self, start + (len(text) - len(text.lstrip()) if text.strip() else 0), text.strip())
@@ -96,10 +96,10 @@ class Snippet:
         with self.located():
             return parse_model(self.text)
 
-    def cut(self, start: int, end: int | None = None) -> "Snippet":
+    def cut(self, start: int, end: int | None = None) -> Snippet:
         return self.source.cut(self.start + start, self.start + (len(self.text) if end is None else end))
 
-    def split(self, separator: str) -> list["Snippet"]:
+    def split(self, separator: str) -> list[Snippet]:
         """The parts between separators that stand outside brackets and quotes."""
         parts, depth, start = [], 0, 0
         for mark in re.finditer(rf"[()\[\]{{}}{separator}]", self.mask):
@@ -109,7 +109,7 @@ class Snippet:
                 start = mark.end()
         return [*parts, self.cut(start)]
 
-    def bracketed(self, opening: str = "(") -> tuple["Snippet", "Snippet"]:
+    def bracketed(self, opening: str = "(") -> tuple[Snippet, Snippet]:
         """What is inside a leading bracket, if there is one, and what follows."""
         if not self.text.startswith(opening):
             return self.cut(0, 0), self

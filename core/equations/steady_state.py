@@ -1,6 +1,7 @@
 """Find a steady state with care, or say why none was found."""
 
 import numpy as np
+lazy from scipy.optimize import least_squares
 
 from wold.core.equations.evaluation import SETTLED, static_system
 from wold.core.equations.system import System
@@ -53,7 +54,6 @@ class _Search:
         return x
 
     def trust_region(self, x: Array) -> Array:
-        from scipy.optimize import least_squares
 
         def jacobian(x: Array) -> Array:
             return np.nan_to_num(self.at(x)[1], posinf=0, neginf=0)

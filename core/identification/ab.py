@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import chdtrc
 
 from wold.core.dynamics.history import History, coefficient_name
 from wold.core.errors import InputError, listing, within
@@ -95,7 +96,6 @@ class ABModel(PointScheme):
         return self._turned(matrices, np.diagonal(agreement, axis1=1, axis2=2) < 0), solved
 
     def likelihood_ratio(self, best: Maximum) -> dict[str, float]:
-        from scipy.special import chdtrc
 
         statistic, degrees = max(0.0, -2 * self.history.periods * best.height), self.pattern.surplus
         return {"statistic": statistic, "degrees": degrees, "p_value": float(chdtrc(degrees, statistic))}

@@ -113,7 +113,7 @@ class Assumptions:
                 )
         return {function: tuple(found) for function, found in marks.items()}
 
-    def only(self, positions: Iterable[int]) -> "Assumptions":
+    def only(self, positions: Iterable[int]) -> Assumptions:
         return replace(self, restrictions=tuple(self.restrictions[i] for i in sorted(positions)))
 
 

@@ -99,7 +99,7 @@ class _Rates:
             population.move(2 * _EFFORT.mixing)
             looks.append(self.misses(self.source, population.state[:, columns], population.row) > 0)
         broken = np.concatenate(looks)
-        return broken.sum(axis=0), int((~broken.any(axis=1)).sum())
+        return broken.sum(axis=0, dtype=float), int((~broken.any(axis=1)).sum())
 
 
 def _all_but_the_worst(structure: Structure, optional: Sequence[int], shortfalls: Symbol) -> Symbol:

@@ -78,7 +78,7 @@ class Effort:
     mixing: float  # how far each block of the noise moves in a stage; 1 renews about two thirds of it
     most_moves: int  # of one block in one stage, unless they are cheap
 
-    def raised(self) -> "Effort":
+    def raised(self) -> Effort:
         return Effort(2 * self.size, self.keep, 1.3 * self.mixing, int(1.3 * self.most_moves))
 
 
@@ -102,7 +102,9 @@ class Population:
         )
         self.bound, self.log_probability = np.inf, 0.0
         self.work = 0.0  # in multiplications: a measure of time that is the same on every machine
-        self._sizes = np.ones(len(walk.costs))  # each block's step, relative to its spread in the population
+        self._sizes: Array = np.ones(
+            len(walk.costs)
+        )  # each block's step, relative to its spread in the population
         self._progress = np.full(len(walk.costs), 0.2)  # each block's mean renewal by one proposal
 
     @property

@@ -31,7 +31,7 @@ class StructuralDraws:
     component: Indices
 
     @classmethod
-    def empty(cls, count: int, n: int, k: int) -> "StructuralDraws":
+    def empty(cls, count: int, n: int, k: int) -> StructuralDraws:
         return cls(
             np.empty((count, n, k)), np.empty((count, n, n)), np.zeros(count), np.zeros(count, np.int64)
         )
@@ -43,13 +43,13 @@ class StructuralDraws:
     def __len__(self) -> int:
         return len(self.log_weight)
 
-    def take(self, which: slice | Indices) -> "StructuralDraws":
+    def take(self, which: slice | Indices) -> StructuralDraws:
         return StructuralDraws(
             self.coefficients[which], self.impact[which], self.log_weight[which], self.component[which]
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["StructuralDraws"]) -> "StructuralDraws":
+    def joined(cls, parts: Sequence[StructuralDraws]) -> StructuralDraws:
         return cls(*map(np.concatenate, zip(*(part.arrays for part in parts), strict=True)))
 
 

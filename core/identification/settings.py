@@ -1,7 +1,7 @@
 """What a VAR is told about its shocks."""
 
 from collections.abc import Collection
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from wold.core.settings import Settings, about, replace
 from wold.core.var.settings import MAX_VARIABLES, VarSettings
@@ -79,10 +79,9 @@ class Instrument(SchemeSettings, frozen=True, kw_only=True, tag="instrument"):
 
 
 NamedScheme = Recursive | LongRun | AB | Instrument
-S = TypeVar("S", bound=SchemeSettings)
 
 
-def restricted_to(scheme: S, variables: Collection[str]) -> S:
+def restricted_to[S: SchemeSettings](scheme: S, variables: Collection[str]) -> S:
     """The scheme without what it says of any other variable."""
 
     def entries(matrix: Entries) -> Entries:

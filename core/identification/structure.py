@@ -76,7 +76,7 @@ class Structure:
         return [self.margins(restriction) for restriction in self.assumptions.restrictions]
 
     def complete(
-        self, random: np.random.Generator, source: Any, known: "Formula", state: Array, row: Indices
+        self, random: np.random.Generator, source: Any, known: Formula, state: Array, row: Indices
     ) -> StructuralDraws:
         """Whole draws from the part of the noise that the tests looked at; the rest is drawn now.
 
@@ -96,7 +96,7 @@ class Structure:
         return StructuralDraws(coefficients, impact, log_weight, form.component(source, row))
 
     @cached_property
-    def outputs(self) -> "Formula":
+    def outputs(self) -> Formula:
         both = self.tape.join([self.form.root, self.form.root @ self._q.T])
         return Formula(self, self.tape.join([*(both[i] for i in range(len(both))), *self.lengths.values()]))
 

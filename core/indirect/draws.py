@@ -37,14 +37,14 @@ class Draws:
         )
 
     @cached_property
-    def opposite(self) -> "Draws":
+    def opposite(self) -> Draws:
         return replace(self, sign=-self.sign)
 
-    def seeded(self, seed: int) -> "Draws":
+    def seeded(self, seed: int) -> Draws:
         """A plan is made before there is a seed."""
         return replace(self, seed=seed)
 
-    def other(self, purpose: object, count: int = 0) -> "Draws":
+    def other(self, purpose: object, count: int = 0) -> Draws:
         """Independent of these, for samples of the same kind."""
         return replace(self, purpose=f"{self.purpose} {purpose}", count=count or self.count)
 

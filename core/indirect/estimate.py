@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class Unknowns:
     derive: Callable[[Array], Array] = lambda point: np.empty(0)
 
     @staticmethod
-    def of(names: tuple[str, ...], values: Array, region: Region, quantities: Quantities) -> "Unknowns":
+    def of(names: tuple[str, ...], values: Array, region: Region, quantities: Quantities) -> Unknowns:
         """Starting at the allowed point nearest to the `values`; the other named quantities are derived."""
         if (start := region.nearest(values, sizes(values), 0.01)) is None:
             raise InputError(
@@ -51,7 +51,7 @@ class Rank:
     collinearity: Array  # of each parameter's slope with the others', from 0 to 1
 
     @staticmethod
-    def of(slopes: Array, low: Low, region: Region, noise: Array | None = None) -> "Rank":
+    def of(slopes: Array, low: Low, region: Region, noise: Array | None = None) -> Rank:
         """`slopes` is [term, parameter]; `noise` is the part of its cross-product that simulation error explains."""
         size, (at_bound, normals) = slopes.shape[1], binding_limits(low, region)
         lengths = np.linalg.norm(slopes, axis=0)
@@ -158,8 +158,7 @@ class Search:
     estimate: Estimate
 
 
-E = TypeVar("E", bound=Estimate)
-Estimation = Generator[Search, None, E]
+type Estimation[E: Estimate] = Generator[Search, None, E]
 
 
 class Log:

@@ -41,7 +41,7 @@ class IndirectEstimator:
                 "This auxiliary model has no scores. Match its parameters, or choose a VAR.", "matching"
             )
 
-    def seeded(self, seed: int) -> "IndirectEstimator":
+    def seeded(self, seed: int) -> IndirectEstimator:
         return replace(self, draws=self.draws.seeded(seed))
 
     def matching(self, data: Array, workers: Workers) -> Matching:

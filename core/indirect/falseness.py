@@ -1,7 +1,6 @@
 """False versions of a model: its parameters moved alternately down and up."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array
 
 HELD = 0.999
-
-T = TypeVar("T")
 
 
 def movable(model: ModelFile, settings: EstimationSettings) -> list[str]:
@@ -35,7 +32,7 @@ def levels_of(falseness: Sequence[float]) -> tuple[float, ...]:
     return tuple(sorted({*falseness}))
 
 
-def falsified(
+def falsified[T](
     names: Sequence[str], truth: Array, per_cent: float, attempt: Callable[[Array], T | None]
 ) -> tuple[Array, T | None]:
     """If the moves leave no model, whatever they took from below one to above it is held just below."""

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+lazy from scipy.special import fdtrc
 
 from wold.core.errors import InputError, counted, listing
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank, Search, Unknowns
@@ -192,7 +193,6 @@ def _landscape(matching: Matching, whitener: Array, workers: Workers) -> Landsca
 def _examine(
     matching: Matching, low: Low, samples: Array, used: Array, trace: Array, workers: Workers
 ) -> MatchFit:
-    from scipy.special import fdtrc
 
     spread, matched = Spread.of(samples.T, matching.features), matching.usable(low.point)
     assert matched is not None
@@ -268,7 +268,7 @@ def _examine(
         mean=matched.mean(axis=0),
         samples=samples,
         axes=low.axes,
-        settled=settled,
+        settled=bool(settled),
     )
 
 

@@ -79,7 +79,7 @@ class Simulated:
     features: Array
     volatility: Array
 
-    def first(self, count: int) -> "Simulated":
+    def first(self, count: int) -> Simulated:
         return replace(self, features=self.features[:, :count], volatility=self.volatility[:, :count])
 
     def reference(self) -> Reference:

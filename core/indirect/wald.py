@@ -26,7 +26,7 @@ class Spread:
     whitener: Array
 
     @staticmethod
-    def of(features: Array, names: Sequence[str]) -> "Spread":
+    def of(features: Array, names: Sequence[str]) -> Spread:
         """From features [feature, sample]; raises InputError if they have no regular covariance."""
         size, count = features.shape
         if count < size + 3:
@@ -63,7 +63,7 @@ class Reference:
     spread: Spread
 
     @staticmethod
-    def of(features: Array, names: Sequence[str], kept: Indices | slice = slice(None)) -> "Reference":
+    def of(features: Array, names: Sequence[str], kept: Indices | slice = slice(None)) -> Reference:
         return Reference(features, kept, Spread.of(features[:, kept], names))
 
     @cached_property

@@ -56,7 +56,7 @@ def run_chains(
         points, heights, moved = runner.advance()
         fresh = np.dstack([points, heights])[:, -steps % stride :: stride]
         kept[:, count : count + fresh.shape[1]] = fresh
-        count, steps, accepted = count + fresh.shape[1], steps + STEPS, accepted + moved.sum()
+        count, steps, accepted = count + fresh.shape[1], steps + STEPS, accepted + float(moved.sum())
         while count >= 2 * wanted:
             # A new array, as earlier results are views of the old one.
             thinned, kept = kept[:, :count:2], np.empty_like(kept)
@@ -75,7 +75,7 @@ def run_chains(
 
 
 def _steps_needed(found: Convergence, steps: int, wanted: int, chains: int) -> float:
-    each, quarter = steps / found.effective.min(), wanted * chains / 4
+    each, quarter = steps / float(found.effective.min()), wanted * chains / 4
     needed = max(min(each * quarter, _CHEAP_THINNING * wanted), each * min(quarter, _ENOUGH_EFFECTIVE))
     # Short chains give a noisy R-hat even when their draws are independent.
     return needed if found.r_hat.max() <= GOOD_R_HAT + 4 / wanted else max(needed, 1.5 * steps)

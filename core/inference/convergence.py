@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -52,7 +53,7 @@ def _variances(chains: Array) -> tuple[float, float]:
     """Within chains, and in all."""
     within = chains.var(axis=1, ddof=1).mean()
     between = chains.mean(axis=1).var(ddof=1) if len(chains) > 1 else 0.0
-    return within, within * (1 - 1 / chains.shape[1]) + between
+    return float(within), float(within * (1 - 1 / chains.shape[1]) + between)
 
 
 def _r_hat(chains: Array) -> float:
@@ -61,7 +62,6 @@ def _r_hat(chains: Array) -> float:
 
 
 def _normal_scores(chains: Array) -> Array:
-    from scipy.special import ndtri
 
     _, place, counts = np.unique(chains, return_inverse=True, return_counts=True)
     ranks = np.cumsum(counts) - (counts - 1) / 2

@@ -35,7 +35,7 @@ def covariance(function: Batched, point: Array, basis: Array) -> Array | None:
     The columns should be about one scale long. A second pass follows the axes that the first one finds, so that
     a narrow ridge costs no accuracy.
     """
-    curvatures = np.ones(basis.shape[1])
+    curvatures: Array = np.ones(basis.shape[1])
     for _ in range(2 if basis.size else 0):
         bend = _bend(function, point, basis)
         if not np.isfinite(bend).all():

@@ -8,7 +8,7 @@ the steps out, and a pattern search finishes.
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,10 +42,9 @@ class Low:
 
 
 Descent = Generator[Low, None, Low]
-R = TypeVar("R")
 
 
-def finish(steps: Generator[Any, None, R]) -> R:
+def finish[R](steps: Generator[Any, None, R]) -> R:
     """What a search returns, when nobody watches its steps."""
     try:
         while True:
@@ -258,6 +257,7 @@ def binding_limits(low: Low, region: Region) -> tuple[NDArray[np.bool_], Array]:
 def _adapted(low: Low, slopes: Array, region: Region) -> tuple[Array, bool]:
     """Axes along which the terms change by one. Over steps they follow the criterion's own principal axes."""
     along = slopes @ low.axes
+    axes: Array
     if low.rough:
         squared, turn = np.linalg.eigh(along.T @ along)
         lengths, axes, most = np.sqrt(np.maximum(squared, 0)), low.axes @ turn, 3.0

@@ -111,7 +111,7 @@ class _Climber:
         allowed = self.region.nearest(point, self.scales)
         return (point, -np.inf) if allowed is None else (allowed, float(self.function(allowed[None])[0]))
 
-    def climb(self) -> Generator[float, None, None]:
+    def climb(self) -> Generator[float]:
         bend, slow = np.diag(self.scales**-2.0), 0
         for _ in range(200 + 20 * len(bend)):
             point, height, slope = self.point, self.height, self.slope

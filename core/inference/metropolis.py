@@ -48,7 +48,7 @@ class Bell:
             np.square(self.whiten(points)).sum(axis=-1) / _FREEDOM
         )
 
-    def refitted(self, chains: Array) -> "Bell":
+    def refitted(self, chains: Array) -> Bell:
         """To draws [chain, step, variable], as far as their effective size deserves."""
         white, size = self.whiten(chains), len(self.centre)
         effective = np.median([effective_size(column) for column in np.moveaxis(white, 2, 0)])
@@ -64,7 +64,7 @@ class Proposal:
     leap: float  # 1 makes a Crank-Nicolson move an independent draw
     walk: float
 
-    def tuned(self, accepted: Array, gain: float) -> "Proposal":
+    def tuned(self, accepted: Array, gain: float) -> Proposal:
         """From which proposals [chain, step] were accepted."""
         walks = np.arange(accepted.shape[1]) % _WALK_EVERY == 0
         leap, walk = (math.exp(gain * (accepted[:, kind].mean() - _ACCEPTANCE)) for kind in (~walks, walks))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from wold.core.inference.newton import Batched
 from wold.core.numerics.arrays import Array
@@ -79,7 +80,6 @@ def sizes(point: Array) -> Array:
 
 def shortest_move(rows: Array, room: Array) -> tuple[Array, Array] | None:
     """The shortest `move` with `rows · move + room ≥ 0`, and its multipliers (Lawson and Hanson, 1974)."""
-    from scipy.optimize import nnls
 
     if (room >= 0).all():
         return np.zeros(rows.shape[1]), np.zeros(len(room))

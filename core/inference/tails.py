@@ -73,7 +73,7 @@ def _follow(
         starts = np.array([start for start in guesses if start is not None])
         if not len(starts) or not (found := target(whole(starts))).max() > -np.inf:
             return None
-        point, height = starts[found.argmax()], found.max()
+        point, height = starts[found.argmax()], float(found.max())
         if others.any():
             point, height = ascend(lambda rest: target(whole(rest)), part, point, _ITERATIONS)
         if height < peak.height - _DEEPEST:

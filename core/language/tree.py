@@ -12,10 +12,10 @@ class Node:
     column: int = field(default=1, compare=False, kw_only=True)
 
     @property
-    def children(self) -> tuple["Node", ...]:
+    def children(self) -> tuple[Node, ...]:
         return ()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         pending = [self]
         while pending:
             yield (node := pending.pop())
@@ -80,7 +80,7 @@ class Pair(Node):
 class Binary(Pair):
     operator: str  # + - * / ^; in model files also < <= > >= == != && || in
 
-    def chain(self) -> tuple[Node, list["Binary"]]:
+    def chain(self) -> tuple[Node, list[Binary]]:
         """The leftmost operand, and the operations that are applied to it in turn."""
         links, first = [self], self.left
         while isinstance(first, Binary):

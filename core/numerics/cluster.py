@@ -6,21 +6,16 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from wold.core.errors import InputError
 from wold.core.numerics.parallel import Workers, single_threaded_blas
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
-def spread(
-    work: Callable[[T, Workers], R], chunks: Iterable[T], workers: Workers
-) -> Generator[R, None, None]:
+def spread[T, R](work: Callable[[T, Workers], R], chunks: Iterable[T], workers: Workers) -> Generator[R]:
     """Results in the order of `chunks`. `work` gets one thread, and must depend on nothing but its chunk."""
     if not workers.cluster:
         alone = Workers(1, workers.stop)
@@ -80,7 +75,7 @@ def _unpack(packed: bytes) -> Any:
     return loads(packed)
 
 
-def _run(work: Callable[[T, Workers], R], chunk: T) -> R:
+def _run[T, R](work: Callable[[T, Workers], R], chunk: T) -> R:
     with single_threaded_blas():
         return work(chunk, Workers())
 
@@ -94,7 +89,7 @@ def _collected(future: Any, workers: Workers) -> Any:
         raise InputError(f"The cluster at {workers.cluster} stopped working: {error}", "cluster") from None
 
 
-def _in_background(call: Callable[[], R]) -> "Future[R]":
+def _in_background[R](call: Callable[[], R]) -> Future[R]:
     """The network may block for seconds, and Stop must not."""
     future: Future[R] = Future()
 
@@ -108,7 +103,7 @@ def _in_background(call: Callable[[], R]) -> "Future[R]":
     return future
 
 
-def _awaited(future: "Future[R]", workers: Workers) -> R:
+def _awaited[R](future: Future[R], workers: Workers) -> R:
     while not future.done():
         workers.check()
         with suppress(TimeoutError):

@@ -1,13 +1,11 @@
 """The one way that Wold compiles a function."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from wold.core.numerics.kernel_store import KernelStore, use_shipped_processor
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning. (With "nsz" as
 # well, LLVM would fold numba's isfinite to true.)
@@ -16,14 +14,14 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 use_shipped_processor()
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
     dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     dispatcher._cache = KernelStore(function)
     return cast(F, dispatcher)
 
 
-def step(function: F) -> F:
+def step[F: Callable[..., Any]](function: F) -> F:
     """A part of a kernel: called from compiled code only, and inlined there, so it costs no call.
 
     It counts no references, which can take a quarter of a small kernel's time; so it cannot make or return an array.

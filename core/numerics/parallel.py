@@ -9,14 +9,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Freeing one large block raises glibc's threshold for handing memory back to the system. Otherwise it hands back
 # every chunk's arrays, so that the next must fault them in again, and each time that interrupts the other threads.
@@ -53,7 +49,7 @@ class Workers:
         if self.stop.is_set():
             raise Stopped
 
-    def map(self, work: Callable[[T], R], chunks: Iterable[T]) -> Generator[R, None, None]:
+    def map[T, R](self, work: Callable[[T], R], chunks: Iterable[T]) -> Generator[R]:
         """Results in the order of `chunks`, which may be endless. `work` must not use these workers."""
         with single_threaded_blas():
             if self.threads == 1:
@@ -75,7 +71,7 @@ class Workers:
                 for future in pending:
                     future.cancel()
 
-    def each(self, work: Callable[[T], object], chunks: Iterable[T]) -> None:
+    def each[T](self, work: Callable[[T], object], chunks: Iterable[T]) -> None:
         for _ in self.map(work, chunks):
             pass
 

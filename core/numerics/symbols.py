@@ -37,11 +37,11 @@ class Tape:
         self._size = self._pairs = 0
         self._append(GIVEN, np.zeros(3, np.int32), constants=np.array([0.0, 1.0, -1.0]))
 
-    def inputs(self, present: ArrayLike) -> "Symbol":
+    def inputs(self, present: ArrayLike) -> Symbol:
         """A new input wherever `present` is true, and zero elsewhere."""
         return self._given(np.asarray(present, bool), np.zeros(np.shape(present), np.int32))
 
-    def symbol(self, value: "Symbol | ArrayLike") -> "Symbol":
+    def symbol(self, value: Symbol | ArrayLike) -> Symbol:
         if isinstance(value, Symbol):
             return value
         numbers = np.asarray(value, float)
@@ -49,13 +49,13 @@ class Tape:
         other = (at == _ZERO) & (numbers != 0)
         return self._given(other, at, numbers[other])
 
-    def join(self, parts: Sequence["Symbol"], axis: int = 0) -> "Symbol":
+    def join(self, parts: Sequence[Symbol], axis: int = 0) -> Symbol:
         return Symbol(self, np.concatenate([np.atleast_1d(part.at) for part in parts] or [_NO_PAIRS], axis))
 
-    def stack(self, parts: Sequence["Symbol"], axis: int = 0) -> "Symbol":
+    def stack(self, parts: Sequence[Symbol], axis: int = 0) -> Symbol:
         return Symbol(self, np.stack([part.at for part in parts], axis))
 
-    def products(self, left: Indices, right: Indices) -> "Symbol":
+    def products(self, left: Indices, right: Indices) -> Symbol:
         """Sums of products along the last axis."""
         if self._pairs + np.broadcast(left, right).size > MAX_PRODUCTS:
             raise InputError(
@@ -73,12 +73,12 @@ class Tape:
             at[written] = self._append(PRODUCTS, counts[written], left, right)
         return Symbol(self, at)
 
-    def apply(self, operation: int, left: Indices, right: Indices) -> "Symbol":
+    def apply(self, operation: int, left: Indices, right: Indices) -> Symbol:
         left, right = np.broadcast_arrays(left, right)
         at = self._append(operation, np.ones(left.size, np.int32), left.ravel(), right.ravel())
         return Symbol(self, at.reshape(left.shape))
 
-    def program(self, outputs: "Symbol") -> "Program":
+    def program(self, outputs: Symbol) -> Program:
         """Only what these outputs need."""
         operations, counts, left, right, constants = map(np.concatenate, zip(*self._parts, strict=True))
         needed = np.zeros(self._size, np.int32)
@@ -95,7 +95,7 @@ class Tape:
         )
         return Program(code, number, number[outputs.at], np.flatnonzero(code.operations != GIVEN))
 
-    def _given(self, new: Any, at: Indices, constants: Array | None = None) -> "Symbol":
+    def _given(self, new: Any, at: Indices, constants: Array | None = None) -> Symbol:
         if count := int(new.sum()):
             at[new] = self._append(GIVEN, np.zeros(count, np.int32), constants=constants)
         return Symbol(self, at)
@@ -129,26 +129,26 @@ class Symbol(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return len(self.at)
 
-    def __getitem__(self, key: Any) -> "Symbol":
+    def __getitem__(self, key: Any) -> Symbol:
         return Symbol(self.tape, np.asarray(self.at[key]))
 
     @property
-    def T(self) -> "Symbol":
+    def T(self) -> Symbol:
         return Symbol(self.tape, self.at.T)
 
     @property
-    def flat(self) -> "Symbol":
+    def flat(self) -> Symbol:
         """Every element that is not a known zero."""
         return self[self.at != _ZERO]
 
-    def dot(self, other: "Symbol | ArrayLike") -> "Symbol":
+    def dot(self, other: Symbol | ArrayLike) -> Symbol:
         """Sums of products along the last axis of both."""
         return self.tape.products(self.at, self.tape.symbol(other).at)
 
-    def sum(self) -> "Symbol":
+    def sum(self) -> Symbol:
         return self.tape.products(self.at, np.array([_ONE], np.int32))
 
-    def shortfall(self) -> "Symbol":
+    def shortfall(self) -> Symbol:
         """Zero where positive, and otherwise the distance from passing, which is never zero."""
         return self.tape.apply(lane_tape.SHORTFALL, self.at, self.at)
 

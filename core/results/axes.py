@@ -44,7 +44,7 @@ class Axis:
             raise InputError(unknown(self.name, name, self.names))
         return self.names.index(name)
 
-    def take(self, rows: Sequence[int]) -> "Axis":
+    def take(self, rows: Sequence[int]) -> Axis:
         keys, titles, units = (
             tuple(items[row] for row in rows) if items else ()
             for items in (self.keys, self.titles, self.units)

@@ -5,7 +5,6 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path, PurePath
-from typing import TypeVar
 
 from wold.core.data.study_data import Catalogue, with_sources
 from wold.core.equations.reading.files import read_text
@@ -14,8 +13,6 @@ from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError, within
 from wold.core.settings import replace
 from wold.core.study.study import Model, Study
-
-M = TypeVar("M", bound=ModelSettings)
 
 UNNAMED = "model.mod"  # where a model that is only text would lie, for what it includes
 _ABSOLUTE_IN_A_MACRO = re.compile(rb'(?m)^[ \t]*@#.*"(?:[/\\]|[A-Za-z]:[/\\])')
@@ -73,7 +70,7 @@ def attached(study: Study, dataset: Catalogue, folder: Path, whole: bool) -> tup
     return replace(with_sources(study, sources), models=models), files
 
 
-def bundled(model: M, folder: Path, place: str) -> tuple[M, dict[str, bytes]]:
+def bundled[M: ModelSettings](model: M, folder: Path, place: str) -> tuple[M, dict[str, bytes]]:
     """The model pointing into `place`, and the files there, which name none of the folders that they came from."""
     if rival := _rival(model):
         with within("rival"):
@@ -100,7 +97,7 @@ def _rival(model: object) -> ModelSettings | None:
     return ModelSettings(file=rival.file, text=rival.text) if rival else None
 
 
-def _with_rival_text(model: M, text: str) -> M:
+def _with_rival_text[M: ModelSettings](model: M, text: str) -> M:
     rival = getattr(model, "rival", None)
     return replace(model, rival=replace(rival, file="", text=text or rival.text)) if rival else model
 

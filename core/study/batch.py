@@ -94,6 +94,6 @@ def _tell(name: str, notes: Sequence[str]) -> None:
         print(f"{name}: {note}", file=sys.stderr)
 
 
-def _show(bar: "tqdm[None]", progress: Progress) -> None:
+def _show(bar: tqdm[None], progress: Progress) -> None:
     bar.set_postfix_str(progress.text, refresh=False)
     bar.update(progress.done - bar.n)

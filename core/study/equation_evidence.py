@@ -39,7 +39,7 @@ class _Entry:
     def last(self) -> Period:
         return self.plan.history.last
 
-    def rivals(self, other: "_Entry") -> bool:
+    def rivals(self, other: _Entry) -> bool:
         if self.series != other.series:
             return False
         shared = min(self.last, other.last) - max(self.first, other.first) + 1

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,8 +25,6 @@ from wold.core.var.predictive import Predictive, autoregression, predict, random
 from wold.core.var.schedule import Schedule, judging_schedule, outcomes
 from wold.core.var.scores import density_scores, percentage_errors
 
-T = TypeVar("T")
-
 _remembered: WeakKeyDictionary[LinearFit, dict[object, Any]] = WeakKeyDictionary()
 
 
@@ -40,7 +38,7 @@ class Entrant:
     seed: int
 
     @classmethod
-    def of(cls, fit: LinearFit) -> "Entrant":
+    def of(cls, fit: LinearFit) -> Entrant:
         return cls(fit.settings, fit.model.history, fit.dataset, fit.seed)
 
     @property
@@ -72,7 +70,7 @@ class Evaluation:
         return percentage_errors(self.level_forecasts, self.level_outcomes)
 
 
-def remembered(fit: LinearFit, key: object, compute: Callable[[], T]) -> T:
+def remembered[T](fit: LinearFit, key: object, compute: Callable[[], T]) -> T:
     """Several outputs show one run, which is kept for as long as the fit is."""
     known = _remembered.setdefault(fit, {})
     if key not in known:
@@ -84,7 +82,7 @@ def schedule_of(fit: LinearFit) -> Schedule:
     return Entrant.of(fit).schedule
 
 
-def at_each_origin(
+def at_each_origin[T](
     entrant: Entrant, schedule: Schedule, work: Callable[[Origin, Workers], T], workers: Workers
 ) -> list[T]:
     if np.isnan(outcomes(schedule, entrant.history.variables.names, entrant.dataset, False)).all():
@@ -149,7 +147,7 @@ def _contestants(
     return forecasts
 
 
-def _returned(steps: Generator[object, None, T], workers: Workers) -> T:
+def _returned[T](steps: Generator[object, None, T], workers: Workers) -> T:
     while True:
         workers.check()
         try:

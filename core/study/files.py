@@ -20,7 +20,7 @@ from tomlkit.items import Comment, InlineTable, Table, Whitespace
 from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
 from wold.core.settings import Settings, dump, fields, in_lower_case, load, replace
-from wold.core.study.attachments import UNNAMED, M, bundled
+from wold.core.study.attachments import UNNAMED, bundled
 from wold.core.study.examples import RESOURCES
 from wold.core.study.study import FORMAT, Model, Study
 
@@ -107,7 +107,7 @@ def _is_transient(path: Path) -> bool:
     return path.is_relative_to(RESOURCES) or any(part.startswith(UNPACKED_PREFIX) for part in path.parts)
 
 
-def _copy_with_includes(model: M, folder: Path, target: Path, stem: str) -> M:
+def _copy_with_includes[M: ModelSettings](model: M, folder: Path, target: Path, stem: str) -> M:
     """Into a folder of that name, or the next one in which no different file is in the way."""
     try:
         for number in count(1):

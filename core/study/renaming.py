@@ -1,7 +1,7 @@
 """Carry the new name of a shock or a series into everything else in a model that speaks of it."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from wold.core.dynamics.terms import COMPARISONS, SIGNATURES
 from wold.core.errors import InputError
@@ -10,8 +10,6 @@ from wold.core.language.tree import Call, Name, quoted
 from wold.core.settings import Settings, fields, replace
 from wold.core.study.kinds.var_family import VarModel
 
-M = TypeVar("M", bound=VarModel)
-
 _LISTING_SERIES = ("variables", "variable", "exogenous", "order", "series", "causes", "targets", "scale_to")
 _KEYED_BY_SERIES = ("names", "headline", "mean", "scales", "a", "b")
 _ROLES = SIGNATURES | dict.fromkeys(COMPARISONS, SIGNATURES["contribution"])
@@ -19,7 +17,7 @@ _ROLES |= dict.fromkeys(("lag", "covariance", "constant", "trend", "season"), ("
 _ANY_ROLE = ""
 
 
-def with_shocks_renamed(model: M, new: Mapping[str, str]) -> M:
+def with_shocks_renamed[M: VarModel](model: M, new: Mapping[str, str]) -> M:
     """Rename them in the list of shocks, the restrictions, the scenarios and the further tables."""
     scenarios = {
         name: replace(s, shocks=_names(s.shocks, new)) for name, s in model.forecast.scenarios.items()
@@ -30,7 +28,7 @@ def with_shocks_renamed(model: M, new: Mapping[str, str]) -> M:
     return _with_mentions_renamed(model, new, "shock", ("shock", "without"))
 
 
-def with_series_renamed(model: M, new: Mapping[str, str]) -> M:
+def with_series_renamed[M: VarModel](model: M, new: Mapping[str, str]) -> M:
     """Rename them in every setting, and with them the shocks that are named after their variables."""
     if model.scheme or not (model.shocks or model.active_restrictions):
         own = {*model.scheme.names, *model.scheme.names.values()} if model.scheme else ()
@@ -56,7 +54,9 @@ def _names(old: Any, new: Mapping[str, str]) -> Any:
     return new.get(old, old) if isinstance(old, str) else old
 
 
-def _with_mentions_renamed(model: M, new: Mapping[str, str], role: str, options: tuple[str, ...]) -> M:
+def _with_mentions_renamed[M: VarModel](
+    model: M, new: Mapping[str, str], role: str, options: tuple[str, ...]
+) -> M:
     def option(key: str, value: Any) -> Any:
         if key == "quantities" and isinstance(value, list | tuple):
             return [_renamed(str(text), new, role) for text in value]

@@ -46,7 +46,9 @@ def import_all(folder: Path) -> str:
     files = sorted(folder.rglob("*.py"))
     for file in files:
         name = ".".join(file.relative_to(CORE.parent).with_suffix("").parts)
-        import_module(f"wold.{name.removesuffix('.__init__')}")
+        module = import_module(f"wold.{name.removesuffix('.__init__')}")
+        for attribute in list(vars(module)):
+            getattr(module, attribute)  # carries out a lazy import
     return f"{len(files)} modules"
 
 

@@ -78,7 +78,7 @@ class SolvedFit:
         rows = {name: row for row, name in enumerate(self.solver.variables)}
         return [rows[name] for name in names]
 
-    def under(self, name: str, workers: Workers) -> "SolvedFit":
+    def under(self, name: str, workers: Workers) -> SolvedFit:
         """The same draws in an experiment. Those with no unique stable solution there have no weight."""
         experiment = self.settings.experiments[name]
         with within("experiments", name):

@@ -112,5 +112,5 @@ def make_folder(folder: Path) -> None:
 def _earlier_files(folder: Path) -> list[str]:
     try:
         return list(json.loads((folder / "summary.json").read_text(encoding="utf-8"))["files"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []

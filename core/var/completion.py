@@ -113,7 +113,7 @@ class _Chains:
         own = scale and (lambda first, periods: scale(first, periods)[:, component])
         return Posterior(mean, row_root, scale_root, degrees, own)
 
-    def _update(self, span: slice, component: Indices) -> "_Update":
+    def _update(self, span: slice, component: Indices) -> _Update:
         return _Update.of(self.prior, component, self.rows[span], self.scales)
 
     def _moved(self, everyone: Indices, span: slice, random: np.random.Generator) -> Indices:
@@ -163,7 +163,7 @@ class _Update:
     log_density: Array  # of the rows, up to a constant
 
     @classmethod
-    def of(cls, prior: Posterior, component: Indices, rows: Array, scales: Array) -> "_Update":
+    def of(cls, prior: Posterior, component: Indices, rows: Array, scales: Array) -> _Update:
         components, n, k = prior.mean.shape
         own, scales = component if components > 1 else slice(None), scales[:, component].T
         x, y = np.split(rows / scales[..., None], [k], axis=2)

@@ -1,10 +1,10 @@
-"""Test results and the tails of the usual distributions. SciPy loads only when one is asked for."""
+"""Test results and the tails of the usual distributions."""
 
 from dataclasses import dataclass
-from types import ModuleType
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy import special
 
 from wold.core.numerics.arrays import Array
 
@@ -23,19 +23,13 @@ class Statistic:
     @property
     def p_value(self) -> float:
         if self.df2 is None:
-            return float(special().chdtrc(self.df, max(self.value, 0.0)))
+            return float(special.chdtrc(self.df, max(self.value, 0.0)))
         return float(f_tail(max(self.value, 0.0), self.df, self.df2))
 
 
-def special() -> ModuleType:
-    import scipy.special
-
-    return scipy.special
-
-
 def f_tail(value: ArrayLike, df: float, df2: float) -> Array:
-    return special().fdtrc(df, df2, value)
+    return special.fdtrc(df, df2, value)
 
 
 def t_tails(value: ArrayLike, df: float) -> Array:
-    return 2 * special().stdtr(df, -np.abs(value))
+    return 2 * special.stdtr(df, -np.abs(value))

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+lazy from scipy import special
 
 from wold.core.numerics.arrays import Array
-from wold.core.var.inference import LEVEL, special
+from wold.core.var.inference import LEVEL
 
 Case = Literal["none", "restricted_constant", "constant", "restricted_trend", "trend"]
 
@@ -83,6 +84,6 @@ def _judged(statistics: Array, surfaces: Array) -> RankTests:
     shape, scale = mean**2 / variance, variance / mean
     return RankTests(
         statistics,
-        scale * special().gammainccinv(shape, LEVEL),
-        special().gammaincc(shape, statistics / scale),
+        scale * special.gammainccinv(shape, LEVEL),
+        special.gammaincc(shape, statistics / scale),
     )

@@ -27,7 +27,7 @@ class LittermanPosterior:
     drawn shocks, whatever variances scaled the prior, and equations that share shocks share those errors.
     """
 
-    regression: "LittermanRegression"
+    regression: LittermanRegression
     mean: Array  # M, [1, n, k]
     row_roots: Array  # R, [n, k, k]
     scale_root: Array

@@ -16,7 +16,7 @@ class ReducedDraws:
     component: Indices  # [draws], which column of the reduced form's shock scale applies
 
     @classmethod
-    def single(cls, coefficients: Array, root: Array) -> "ReducedDraws":
+    def single(cls, coefficients: Array, root: Array) -> ReducedDraws:
         return cls(coefficients[None], np.ascontiguousarray(root[None]), np.zeros(1, np.int64))
 
 

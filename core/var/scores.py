@@ -1,10 +1,11 @@
 """How good forecasts turned out to be."""
 
 import numpy as np
+lazy from scipy import special
 
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.serial import autocovariances, long_run_variance
-from wold.core.var.inference import special, t_tails
+from wold.core.var.inference import t_tails
 from wold.core.var.predictive import Predictive
 
 _FEWEST_LOSSES = 8
@@ -22,7 +23,7 @@ def density_scores(forecast: Predictive, outcome: Array) -> tuple[Array, Array, 
     return (
         top + np.log(np.exp(logs - top[..., None]).mean(axis=-1)),
         np.mean(_mean_size(gaps, deviations) - apart / 2, axis=-1),
-        special().ndtr(gaps / deviations).mean(axis=-1),
+        special.ndtr(gaps / deviations).mean(axis=-1),
     )
 
 
@@ -63,4 +64,4 @@ def diebold_mariano(differences: Array, horizon: int) -> tuple[float, float]:
 def _mean_size(mean: Array, deviation: Array) -> Array:
     """E|X| for a normal X."""
     z = mean / deviation
-    return mean * special().erf(z / np.sqrt(2)) + deviation * np.sqrt(2 / np.pi) * np.exp(-0.5 * z**2)
+    return mean * special.erf(z / np.sqrt(2)) + deviation * np.sqrt(2 / np.pi) * np.exp(-0.5 * z**2)

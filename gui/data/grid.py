@@ -19,7 +19,7 @@ from wold.gui.plots.ticks import number
 from wold.gui.widgets import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
-TOP = QModelIndex()
+TOP: QModelIndex = QModelIndex()
 _Role = Qt.ItemDataRole
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 

@@ -49,7 +49,7 @@ class _Strip:
     paint: paper.Paint
     before: float = 0.0
     keep: bool = False  # with the next
-    header: "_Strip | None" = None  # to repeat above it at the top of a page
+    header: _Strip | None = None  # to repeat above it at the top of a page
 
 
 def pdf_report(

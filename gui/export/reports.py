@@ -20,6 +20,7 @@ from wold.core.study.running import workers_for
 from wold.gui.export.figures import Part, parts_of
 from wold.gui.export.paper import ensure_application
 from wold.gui.export.pdf import pdf_report
+lazy from wold.core.study.export.word import word_report
 
 _AROUND_A_CHART = 3.0  # centimetres, for its caption and note
 
@@ -81,8 +82,6 @@ def _rendered(report: Report, kind: str, paper: tuple[float, float], workers: Wo
         return [part.picture for part in parts(figure)]
 
     if kind == "docx":
-        from wold.core.study.export.word import word_report
-
         return word_report(report, pictures, paper)
     return (
         html_report(report, pictures) if kind == "html" else pdf_report(report, parts, paper, workers.check)

@@ -23,7 +23,7 @@ MODEL_PAGES = {
 """By kind, or by kind and method."""
 
 
-def page_in_front(window: "Window") -> str:
+def page_in_front(window: Window) -> str:
     if window.workspace is None:
         return "tutorial-first-steps"
     tabs, model = window.workspace.tabs, window.workspace.document.model

@@ -14,7 +14,7 @@ _TARGET = Qt.ItemDataRole.UserRole
 _Key = QKeySequence.StandardKey
 
 
-def show_manual(parent: QWidget, page: str = "") -> "Manual":
+def show_manual(parent: QWidget, page: str = "") -> Manual:
     """Open the manual at a page of docs/, such as "data" or "data#dates". One window serves every call."""
     manual = parent.window().findChild(Manual) or Manual(parent.window())
     manual.search.clear()

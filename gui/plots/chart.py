@@ -68,7 +68,7 @@ class Chart:
             self._panels[index] = self.make_panel(index)
         return self._panels[index]
 
-    def only(self, index: int) -> "Chart":
+    def only(self, index: int) -> Chart:
         """One of its panels as a chart of its own."""
         title = (
             f"{self.title}: {self.headers[index % len(self.headers)]}"

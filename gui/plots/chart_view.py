@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QRubberBand, QScrollArea
 from wold.gui.plots.canvas import Canvas
 from wold.gui.plots.chart import Chart
 from wold.gui.widgets import label
+lazy from wold.gui.export.actions import copy, offer
 
 _ALL = (0.0, 1.0)
 _ZOOMS: dict[int, float] = {Qt.Key.Key_Plus: -0.25, Qt.Key.Key_Equal: -0.25, Qt.Key.Key_Minus: 0.5}
@@ -88,7 +89,6 @@ class ChartView(QScrollArea):
         return QPoint(round(float(frame.x(x))), round(frame.box.center().y()))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        from wold.gui.export.actions import offer
 
         offer(self, event.globalPos())
 
@@ -109,7 +109,6 @@ class ChartView(QScrollArea):
             self.canvas.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        from wold.gui.export.actions import copy
 
         key, focus, (first, last) = event.key(), self.canvas.focus, self.canvas.zoom
         arrow = None if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else _ARROWS.get(key)

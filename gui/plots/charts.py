@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,8 +27,6 @@ from wold.gui.plots.chart import Chart, Key, Panel
 from wold.gui.plots.densities import densities_chart, pairs_chart, tested_chart
 from wold.gui.plots.layers import Area, Bars, Ink, Layer, Line, Points, Rule, Tiles
 from wold.gui.plots.ticks import labelled, number, ticker_for
-
-S = TypeVar("S")
 
 
 def chart_of(shapes: Mapping[str, Shape]) -> Chart | None:
@@ -67,7 +64,7 @@ def _chart(shapes: Mapping[str, Shape]) -> Chart | None:
     return None
 
 
-def _of_kind(shapes: Mapping[str, Shape], kind: type[S]) -> dict[str, S]:
+def _of_kind[S](shapes: Mapping[str, Shape], kind: type[S]) -> dict[str, S]:
     return {name: shape for name, shape in shapes.items() if isinstance(shape, kind)}
 
 
@@ -155,7 +152,7 @@ def _curves(shape: Curves) -> Chart:
             ticker_for(shape.x),
             readout=readout,
         )
-        panel.x_range = (x.min() - spare, x.max() + spare)
+        panel.x_range = (float(x.min() - spare), float(x.max() + spare))
         return panel
 
     keys = [Key(name, ink) for ink, name in enumerate(shape.lines.labels)]

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTableView
 
 from wold.core.results.rounding import rounded_columns
 from wold.gui.widgets import scaled, tooltip
+lazy from wold.gui.export.actions import View, copy, offer
 
 Index = QModelIndex | QPersistentModelIndex
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
@@ -68,7 +69,6 @@ class CopyingTable(QTableView):
         raise NotImplementedError
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        from wold.gui.export.actions import View, offer
 
         assert isinstance(self, View)
         offer(self, event.globalPos())
@@ -112,7 +112,6 @@ class TableView(CopyingTable):
             self.setColumnWidth(at, min(widest + scaled(28), scaled(_WIDEST)))
 
     def copy(self) -> None:
-        from wold.gui.export.actions import copy
 
         copy(self)
 

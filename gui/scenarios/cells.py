@@ -22,6 +22,7 @@ from wold.gui.plots.table_view import Index
 from wold.gui.scenarios.grid import read_number
 from wold.gui.theme import theme
 from wold.gui.widgets import tooltip
+lazy from wold.gui.export.actions import export
 
 UNITS = {
     "model": "As in the model",
@@ -233,7 +234,6 @@ class CellsView(QTableView):
         menu.popup(event.globalPos())
 
     def commands(self) -> dict[str, Callable[[], None]]:
-        from wold.gui.export.actions import export  # loaded only when wanted
 
         return {
             "Clear\tDel": lambda: self.cells.clear(self.selected),

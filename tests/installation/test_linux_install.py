@@ -17,7 +17,7 @@ def test_installing_again_and_removing(tmp_path):
     package, home = tmp_path / "wold-1", tmp_path / "a user's home"
     shutil.copytree(ROOT / "packaging/linux", package)
     shutil.copy(ROOT / "resources/icons/wold.svg", package)
-    (python := package / "runtime/bin/python3.12").parent.mkdir(parents=True)
+    (python := package / "runtime/bin/python3.15").parent.mkdir(parents=True)
     python.write_text('#!/bin/sh\nprintf "%s|" "$@"')
     python.chmod(0o755)
     home.mkdir()

@@ -1,8 +1,7 @@
 """A pandas frame given in place of a file."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy import pandas as pd
 
 from wold.core.data.periods import Frequency
 from wold.core.data.reading import words
@@ -15,15 +14,11 @@ from wold.core.data.reading.tables.headings import Heading
 from wold.core.data.source import Source
 from wold.core.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _CALENDAR = {"Y-DEC": Frequency.ANNUAL, "Q-DEC": Frequency.QUARTERLY, "M": Frequency.MONTHLY}
 
 
-def read_frame(frame: "pd.DataFrame", source: Source) -> Block:
+def read_frame(frame: pd.DataFrame, source: Source) -> Block:
     """Numbers under an index of dates need no searching; any other frame is read as a sheet is."""
-    import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
@@ -45,8 +40,7 @@ def read_frame(frame: "pd.DataFrame", source: Source) -> Block:
     return interpret([frame_sheet(whole, source)], source).block
 
 
-def _index_axis(index: "pd.Index", source: Source) -> Axis | None:
-    import pandas as pd
+def _index_axis(index: pd.Index, source: Source) -> Axis | None:
 
     if index.nlevels > 1 or index.dtype.kind in "fiub" or index.hasnans:
         return None

@@ -40,6 +40,6 @@ def read_snapshot(content: bytes) -> tuple[Block, tuple[str, ...]]:
         block = Block(saved.start, saved.headings, values, np.frombuffer(saved.listed, np.uint8) > 0)
         if not values.size or max(abs((saved.start + at).year) for at in (0, len(saved.listed))) > 10**9:
             raise ValueError
-    except (ValueError, OverflowError, msgspec.DecodeError):
+    except ValueError, OverflowError, msgspec.DecodeError:
         raise InputError("These saved data are damaged or cut short.") from None
     return block, saved.notes

@@ -21,7 +21,7 @@ class FiscalYear(Period):
     def __str__(self) -> str:
         return f"{self.ordinal}/{(self.ordinal + 1) % 100:02}"
 
-    def __add__(self, periods: int) -> "FiscalYear":
+    def __add__(self, periods: int) -> FiscalYear:
         return FiscalYear(self.frequency, self.ordinal + int(periods))
 
 

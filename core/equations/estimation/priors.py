@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import special
 
 from wold.core.equations.model_file import Estimated
 from wold.core.errors import InputError
@@ -52,7 +53,6 @@ class Prior(NamedTuple):
         )
 
     def quantile(self, shares: Array) -> Array:
-        from scipy import special
 
         if self.flat_in_log:
             return self.lower * np.exp(shares * self._span)
@@ -92,7 +92,6 @@ class Prior(NamedTuple):
 
     def _shares(self) -> Array:
         """The distribution function at the bounds, or for an inverse gamma its complement."""
-        from scipy import special
 
         z = (np.array([self.lower, self.upper]) - self.origin) / self.scale
         if self._is_normal:
@@ -138,7 +137,7 @@ def prior_of(name: str, row: Estimated) -> Prior:
         prior = _family(row)
     except InputError as error:
         raise InputError(f"The {row.prior} prior of {name} {error.message}.") from None
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         raise InputError(
             f"The {row.prior} prior of {name} has too extreme a mean or standard deviation."
         ) from None

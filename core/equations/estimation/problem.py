@@ -77,7 +77,7 @@ class Problem:
     @cached_property
     def priors(self) -> tuple[Prior, ...]:
         with within("estimated"):
-            return tuple(map(prior_of, self.names, self.rows))
+            return tuple(map(prior_of, self.names, self.rows, strict=True))
 
     @cached_property
     def constraints(self) -> tuple[tuple[str, ...], Region]:
@@ -90,7 +90,7 @@ class Problem:
     def region(self) -> Region:
         return self.constraints[1]
 
-    def started(self) -> "Problem":
+    def started(self) -> Problem:
         """Ready to be estimated. The filter's start takes a solution, which is too slow for a mere check."""
         if not isinstance(self.form, StateSpace):
             return self

@@ -86,7 +86,7 @@ class Quantities:
             raise InputError("This constraint has no estimated parameter.")
         return value
 
-    def evaluator(self, values: Sequence[int]) -> "Evaluator":
+    def evaluator(self, values: Sequence[int]) -> Evaluator:
         implied = self._implied(values)
         inputs = self._inputs | {leaf: i for i, leaf in enumerate(implied, len(self._inputs))}
         return Evaluator(self._solver, self._graph.tape(values, inputs, len(inputs)), tuple(implied.values()))

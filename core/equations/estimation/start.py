@@ -5,6 +5,7 @@ stationary system of its own.
 """
 
 import numpy as np
+lazy from scipy import linalg
 
 from wold.core.equations.estimation.kalman import joint_covariance, stationary_covariance
 from wold.core.equations.schur import UNIT_ROOT
@@ -16,7 +17,6 @@ _DIFFUSE = 1e7  # times an ordinary variance: the error of stopping there about 
 
 def unit_root_basis(transition: Array, count: int | None = None) -> Array:
     """Of the unit roots, or of the `count` largest."""
-    from scipy import linalg
 
     moduli = np.append(np.sort(np.abs(np.linalg.eigvals(transition)))[::-1], 0.0)
     count = int((moduli > UNIT_ROOT).sum()) if count is None else count

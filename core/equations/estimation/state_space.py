@@ -106,13 +106,13 @@ class StateSpace:
     def presample(self) -> int:
         return self.setup.presample
 
-    def changed(self, **setup: Any) -> "StateSpace":
+    def changed(self, **setup: Any) -> StateSpace:
         """A copy, with other values in its Setup."""
         form = copy(self)
         form.setup = self.setup._replace(**setup)
         return form
 
-    def started(self, free: Array) -> "StateSpace":
+    def started(self, free: Array) -> StateSpace:
         """With a diffuse start along the unit roots that the model has at `free`, less the dates that absorb it."""
         solution = self.solver.solve(free)
         if self.setup.wide or not (basis := unit_root_basis(solution.transition[solution.states])).size:

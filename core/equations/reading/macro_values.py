@@ -91,7 +91,7 @@ class Macros:
             value = self._evaluate(node)
             self._charge(value, 0)
             return value
-        except (TypeError, ValueError, ArithmeticError):
+        except TypeError, ValueError, ArithmeticError:
             raise InputError(
                 "This macro cannot be worked out: its values do not suit the operation."
             ) from None

@@ -28,8 +28,8 @@ class _Line:
     origin: Origin
     word: str
     text: str
-    body: list["_Line"] = field(default_factory=list)
-    branches: list["_Line"] = field(default_factory=list)
+    body: list[_Line] = field(default_factory=list)
+    branches: list[_Line] = field(default_factory=list)
 
 
 def expand(text: str, include: Callable[[str], str]) -> Lines:

@@ -80,7 +80,7 @@ class Bound:
         """The features of one sample [series, row]."""
         return self.features(np.ascontiguousarray(data[..., None], float))[:, 0]
 
-    def scores_at(self, data: Array) -> "Bound":
+    def scores_at(self, data: Array) -> Bound:
         return replace(self, whole=cast(Any, self.whole).scores_at(data))
 
 

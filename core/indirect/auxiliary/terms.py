@@ -69,7 +69,7 @@ class Terms:
             self._values.append(value)
         return self._values.index(value)
 
-    def finish(self) -> "Columns":
+    def finish(self) -> Columns:
         graph = self._graph
         leaves = {at: key for at, key in graph.leaves.items() if isinstance(key, Dated)}
         series = tuple(dict.fromkeys(key.name for key in leaves.values()))
@@ -129,7 +129,7 @@ class Described:
     def features(self, samples: Array) -> Array:
         return self.estimates(self.columns.of(samples, self.least_rows))
 
-    def scores_at(self, data: Array) -> "Described":
+    def scores_at(self, data: Array) -> Described:
         with np.errstate(all="ignore"):
             fitted = self.features(np.ascontiguousarray(data[..., None], float))[:, 0]
         return Described(

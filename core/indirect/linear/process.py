@@ -79,9 +79,7 @@ def _run(
     weights, sources = np.empty(loading.size), np.empty(loading.size, np.int64)
     ends = np.zeros(ns + len(rows) + 1, np.int64)
     # Of an observed variable: the state that it is, which is summed anyway.
-    twins = np.full(
-        ns + len(rows), -1
-    )
+    twins = np.full(ns + len(rows), -1)
     for i in range(ns + len(rows)):
         row, at = loading[i if i < ns else ns + rows[i - ns]], ends[i]
         for state in range(0 if i < ns else ns):

@@ -53,15 +53,15 @@ class Subject:
         """The observed variables that have a measurement error."""
         return [name for name in self.observed if name in self.solver.measured]
 
-    def attempt(self, free: Array) -> "Solved | None":
+    def attempt(self, free: Array) -> Solved | None:
         solution = self.solver.attempt(free)
         return None if solution is None else self._solved(free, solution)
 
-    def solve(self, free: Array) -> "Solved":
+    def solve(self, free: Array) -> Solved:
         """Raises InputError with the reason where there is no unique stable solution."""
         return self.attempt(free) or self._solved(free, self.solver.solve(free))
 
-    def _solved(self, free: Array, solution: Solution) -> "Solved":
+    def _solved(self, free: Array, solution: Solution) -> Solved:
         return Solved(self, free, solution, run_tape(self._slopes, free.reshape(-1, 1))[:, 0].copy())
 
 

@@ -1,6 +1,7 @@
 """The generalised method of moments: each equation's error is uncorrelated with each instrument."""
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 from wold.core.equations.reading.bare import mentions
 from wold.core.errors import InputError, counted, listing, within
@@ -100,7 +101,6 @@ class Gmm:
         return long_run((errors[:, None] * instruments).reshape(len(self.names), -1).T, self.lags)
 
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
-        from scipy.special import chdtrc
 
         settings, unknowns, sample = self.settings, self.unknowns, self.runner.sample
         errors, instruments = self.parts(unknowns.start)

@@ -30,7 +30,7 @@ class Simulator:
     place: str  # of the model's text
 
     @staticmethod
-    def of(problem: Problem, names: Sequence[str], outside: Sequence[str] = ()) -> "Simulator":
+    def of(problem: Problem, names: Sequence[str], outside: Sequence[str] = ()) -> Simulator:
         """Of the variables in `names`, at the values as they stand."""
         problem.require_recursive()
         with within(problem.settings.place):
@@ -43,7 +43,7 @@ class Simulator:
     def observed(self) -> tuple[str, ...]:
         return (*self.simulated, *self.outside)
 
-    def at(self, point: Array) -> "Simulator":
+    def at(self, point: Array) -> Simulator:
         return replace(self, point=point)
 
     def data(self, names: Sequence[str]) -> Array:

@@ -45,7 +45,7 @@ class Stage:
         with within("rival"):
             return Problem(settings, settings.read(folder, self.dataset), self.dataset)
 
-    def playing(self, names: Sequence[str], values: Array, sample: Sample) -> "Stage":
+    def playing(self, names: Sequence[str], values: Array, sample: Sample) -> Stage:
         """With `values` [name, row] in place of those series' own, on the rows of the sample."""
         dataset, origin = dict(self.dataset), sample.origin or Period(Frequency.UNDATED, 1)
         for name, row in zip(names, values, strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.io import savemat
 
 from wold.core import __version__
 from wold.core.dynamics.history import coefficient_name
@@ -61,8 +62,6 @@ def save_draws(result: Result, path: str | PathLike[str], workers: Workers | Non
     if kind == "npz":
         np.savez(buffer, allow_pickle=False, **arrays)
     else:
-        from scipy.io import savemat
-
         if max(array.nbytes for array in arrays.values()) >= _MOST_MATLAB_BYTES:
             raise InputError("A .mat file holds at most 2 GB an array. Save the draws as .npz.")
         # Lists of names become cell arrays; as character matrices they would be padded with spaces.

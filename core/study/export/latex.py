@@ -36,7 +36,10 @@ def latex(frame: pd.DataFrame, title: str = "", note: str = "", names: Collectio
     lines += [r"\begingroup"] if long else [r"\begin{table}[htbp]", r"\centering", *caption, r"\smallskip"]
     lines.append(size + r"\setlength{\tabcolsep}{4pt}")
     for at, part in enumerate(parts):
-        cells = (map(_heading, part.header, part.numeric), *(map(_escaped, row) for row in part.rows))
+        cells = (
+            map(_heading, part.header, part.numeric, strict=True),
+            *(map(_escaped, row) for row in part.rows),
+        )
         header, *rows = (" & ".join(row) + r" \\" for row in cells)
         top, kind = [r"\toprule", header, r"\midrule"], "longtable" if long else "tabular"
         if long:

@@ -37,7 +37,7 @@ class Printed:
         )
         return [min(max(map(_width, texts), default=1), WIDEST_TEXT) + _GAP for texts in cells]
 
-    def split(self, room: float) -> list["Printed"]:
+    def split(self, room: float) -> list[Printed]:
         """Side by side parts that are each at most `room` characters wide, and repeat the names of the rows."""
         widths, keys = self.widths, list(range(self.keys))
         room -= sum(widths[: self.keys])
@@ -51,7 +51,7 @@ class Printed:
             parts[-1].append(at)
         return [self._with_columns(keys + part) for part in parts]
 
-    def folded(self, room: float) -> "Printed":
+    def folded(self, room: float) -> Printed:
         """A long, narrow list in up to three runs side by side."""
         runs = min(int(room // sum(self.widths)), len(self.rows) // _SHORTEST_RUN, 3)
         if runs < 2 or len(self.header) != 2:
@@ -61,7 +61,7 @@ class Printed:
         rows = [[cell for run in range(runs) for cell in cells[run * length + at]] for at in range(length)]
         return Printed([*self.header] * runs, rows, [*self.numeric] * runs)
 
-    def _with_columns(self, columns: Sequence[int]) -> "Printed":
+    def _with_columns(self, columns: Sequence[int]) -> Printed:
         return replace(
             self,
             header=[self.header[at] for at in columns],

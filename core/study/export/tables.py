@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import xlsxwriter
 
 from wold.core.errors import InputError
 from wold.core.results.axes import long_frame
@@ -64,7 +65,6 @@ def charted(shapes: Mapping[str, Shape]) -> pd.DataFrame:
 
 def workbook(frame: pd.DataFrame, title: str = "", note: str = "") -> bytes:
     """The table alone on the first sheet, so that programs can read it; its title and note on a second."""
-    import xlsxwriter
 
     if len(frame) > _EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS:
         raise InputError(

@@ -51,7 +51,7 @@ class Equations(IndirectSettings, frozen=True, kw_only=True, tag_field="kind", t
             check_forecast(self.forecast, plan.history, plan.solver.shocks, dataset)
         return plan
 
-    def as_calibrated(self, model: ModelFile, dataset: Dataset) -> "SolvePlan":
+    def as_calibrated(self, model: ModelFile, dataset: Dataset) -> SolvePlan:
         with within(self.place):
             solver = Solver(model, (), self.parameters)
         check_presentation(self, solver)

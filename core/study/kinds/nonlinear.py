@@ -48,7 +48,7 @@ class Nonlinear(NonlinearSettings, frozen=True, kw_only=True, tag_field="kind", 
 
     tables: FurtherTables = {}  # noqa: RUF012
 
-    def prepare(self, dataset: Dataset, folder: Path) -> "NonlinearPlan":
+    def prepare(self, dataset: Dataset, folder: Path) -> NonlinearPlan:
         if self.experiments:
             raise InputError(
                 "A nonlinear model has no experiments. Copy the model, and change the copy.", "experiments"

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.results.draws import Weights
 from wold.core.study.solved import NoRestrictions, SolvedFit
-
-T = TypeVar("T")
 
 Resampler = Callable[[int, np.random.Generator, Workers], Array]
 
@@ -119,7 +117,7 @@ class EstimatedFit:
         place = "on or near a boundary" if self.estimate.covariance is not None else "without standard errors"
         return f"The estimate is {place}, so its uncertainty is not shown. The method bayes shows it."
 
-    def once(self, key: str, make: Callable[[], T]) -> T:
+    def once[T](self, key: str, make: Callable[[], T]) -> T:
         with self._lock:
             if key not in self._kept:
                 self._kept[key] = make()
@@ -159,7 +157,7 @@ class EstimatedFit:
     def model(self) -> LinearModel:
         return self.smoothed(Workers())[0]
 
-    def _each(self, work: Callable[[int, Array], T], workers: Workers) -> list[T]:
+    def _each[T](self, work: Callable[[int, Array], T], workers: Workers) -> list[T]:
         draws = list(enumerate(self.sample(workers)))
         parts = workers.map(lambda block: [work(*draw) for draw in draws[block]], blocks(len(draws), 20))
         return [each for part in parts for each in part]

@@ -49,7 +49,7 @@ class Method(Protocol):
 
 def estimation_plan(
     kind: type[Method], settings: EstimationSettings, model: ModelFile, dataset: Dataset
-) -> "EstimationPlan":
+) -> EstimationPlan:
     problem = pose(settings, model, dataset, kind.demands)
     check_presentation(settings, problem.solver)
     plan = EstimationPlan(settings, dataset, problem, kind(problem))

@@ -136,7 +136,7 @@ def _exogeneity(fit: LinearFit, options: ExogeneityOptions, workers: Workers) ->
     return Table("Sims's exogeneity test", statistics_frame(rows), note + weighting(fit))
 
 
-CAUSALITY_OUTPUTS = (
+CAUSALITY_OUTPUTS: tuple[Output, ...] = (
     Output("causality", "Causality", "Specification", _causality, CausalityOptions, live=False),
     Output(
         "exogeneity",

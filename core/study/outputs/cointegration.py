@@ -90,7 +90,7 @@ def _all_cases(fit: LinearFit, options: NoOptions, workers: Workers) -> Table:
     )
 
 
-JOHANSEN_OUTPUTS = (
+JOHANSEN_OUTPUTS: tuple[Output, ...] = (
     Output("johansen", "Cointegration tests", "Specification", _johansen, JohansenOptions, live=False),
     Output(
         "johansen_cases", "Rank in all five cases", "Specification", _all_cases, written=False, live=False

@@ -132,7 +132,7 @@ def _autocorrelations(fit: LinearFit, options: NoOptions, workers: Workers) -> C
     )
 
 
-DIAGNOSTIC_OUTPUTS = (
+DIAGNOSTIC_OUTPUTS: tuple[Output, ...] = (
     Output("roots", "Roots", "Specification", _roots, live=False),
     Output("residual_tests", "Residual tests", "Specification", _residual_tests, ResidualOptions, live=False),
     Output(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from wold.core.dynamics.scenarios.outlook import BASELINE
 from wold.core.dynamics.scenarios.settings import Event
@@ -41,7 +42,7 @@ def events(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:
     return cautioned(Table("Probabilities of events", frame, note), fit, outlook, names, workers)
 
 
-def _happens(event: Event, values: Array) -> Array:
+def _happens(event: Event, values: Array) -> NDArray[np.bool_]:
     """A value that is assumed to be at the threshold is on neither side of it, whatever the rounding."""
     happens = np.ones(values.shape, bool)
     for bound, sign in ((event.above, 1), (event.below, -1)):

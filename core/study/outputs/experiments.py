@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
+lazy from scipy import special
 
 from wold.core.dynamics.history import History
 from wold.core.dynamics.model import LinearModel
@@ -20,7 +21,6 @@ from wold.core.results.axes import Axis
 from wold.core.results.shapes import Bands, Mark, Shape, Table
 from wold.core.settings import Settings, about
 from wold.core.study.plan import Output
-from wold.core.var.inference import special
 
 _NOISE = 1e-10
 _MOST_UNASKED = 8
@@ -233,7 +233,7 @@ def _experiment(economy: _Economy, options: PathOptions) -> _Experiment:
     effects = economy.after(shock, sizes)
     usual = np.sqrt(np.square(economy.responses(shock)[: len(path)]).cumsum(axis=0))
     ratios = np.abs(effects[: len(path)]) / np.where(usual > _NOISE * usual.max(axis=(0, 1)), usual, np.inf)
-    probability = special().chdtrc(len(path), np.square(sizes).sum(axis=0))
+    probability = special.chdtrc(len(path), np.square(sizes).sum(axis=0))
     return _Experiment(shock, sizes, effects, probability, ratios.max(axis=(0, 1)))
 
 

@@ -68,7 +68,7 @@ class View:
     note: str
 
     @classmethod
-    def of(cls, outlook: Outlook, options: FanOptions) -> "View":
+    def of(cls, outlook: Outlook, options: FanOptions) -> View:
         variables = outlook.history.variables
         with within("by"):
             dates = outlook.calendar.ahead(options.by)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.errors import InputError, unknown
@@ -14,8 +14,6 @@ from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.fans import HeadlineOptions, YearOptions
 from wold.core.study.outputs.projections import projection_of
 from wold.core.study.plan import APPROXIMATE
-
-S = TypeVar("S", Bands, Overlay, Table)
 
 _SCENARIO = about("Scenario", "Show this scenario alone.", pick="scenario", blank="all")
 
@@ -39,7 +37,9 @@ def chosen_scenarios(outlook: Outlook, name: str | None, baseline: bool = True) 
     return known if name is None else [name]
 
 
-def cautioned(shape: S, fit: LinearFit, outlook: Outlook, names: Sequence[str], workers: Workers) -> S:
+def cautioned[S: (Bands, Overlay, Table)](
+    shape: S, fit: LinearFit, outlook: Outlook, names: Sequence[str], workers: Workers
+) -> S:
     """With what a reader must know of how these scenarios were weighted."""
     found = {name: projection_of(fit, outlook, name, workers) for name in names}
     notes = [f"{name}: " * (list(found) != [BASELINE]) + note for name in found for note in found[name].notes]

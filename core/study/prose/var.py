@@ -28,7 +28,7 @@ _COVERED = (
 )  # fmt: skip
 
 
-def describe_var(plan: "VarPlan", summary: Mapping[str, Any]) -> Description:
+def describe_var(plan: VarPlan, summary: Mapping[str, Any]) -> Description:
     settings = plan.settings
     series = (*settings.variables, *settings.exogenous, *getattr(settings.scheme, "series", ()))
     assumptions = [
@@ -38,7 +38,7 @@ def describe_var(plan: "VarPlan", summary: Mapping[str, Any]) -> Description:
     return Description(display_name(type(settings)), list(_method(plan, summary)), assumptions, series)
 
 
-def _method(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[Text]:
+def _method(plan: VarPlan, summary: Mapping[str, Any]) -> Iterator[Text]:
     settings, estimator = plan.settings, plan.estimator
     yield from version_caution(summary)
     others = other_settings(settings, (*_COVERED, *settings.described))
@@ -57,7 +57,7 @@ def _method(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[Text]:
     yield paragraph(*last)
 
 
-def _model(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
+def _model(plan: VarPlan, summary: Mapping[str, Any]) -> Iterator[str]:
     settings, variables = plan.settings, plan.history.variables
     lags = counted(settings.lags, "lag")
     terms = [lags, *["a constant"] * settings.constant, *["a linear trend"] * settings.trend]
@@ -75,7 +75,7 @@ def _model(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
     yield f"It explains {summary['observations']:,} {frequency} observations, from {first} to {last}."
 
 
-def _estimation(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
+def _estimation(plan: VarPlan, summary: Mapping[str, Any]) -> Iterator[str]:
     prior = getattr(plan.settings, "prior", None)
     if not isinstance(prior, Litterman):  # whose notes are advice on the settings
         yield from plan.estimator.notes
@@ -90,7 +90,7 @@ def _estimation(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
             yield "The scales are held at their mode under a Minnesota prior."
 
 
-def _restrictions(plan: "VarPlan") -> Iterator[Text]:
+def _restrictions(plan: VarPlan) -> Iterator[Text]:
     assumptions, shocks = plan.scheme.assumptions, plan.scheme.shocks
     assert assumptions
     subject = f"The {everything(shocks)} shock{'s are' if len(shocks) > 1 else ' is'}"
@@ -99,7 +99,7 @@ def _restrictions(plan: "VarPlan") -> Iterator[Text]:
         yield Text("item", restriction.sentence)
 
 
-def _scheme(plan: "VarPlan") -> str:
+def _scheme(plan: VarPlan) -> str:
     settings, shocks = plan.settings, plan.scheme.shocks
     match scheme := settings.scheme:
         case Instrument():
@@ -121,7 +121,7 @@ def _scheme(plan: "VarPlan") -> str:
     return text
 
 
-def _uncertainty(plan: "VarPlan", summary: Mapping[str, Any]) -> Iterator[str]:
+def _uncertainty(plan: VarPlan, summary: Mapping[str, Any]) -> Iterator[str]:
     settings, count = plan.settings, summary["draws"]
     if summary.get("identification") == "set":
         yield (

@@ -50,7 +50,7 @@ class _Highlighter(QSyntaxHighlighter):
 
 
 class _Gutter(QWidget):
-    def __init__(self, editor: "ModelEditor") -> None:
+    def __init__(self, editor: ModelEditor) -> None:
         super().__init__(editor)
         self._editor = editor
 

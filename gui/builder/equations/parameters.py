@@ -51,7 +51,7 @@ class Slider(QSlider):
 
 
 class _Density(Inked):
-    def __init__(self, table: "ParameterTable") -> None:
+    def __init__(self, table: ParameterTable) -> None:
         super().__init__(table)
         self._table = table
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import chain, repeat
 
 import numpy as np
+lazy from charset_normalizer import from_bytes
 
 from wold.core.data.periods import Integers
 from wold.core.data.reading import words
@@ -24,7 +25,6 @@ _LARGE = 100_000  # characters
 
 
 def decode(content: bytes, source: Source) -> str:
-    from charset_normalizer import from_bytes
 
     encodings = [source.encoding] if source.encoding else ["ascii", "utf_8", "utf_16", "cp1252"]
     # With a sample of one character it judges nothing by its looks, and takes the first encoding that fits.

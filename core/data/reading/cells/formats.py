@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 from wold.core.data.reading.cells.delimited import decode, read_delimited
 from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.programs import read_gretl, read_matlab, read_stata
@@ -60,14 +62,13 @@ def _damaged(kind: str) -> Iterator[None]:
     """The libraries raise all manner of exceptions on a broken file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(f"This {kind} is damaged, cut short or locked by a password ({error}).") from error
 
 
 def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     sheets, uncalculated = [], {}
     if content.startswith(b"PK"):

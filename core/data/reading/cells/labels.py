@@ -32,7 +32,7 @@ class Labels:
     texts: list[str]  # distinct, in the order in which they appear
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Labels":
+    def of(cls, texts: Sequence[str]) -> Labels:
         known = {text: code for code, text in enumerate(dict.fromkeys(texts))}
         return cls(np.fromiter(map(known.__getitem__, texts), np.int64, len(texts)), list(known))
 
@@ -42,12 +42,12 @@ class Labels:
     def tolist(self) -> list[str]:
         return list(map(self.texts.__getitem__, self.codes.tolist()))
 
-    def respelled(self, texts: Sequence[str]) -> "Labels":
+    def respelled(self, texts: Sequence[str]) -> Labels:
         """With a new text for each of its own; some may now be the same."""
         merged = Labels.of(texts)
         return Labels(merged.codes[self.codes], merged.texts)
 
-    def filled_down(self) -> "Labels":
+    def filled_down(self) -> Labels:
         """For a label that is written only where it changes."""
         if "" not in self.texts:
             return self

@@ -90,7 +90,7 @@ def classify_all(cells: Sequence[str | float]) -> tuple[Floats, NDArray[np.uint8
         part = cells[start : start + _AT_ONCE]
         try:
             values[start : start + _AT_ONCE] = msgspec.convert(part, list[float], strict=False)
-        except (msgspec.ValidationError, UnicodeError):
+        except msgspec.ValidationError, UnicodeError:
             values[start : start + _AT_ONCE] = list(map(_plain_number, part))
     for at in np.flatnonzero(~np.isfinite(values)).tolist():
         values[at], kinds[at] = classify(cells[at])

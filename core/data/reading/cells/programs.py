@@ -2,19 +2,18 @@
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+lazy import pandas as pd
+lazy from scipy.io import loadmat
 
 from wold.core.data.periods import Frequency, Period, parse_period
 from wold.core.data.reading.cells.filling import make_sheet
 from wold.core.data.reading.cells.sheet import Sheet, check_size
 from wold.core.data.source import Source
 from wold.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _GRETL_FREQUENCIES = {
     "1": Frequency.ANNUAL,
@@ -31,8 +30,7 @@ def _sheet(columns: Sequence[tuple[str, Sequence[Any]]], source: Source, **about
     return make_sheet(rows, source.missing, named=True, **about)
 
 
-def frame_sheet(frame: "pd.DataFrame", source: Source, titles: Mapping[str, str] | None = None) -> Sheet:
-    import pandas as pd
+def frame_sheet(frame: pd.DataFrame, source: Source, titles: Mapping[str, str] | None = None) -> Sheet:
 
     check_size(*frame.shape)
     columns = [(column_name(name), frame_cells(column)) for name, column in frame.items()]
@@ -52,9 +50,8 @@ def column_name(key: Any) -> str:
     return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
-def frame_cells(column: "pd.Series | pd.Index") -> list[Any]:
+def frame_cells(column: pd.Series | pd.Index) -> list[Any]:
     """Numbers as floats, and everything else as text."""
-    import pandas as pd
 
     values = pd.Index(column)
     if isinstance(values, pd.PeriodIndex):
@@ -69,7 +66,6 @@ def frame_cells(column: "pd.Series | pd.Index") -> list[Any]:
 
 
 def read_stata(content: bytes, source: Source) -> Sheet:
-    import pandas as pd
 
     with pd.read_stata(io.BytesIO(content), convert_categoricals=False, iterator=True) as reader:
         return frame_sheet(reader.read(), source, reader.variable_labels())
@@ -102,7 +98,6 @@ def read_gretl(content: bytes, source: Source) -> Sheet:
 
 def read_matlab(content: bytes, source: Source) -> list[Sheet]:
     """One sheet for each length of vector. A list of names goes with the matrix that has as many columns."""
-    from scipy.io import loadmat
 
     if content.startswith(b"MATLAB 7.3"):
         raise InputError("It is in MATLAB's 7.3 format. Save it again with the option -v7.")

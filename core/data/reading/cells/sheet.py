@@ -69,7 +69,7 @@ class Sheet:
         codes = self.codes[rows, columns]
         if (codes == IN_TAIL).any():
             places = np.broadcast_arrays(np.arange(self.height)[rows], np.arange(self.width)[columns])
-            return list(map(self.cell, places[0].tolist(), places[1].tolist()))
+            return list(map(self.cell, places[0].tolist(), places[1].tolist(), strict=True))
         return list(map(self.cells.__getitem__, codes.tolist()))
 
     def texts(self, rows: Any, columns: Any) -> list[str]:
@@ -82,7 +82,7 @@ class Sheet:
         own, firsts = numbered(codes.astype(np.int64))
         return Labels(own, []).respelled([text_of(self.cells[code]) for code in codes[firsts].tolist()])
 
-    def turn(self) -> "Sheet":
+    def turn(self) -> Sheet:
         return replace(
             self,
             codes=self.codes.T,
@@ -93,7 +93,7 @@ class Sheet:
             turned=not self.turned,
         )
 
-    def part(self, rows: slice, columns: slice) -> "Sheet":
+    def part(self, rows: slice, columns: slice) -> Sheet:
         return replace(
             self,
             codes=self.codes[rows, columns],
@@ -104,7 +104,7 @@ class Sheet:
             lengths=None,
         )
 
-    def within(self, cells: str) -> "Sheet":
+    def within(self, cells: str) -> Sheet:
         match = re.fullmatch(
             r"([A-Z]{0,4})([1-9]\d{0,8})?:([A-Z]{0,4})([1-9]\d{0,8})?", cells.strip().upper()
         )

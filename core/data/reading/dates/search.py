@@ -115,7 +115,7 @@ def _undressed(texts: list[str]) -> list[str]:
     if not all(map(_DRESSED.fullmatch, numbers)):
         return texts
     plain = {text: re.sub(r"[.,]00?$|\D", "", text) for text in numbers}
-    return list(map(plain.get, texts, texts))
+    return [plain.get(text, text) for text in texts]
 
 
 def _might_be_dates(sample: list[str], least: int) -> bool:

@@ -52,7 +52,7 @@ class Request:
         with within(self.settings.place):
             return subject.solve(subject.solver.values)
 
-    def described(self, observed: Sequence[str], estimated: int = 0) -> "Request":
+    def described(self, observed: Sequence[str], estimated: int = 0) -> Request:
         """With an auxiliary model. To estimate, the default has covariances, and lags enough for the parameters.
 
         Without the covariances, nothing tells the sizes of shocks from the responses within a period.

@@ -27,7 +27,7 @@ class Sample:
     notes: Sequence[str]
 
     @staticmethod
-    def of(request: Request) -> "Sample":
+    def of(request: Request) -> Sample:
         settings, series = request.settings, observed_series(request.settings, request.model, request.dataset)
         if file_option(request.model, "loglinear"):
             raise InputError(
