@@ -99,10 +99,14 @@ def test_the_shocks_names_stay_in_sight_and_take_no_click(app):
     canvas.least = (8.4, 20)
     charts.show_chart(charts.chart)
     top = int(canvas.cell(0).top())
-    headers = charts.surface.grab(QRect(0, top - 20, 400, 18)).toImage()
+
+    def headers():
+        return charts.surface.grab(QRect(0, round(canvas._header_box().top()), 400, 18)).toImage()
+
+    unscrolled = headers()
     bar.setValue(top + 100)
-    strip = int(canvas._header_box().height())
-    assert charts.surface.grab(QRect(0, top + 100 + strip - 20, 400, 18)).toImage() == headers
+    assert canvas._header_box().top() == top + 100
+    assert headers() == unscrolled
     assert [canvas.index_at(QPointF(100, top + y)) for y in (105, 150)] == [None, 0]
 
 
