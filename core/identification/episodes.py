@@ -15,6 +15,7 @@ from wold.core.numerics.jit import kernel
 from wold.core.numerics.lane_tape import Code, Inputs, load, new_registers, run
 from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import Workers, blocks
+from wold.core.numerics.variates import normal
 from wold.core.var.reduced_form import ReducedDraws, ReducedForm
 
 # Simulate until ω is known to 10%, or to 30% if that takes long.
@@ -135,7 +136,7 @@ def _count_successes(
         run(code, whole, registers)
         for _ in range(trials):
             for i in range(len(shocks)):
-                value = random.standard_normal()
+                value = normal(random)
                 value = abs(value) * signs[i] if signs[i] else value
                 for lane in range(LANES):
                     registers[np.uint64(shocks[i]), lane] = value

@@ -12,6 +12,7 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
 from wold.core.numerics.lane_tape import Code, Inputs, load, new_registers, run
 from wold.core.numerics.lanes import LANES, lane_rows
+from wold.core.numerics.variates import normal
 
 
 class Blocks(NamedTuple):
@@ -111,7 +112,7 @@ def _turn(
     That is an exact move for each of them, and uncorrelated between them, for a fraction of the random numbers.
     """
     for i in range(len(registers) + LANES - 1):
-        normals[i] = size * random.standard_normal()
+        normals[i] = size * normal(random)
     rest = np.sqrt(1.0 - size * size)
     for i in range(len(registers)):
         at = np.uint64(registers[i])

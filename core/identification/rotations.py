@@ -10,6 +10,7 @@ import numpy as np
 
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
+from wold.core.numerics.variates import normal
 from wold.core.var.conjugate import draw_columns, draw_root, room_for_columns
 
 # A column and its negative are equally likely and cannot both pass, so either will do. Bits say which still may.
@@ -154,7 +155,7 @@ def _orthonormalise(basis: Array, row: int) -> float:
 def _draw_direction(random: np.random.Generator, q: Array, used: int, j: int) -> None:
     """Put in row j a direction that is uniform among those orthogonal to the first `used` rows."""
     for s in range(len(q)):
-        q[used, s] = random.standard_normal()
+        q[used, s] = normal(random)
     _orthonormalise(q, used)
     for s in range(len(q)):
         q[j, s] = q[used, s]

@@ -19,6 +19,7 @@ from wold.core.language.arithmetic import evaluate as evaluate_tree
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.lane_tape import Inputs, evaluate
 from wold.core.numerics.symbols import Symbol, orthonormal
+from wold.core.numerics.variates import normals
 
 
 class Structure:
@@ -83,7 +84,7 @@ class Structure:
         Their weight is `1 / Π det(R P R')^½`, the part of the zeros' weight that depends on the order of drawing.
         """
         n, form, outputs = self.form.n, self.form, self.outputs
-        noise = random.standard_normal((len(row), len(self.noise)))
+        noise = normals(random, len(row), len(self.noise))
         form.correct(random, noise, np.arange(len(self.noise)))
         noise[:, known.positions] = state
         values = outputs(source, noise[:, outputs.positions], row)
@@ -205,7 +206,7 @@ class Formula:
 
     def fresh(self, random: np.random.Generator, count: int) -> Array:
         """The part of the noise that these numbers depend on, for unrestricted draws."""
-        state = random.standard_normal((count, len(self.positions)))
+        state = normals(random, count, len(self.positions))
         self.form.correct(random, state, self.positions)
         return state
 

@@ -11,6 +11,7 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel
 from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import blocks, stream
+from wold.core.numerics.variates import normals
 
 _DATES_A_CHUNK = 32_000  # over all its samples, so that a chunk stays in the second-level cache
 _MOST_KEPT = 16_000_000  # random numbers; beyond this they are drawn again when needed
@@ -62,7 +63,7 @@ class Draws:
         """Rows of `size` shocks with unit variance, and the row of each period and sample."""
 
         def draw(random: np.random.Generator, width: int) -> tuple[Array, Indices]:
-            shocks = random.standard_normal((self.periods * width, size))
+            shocks = normals(random, self.periods * width, size)
             if self.tails:  # one scale a date, so that crises strike all the shocks together
                 shocks *= np.sqrt((self.tails - 2) / random.chisquare(self.tails, (len(shocks), 1)))
             return shocks, np.arange(len(shocks), dtype=np.int32).reshape(self.periods, width)
@@ -83,7 +84,7 @@ class Draws:
                 stream(self.seed, self.purpose, (self.batch or 0) + (chunk << 32)),
                 self.chunks[chunk],
             )
-            numbers = random.standard_normal((span.stop - span.start, steps, shocks))
+            numbers = normals(random, span.stop - span.start, steps, shocks)
             return np.multiply(numbers.transpose(1, 2, 0), self.sign, order="C")
 
         return self._remembered((chunk, steps, shocks), steps * shocks, draw)

@@ -17,6 +17,7 @@ from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.steering import Dynamics
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.parallel import Workers, blocks, stream
+from wold.core.numerics.variates import normals
 from wold.core.var.conjugate import Posterior, draw_roots
 
 _FEWEST_CHAINS, _USUAL_CHAINS, _MOST_CHAINS = 16, 256, 1024
@@ -181,8 +182,8 @@ class _Update:
         """Coefficients and chol(Σ) for each chain. Correcting a draw made before the rows needs no new factor of V."""
         (chains, periods, k), n = self.leverage.shape, self.scale_root.shape[1]
         root = self.scale_root @ draw_roots(random, np.eye(n), self.prior.degrees + periods, chains)
-        noise = random.standard_normal((chains, n, k))
-        imagined = noise @ self.leverage.mT + random.standard_normal((chains, n, periods)) @ self.unmixing.mT
+        noise = normals(random, chains, n, k)
+        imagined = noise @ self.leverage.mT + normals(random, chains, n, periods) @ self.unmixing.mT
         return self._about_mean(root @ (noise - imagined @ self.leverage)), root
 
     def mean_and_row_root(self) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from wold.core.dynamics.model import ShockScale
 from wold.core.numerics.arrays import Array, Indices, qr_triangle
 from wold.core.numerics.jit import kernel, step
 from wold.core.numerics.lanes import combine, padded_rows
+from wold.core.numerics.variates import gamma, normal
 from wold.core.var.reduced_form import ReducedDraws
 
 
@@ -68,9 +69,9 @@ def draw_root(
     """Fill the lower triangle of `root` with chol(Σ) = G T⁻¹, where S = G G' and T is a Bartlett factor."""
     n = len(root)
     for j in range(n):
-        bartlett[j, j] = 1.0 / np.sqrt(2.0 * random.standard_gamma(0.5 * (degrees - n + 1 + j)))
+        bartlett[j, j] = 1.0 / np.sqrt(2.0 * gamma(random, 0.5 * (degrees - n + 1 + j)))
         for i in range(j + 1, n):
-            bartlett[j, i] = random.standard_normal()
+            bartlett[j, i] = normal(random)
     for j in range(n - 1, -1, -1):
         for i in range(j, n):
             total = scale_root[i, j]
@@ -104,7 +105,7 @@ def draw_columns(
             transposed_root[j, i] = root[i, j]
     for i in range(n):
         for r in range(start, stop):
-            columns[r, i] = random.standard_normal()
+            columns[r, i] = normal(random)
     for r in range(first, end):
         combine(noise, r, columns, r, transposed_root, n)
     for r in range(first, end):

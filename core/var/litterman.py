@@ -9,6 +9,7 @@ from wold.core.dynamics.history import History
 from wold.core.dynamics.model import ShockScale
 from wold.core.errors import InputError
 from wold.core.numerics.arrays import Array, qr_triangle
+from wold.core.numerics.variates import normals
 from wold.core.var.conjugate import draw_roots
 from wold.core.var.minnesota import dummy_observations, own_lag_means, residual_scales
 from wold.core.var.observations import Observations
@@ -50,7 +51,7 @@ class LittermanPosterior:
 
     def draw(self, random: np.random.Generator, count: int) -> ReducedDraws:
         root = draw_roots(random, self.scale_root, self.degrees, count)
-        coefficients = self.coefficients(root, random.standard_normal((count, *self.mean.shape[1:])))
+        coefficients = self.coefficients(root, normals(random, count, *self.mean.shape[1:]))
         return ReducedDraws(coefficients, root, np.zeros(count, np.int64))
 
 

@@ -14,6 +14,7 @@ from wold.core.numerics.jit import kernel
 from wold.core.numerics.lanes import combine, padded_rows
 from wold.core.numerics.parallel import Stopped, Workers, stream
 from wold.core.numerics.quantiles import PROBABILITIES, summarise
+from wold.core.numerics.variates import gamma, normals
 from wold.core.results.axes import Axis
 from wold.core.results.draws import Weights
 
@@ -76,6 +77,24 @@ def test_combining_short_rows_is_a_matrix_product(seed, width, count):
     weights, rows[:, :width] = random.normal(size=(3, 12)), random.normal(size=(12, width))
     _combine_each(out, weights, rows, count)
     np.testing.assert_allclose(out, weights[:, :count] @ rows[:count], atol=1e-12)
+
+
+def test_normals_are_those_of_numpy():
+    ours, theirs = normals(stream(1, "a"), 1000, 1000), stream(1, "a").standard_normal((1000, 1000))
+    assert np.abs(theirs).max() > 4  # so the tail was reached
+    np.testing.assert_allclose(ours, theirs, rtol=1e-12)
+
+
+@kernel
+def _gammas(random, shape, out):
+    for i in range(len(out)):
+        out[i] = gamma(random, shape)
+
+
+@pytest.mark.parametrize("shape", [0.5, 1.0, 1.5, 200.0])
+def test_gammas_are_those_of_numpy(shape):
+    _gammas(stream(1, "a"), shape, ours := np.empty(20_000))
+    np.testing.assert_allclose(ours, stream(1, "a").standard_gamma(shape, len(ours)), rtol=1e-9)
 
 
 def test_density_recovers_a_weighted_half_normal():

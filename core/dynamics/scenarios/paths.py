@@ -12,6 +12,7 @@ from wold.core.dynamics.scenarios.steering import Dynamics, Targets, sums
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.lanes import LANES
 from wold.core.numerics.parallel import Workers, blocks, stream
+from wold.core.numerics.variates import normals
 
 POINT_PATHS = 2000
 _VALUES_PER_BLOCK = 2_000_000
@@ -133,9 +134,9 @@ class _Block:
     def _normals(self, purpose: str, *shape: int) -> Array:
         """The point estimate's path has none."""
         size = self.span.stop - self.span.start
-        normals = stream(self.seed, purpose, self.span.start).standard_normal((*shape, size))
-        normals[..., : int(self.point)] = 0
-        return normals
+        numbers = normals(stream(self.seed, purpose, self.span.start), *shape, size)
+        numbers[..., : int(self.point)] = 0
+        return numbers
 
 
 def _settle(conditions: Sequence[Condition], paths: Array, targets: Targets, impact: Array) -> Indices | int:
