@@ -47,7 +47,7 @@ def normal(random: np.random.Generator) -> float:
 
 
 @kernel
-def _near_the_curve(random: np.random.Generator, x: float, layer: int, size: int) -> float:
+def _near_the_curve(random: np.random.Generator, x: float, layer: int, size: np.int64) -> float:
     """The variate, or NaN to try again. It is seldom needed, and so is not inlined."""
     if layer > 0:
         low, high = np.exp(-0.5 * _EDGES[layer] ** 2), np.exp(-0.5 * _INNER[layer] ** 2)
