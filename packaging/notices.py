@@ -1,6 +1,7 @@
 """Collect the licences of everything that an installer holds."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from targets import PACKAGING, ROOT
 
-_NAMES = ("LICEN", "COPYING", "NOTICE")
+_LICENCE_FILE = re.compile(r"^(licen|copying|notice)|(licen[cs]e|legal code).*\.txt$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,10 @@ class Component:
     texts: list[Path]
 
 
-def write_notices(base: Path, runtime: Path, site: Path, out: Path) -> None:
-    """Write the texts into `out`, and add the list to the manual."""
+def write_notices(prefixes: list[Path], runtime: Path, site: Path, out: Path) -> None:
+    """Write the texts into `out`, and add the list to the manual. `prefixes` are conda environments."""
     components = sorted(
-        [*_from_conda(base, runtime), *_from_wheels(site)], key=lambda each: each.name.lower()
+        [*_from_conda(prefixes, runtime), *_from_wheels(site)], key=lambda each: each.name.lower()
     )
     if lacking := [each.name for each in components if not each.texts]:
         raise SystemExit(f"No licence text was found for {', '.join(lacking)}.")
@@ -37,10 +38,10 @@ def write_notices(base: Path, runtime: Path, site: Path, out: Path) -> None:
         file.writelines(f"| {each.name} | {each.version} | {each.licence} |\n" for each in components)
 
 
-def _from_conda(base: Path, runtime: Path) -> Iterator[Component]:
+def _from_conda(prefixes: list[Path], runtime: Path) -> Iterator[Component]:
     """The packages that some binary was taken from."""
     shipped = {path.name for path in runtime.rglob("*") if {".so", ".dll", ".dylib"} & {*path.suffixes}}
-    for path in (base / "conda-meta").glob("*.json"):
+    for path in (*prefix.glob("conda-meta/*.json") for prefix in prefixes):
         record = json.loads(path.read_text("utf-8"))
         names = {Path(file).name for file in record["files"]}
         if names & shipped or ("t64.exe" in names and (runtime / "python.exe").exists()):
@@ -70,7 +71,6 @@ def _from_wheels(site: Path) -> Iterator[Component]:
             texts = [
                 site / file
                 for file in wheel.files or ()
-                if (file.name.upper().startswith(_NAMES) or "licenses" in file.parts)
-                and (site / file).is_file()
+                if (_LICENCE_FILE.search(file.name) or "licenses" in file.parts) and (site / file).is_file()
             ]
             yield Component(wheel.name, wheel.version, str(licence).splitlines()[0], texts)

@@ -13,7 +13,7 @@ from notices import write_notices
 from targets import PACKAGING, PYTHON, ROOT, WINDOWS, Target, call, program, remove
 from trimming import copy_python, copy_x11_helpers, trim_packages, trim_qt
 
-_UV = "uv==0.14.1"
+_PYTHON, _UV = f"python={PYTHON}", "uv==0.14.1"
 _PINS = PACKAGING / "requirements.txt"
 _NOT_SOURCE = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
 
@@ -23,19 +23,19 @@ class Build:
         self.target, self.work = target, work
         self.base, self.stage = work / "base", work / "stage"
         self.version = re.findall(r'__version__ = "(.*)"', (ROOT / "core/__init__.py").read_text("utf-8"))[0]
-        tools = work.parent / "tools"
+        tools = work.parent / f"tools-{PYTHON}"  # its Python writes the bytecode, so must be the same
         self._tools = tools / ("python.exe" if os.name == "nt" else "bin/python")
         remove(work)
         self.stage.mkdir(parents=True)
         if not self._tools.exists():
-            _create(tools, "pip")
+            _create(tools, _PYTHON, "pip")
         call(self._tools, "-m", "pip", "install", "--quiet", "--root-user-action", "ignore", _UV)
 
     def make_runtime(self, runtime: Path, notices: Path) -> None:
         """`notices` is the folder for the licence texts."""
         target, site = self.target, runtime / self.target.standard_library / "site-packages"
         print("Fetching Python and the libraries", flush=True)
-        _create(self.base, "--platform", target.conda, "pip", *target.packages)
+        _create(self.base, "--platform", target.conda, _PYTHON, "pip", *target.packages)
         copy_python(target, self.base, runtime)
         # From a copy, since setuptools would add whatever an earlier build left behind.
         source = shutil.copytree(ROOT, self.work / "source", ignore=_NOT_SOURCE)
@@ -46,9 +46,14 @@ class Build:
         print("Trimming", flush=True)
         trim_qt(site)
         trim_packages(site)
+        prefixes = [self.base]
         if target.system == "linux":
             copy_x11_helpers(self.base, site)
-        write_notices(self.base, runtime, site, notices)
+            # Qt's wheel holds ICU without its licence, which conda-forge's build of that version has.
+            icu = next(site.glob("PySide6/Qt/lib/libicuuc.so.*")).suffix[1:]
+            prefixes.append(self.work / "icu")
+            _create(prefixes[-1], "--no-deps", f"icu={icu}")
+        write_notices(prefixes, runtime, site, notices)
         # Bytecode that is never checked against file times stays valid in a copy that cannot be written.
         unchecked = ("--invalidation-mode", "unchecked-hash")
         call(self._tools, "-m", "compileall", "-q", "-j0", *unchecked, "-s", runtime, runtime)
@@ -87,4 +92,4 @@ class Build:
 
 def _create(prefix: Path, *arguments: str) -> None:
     channel = ("--override-channels", "--channel", "conda-forge")
-    call(program("micromamba"), "create", "-qy", "--prefix", prefix, *channel, *arguments, f"python={PYTHON}")
+    call(program("micromamba"), "create", "-qy", "--prefix", prefix, *channel, *arguments)

@@ -33,8 +33,8 @@ LINUX = Target(
 WINDOWS = Target(
     *("win32", "win-64", "x86_64-pc-windows-msvc", _AVX2),
     python="python.exe",
-    standard_library="Lib",
-    extensions="DLLs",
+    standard_library="lib/python",  # conda-forge's layout, in place of Lib and DLLs
+    extensions="lib/python/lib-dynload",
     libraries="Library/bin",
 )
 MACOS = Target("darwin", "osx-arm64", "aarch64-apple-darwin", "apple-m1")

@@ -62,7 +62,9 @@ def copy_python(target: Target, base: Path, runtime: Path) -> None:
     extensions = (path for path in (runtime / target.extensions).iterdir() if path.is_file())
     binaries = [runtime / target.python, *runtime.glob("python*.dll"), *extensions]
     for library in linked(binaries, _shared_libraries(base / target.libraries)):
-        shutil.copy(library, runtime if target is WINDOWS else runtime / target.libraries)
+        # Qt and NumPy use the system's C++ library, which must get the system's libgcc with it.
+        if not library.name.startswith("libgcc_s"):
+            shutil.copy(library, runtime if target is WINDOWS else runtime / target.libraries)
 
 
 def copy_x11_helpers(base: Path, site: Path) -> None:
