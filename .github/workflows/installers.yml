@@ -15,17 +15,17 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { system: linux, runner: ubuntu-22.04 }
+          - { system: linux, runner: ubuntu-24.04 }
           - { system: windows, runner: windows-2025 }
           - { system: macos, runner: macos-15 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
 
@@ -71,7 +71,7 @@ jobs:
           "$RUNNER_TEMP/Wold.app/Contents/MacOS/wold" selftest
           codesign --verify --deep "$RUNNER_TEMP/Wold.app"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wold-${{ matrix.system }}
           path: dist/
