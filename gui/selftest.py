@@ -21,7 +21,6 @@ _PATIENCE = 300  # seconds, enough to compile on a slow computer
 
 
 def _window() -> str:
-
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication.instance() or start_application()
@@ -51,7 +50,6 @@ def _window() -> str:
 
 
 def _reports() -> str:
-
     with TemporaryDirectory() as folder:
         for kind, start in {"pdf": b"%PDF", "docx": b"PK", "html": b"<!"}.items():
             path = Path(folder, f"report.{kind}")

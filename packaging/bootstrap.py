@@ -5,11 +5,12 @@ python packaging/bootstrap.py test [...]    set up, then run the tests
 python packaging/bootstrap.py setup         set up only, with the development tools
 """
 
-from __future__ import annotations  # so that an old Python gets as far as the message about it
+# Written so that Python 3.6 and later get as far as the message about their age.
 
 import ctypes
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 COMPILED = "numba,llvmlite,numpy,scipy,pandas"  # never worth building from source
+WITHOUT_QT = ("run", "data", "solve", "update", "compile", "--version", "--help", "-h")
 
 # What Qt loads on Linux, and the package that holds it for apt-get, dnf and pacman.
 QT_LIBRARIES = {
@@ -55,7 +57,7 @@ def loads(library: str) -> bool:
     return True
 
 
-def install_command(missing: list[str], manager: str) -> str:
+def install_command(missing: "list[str]", manager: str) -> str:
     column = list(INSTALLERS).index(manager)
     return " ".join([INSTALLERS[manager], *sorted({QT_LIBRARIES[library][column] for library in missing})])
 
@@ -106,11 +108,11 @@ def install_requirements(name: str) -> None:
     stamp.write_text(digest)
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: "list[str]") -> int:
     if sys.version_info < (3, 15):
-        sys.exit("Wold needs Python 3.15 or later.")
+        sys.exit(f"Wold needs Python 3.15 or later. This is {platform.python_version()} ({sys.executable}).")
     command = arguments[0] if arguments else ""
-    if sys.platform == "linux" and command not in ("run", "data", "solve", "update", "compile"):
+    if sys.platform == "linux" and command not in WITHOUT_QT and "--no-window" not in arguments:
         install_qt_libraries()
     install_requirements("requirements-dev.txt" if command in ("test", "setup") else "requirements.txt")
     if command == "setup":
