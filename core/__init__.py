@@ -5,6 +5,7 @@ run("study.toml")["baseline"].table("responses")
 """
 
 from wold.core.errors import InputError
+from wold.core.version import __version__ as __version__
 
 # Loaded on first use, so that the window can open before NumPy, pandas and numba have.
 lazy from wold.core.data.printing import read_data
@@ -26,4 +27,3 @@ __all__ = [
     "save_table",
     "update_data",
 ]
-__version__ = "0.2.0"

@@ -22,7 +22,7 @@ class Build:
     def __init__(self, target: Target, work: Path) -> None:
         self.target, self.work = target, work
         self.base, self.stage = work / "base", work / "stage"
-        self.version = re.findall(r'__version__ = "(.*)"', (ROOT / "core/__init__.py").read_text("utf-8"))[0]
+        self.version = re.findall(r'__version__ = "(.*)"', (ROOT / "core/version.py").read_text("utf-8"))[0]
         tools = work.parent / f"tools-{PYTHON}"  # its Python writes the bytecode, so must be the same
         self._tools = tools / ("python.exe" if os.name == "nt" else "bin/python")
         remove(work)
