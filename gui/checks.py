@@ -1,15 +1,14 @@
 """Remember what was made of each model, as views ask many times after every edit."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError
 from wold.core.study.additions import added_names, may_mention
+from wold.core.study.attachments import files_digest
 from wold.core.study.running import Task, prepare
 from wold.core.study.study import Model
-
-if TYPE_CHECKING:
-    from wold.gui.document import State
+lazy from wold.gui.document import State
 
 Outcome = Task | InputError
 
@@ -19,6 +18,10 @@ class _Check(NamedTuple):
     dataset: Catalogue
     seed: int
     outcome: Outcome
+    files: str  # the digest of the model's files; a mistake in one may be put right, too
+
+    def outdated(self, state: State) -> bool:
+        return files_digest(self.model, state.folder) != self.files
 
 
 class Checks:
@@ -50,7 +53,8 @@ class Checks:
 
     def remember(self, state: State, model: Model, outcome: Outcome) -> None:
         kept = self._checks[: 8 + 2 * len(state.study.models)]
-        self._checks = [_Check(model, state.dataset, state.study.seed, outcome), *kept]
+        files = outcome.files if isinstance(outcome, Task) else files_digest(model, state.folder)
+        self._checks = [_Check(model, state.dataset, state.study.seed, outcome, files), *kept]
 
     def has_same_data(self, state: State, task: Task, earlier: Catalogue) -> bool:
         """Whether the state's data are, for this model, the earlier ones that it was prepared on."""
@@ -66,12 +70,10 @@ class Checks:
         return self._same[key][1]
 
     def any_outdated(self, state: State) -> bool:
-        return any(isinstance(task, Task) and task.outdated(state.folder) for *_, task in self._checks)
+        return any(known.outdated(state) for known in self._checks)
 
     def forget_outdated(self, state: State) -> None:
-        """And every error, which an edit of a model file may have put right."""
+        """And every error, as a file that could not be read leaves no trace in a digest."""
         self._checks = [
-            known
-            for known in self._checks
-            if isinstance(known.outcome, Task) and not known.outcome.outdated(state.folder)
+            known for known in self._checks if isinstance(known.outcome, Task) and not known.outdated(state)
         ]

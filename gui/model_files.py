@@ -18,6 +18,7 @@ class ModelFileWatcher(QObject):
         self._watcher = QFileSystemWatcher(self)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._watcher.fileChanged.connect(lambda: self._settling.start())
+        self._watcher.directoryChanged.connect(lambda: self._settling.start())
         self._settling.timeout.connect(self.touched)
         self._settling.timeout.connect(self._watch)
         document.files_reread.connect(self._watch)
@@ -34,10 +35,13 @@ class ModelFileWatcher(QObject):
             self._watch()
 
     def _watch(self) -> None:
-        """Afresh, since a file that was replaced is no longer watched, and may include others."""
+        """Afresh, since a file that was replaced is no longer watched, and may include others.
+
+        Folders stay watched, for a file that is deleted and comes back.
+        """
         models, folder = self._document.study.models.values(), self._document.folder
-        wanted = {str(path) for model in models for path in model_files(model, folder) if path.is_file()}
+        files = {path for model in models for path in model_files(model, folder)}
         if watched := self._watcher.files():
             self._watcher.removePaths(watched)
-        if wanted:
-            self._watcher.addPaths(list(wanted))
+        if files:
+            self._watcher.addPaths([str(path) for path in files | {file.parent for file in files}])

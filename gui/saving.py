@@ -56,6 +56,8 @@ def save(document: Document, runs: Runs, path: Path, overwrite: bool) -> list[st
                 stored.update(_to_store(results, hurried))
             finally:
                 deadline.cancel()
+            for name in [name for name in stored if results[name].task.outdated(state.folder)]:
+                del stored[name]  # its model file changed meanwhile
         if not overwrite and path == file.path and fingerprint(path) not in (file.fingerprint, None):
             raise InputError(
                 f"{path.name} has been changed by someone else since you opened it, so it was left as it is. "

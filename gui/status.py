@@ -1,13 +1,9 @@
 """What the window says of itself: the status bar at its foot, and the banner at its head."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
 from wold.gui.widgets import Message, button, label, row, scaled
-
-if TYPE_CHECKING:
-    from wold.gui.kept_runs import Run
+lazy from wold.gui.kept_runs import Run
 
 
 class Status(QWidget):
@@ -30,11 +26,13 @@ class Status(QWidget):
         self._text.setText(text)
         self._text.repaint()
 
-    def show_run(self, run: Run | None, name: str = "") -> None:
+    def show_run(self, run: Run | None, name: str = "", stale: bool = False) -> None:
         """`name` is that of its model, if that is not the one in front."""
         self.progress.setVisible(run is not None and run.state == "running")
         self.progress.setValue(int(1000 * run.done) if run else 0)
         status = (run.status or "Estimating…" * (run.state == "running")) if run else ""
+        if stale and run and run.state != "running" and status:
+            status = f"Stale · {status}"
         self._text.setText(f"{name}: {status}" if name else status)
 
 

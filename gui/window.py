@@ -222,8 +222,11 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         document = self.workspace.document if self.workspace else None
         if self.workspace and document:
-            name = self.workspace.runs.active or document.current
-            self.status.show_run(self.workspace.runs.get(name), name if name != document.current else "")
+            runs = self.workspace.runs
+            name = runs.active or document.current
+            self.status.show_run(
+                runs.get(name), name if name != document.current else "", runs.is_stale(name)
+            )
         else:
             self.status.show_run(None)
         self.menus.refresh(document)

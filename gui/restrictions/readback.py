@@ -1,7 +1,6 @@
 """Each restriction read back as a sentence, with how often it holds."""
 
 import math
-from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTreeWidgetItem
@@ -38,10 +37,10 @@ class Readback(QTreeWidget):
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.header().sectionResized.connect(self._fit_rows)
         self._assumptions: Assumptions | None = None
-        self._rates: Rates = {}
         self._conflict: Conflict | None = None
         self.feed = Feed(runs, self, "restrictions")
-        self.feed.arrived.connect(self._show_rates)
+        for signal in (self.feed.arrived, self.feed.failed, self.feed.emptied):
+            signal.connect(self._fill)
 
     def show_assumptions(self, assumptions: Assumptions | None) -> None:
         self._assumptions = assumptions
@@ -51,19 +50,14 @@ class Readback(QTreeWidget):
         self._conflict = error if isinstance(error, Conflict) else None
         self._fill()
 
-    def _show_rates(self, shapes: Mapping[str, Shape]) -> None:
-        self._rates = _rates(next(iter(shapes.values())), "given_others")
-        self._fill()
+    def _known_rates(self) -> Rates:
+        if self._conflict:
+            return _rates(self._conflict.table, "pass_rate")
+        table = None if self.feed.stale else self.feed.shapes.get(self.feed.runs.document.current)
+        return {} if table is None else _rates(table, "given_others")
 
     def _fill(self) -> None:
-        rates = (
-            _rates(self._conflict.table, "pass_rate")
-            if self._conflict
-            else {}
-            if self.feed.stale
-            else self._rates
-        )
-        scrolled = self.verticalScrollBar().value()
+        rates, scrolled = self._known_rates(), self.verticalScrollBar().value()
         self.clear()
         self.headerItem().setText(1, "Passes\nalone" if self._conflict else "Passes, given\nthe others")
         for position, restriction in enumerate(self._assumptions.restrictions if self._assumptions else ()):

@@ -8,7 +8,8 @@ import pytest
 from tests.shared import ROOT
 from tests.study.test_projects import AR
 from wold.core import open_project, run
-from wold.core.settings import dump, load
+from wold.core.settings import dump, load, replace
+from wold.core.study.result import Result
 from wold.core.study.study import Study
 
 STUDY = """format = 1
@@ -121,3 +122,51 @@ def test_an_earlier_result_is_not_asked_for_an_output_that_only_the_new_model_ha
     tab = app.tab("Results")
     app.click_item(tab.outputs, "Prior")
     assert tab.output.view.message.text() == "Press Run to see the results."
+
+
+@pytest.mark.parametrize("mistake", ["r = (;", None])
+def test_a_model_file_that_is_put_right_in_another_program_is_read_again(app, tmp_path, mistake):
+    values = tmp_path / "values.inc"
+    (tmp_path / "ar.mod").write_text(AR.format(values.name))
+    values.write_text("r = 0.5;")
+    app.open(tmp_path / "ar.mod")
+    values.write_text(mistake) if mistake else values.unlink()
+    app.wait(lambda: app.document.error, 10)
+    app.settle()
+    values.write_text("r = 0.9;")
+    app.wait(app.workspace.runs.finished, 10)
+    assert app.result.table("responses")["estimate"][1] == pytest.approx(0.9)
+
+
+def test_the_status_line_says_when_its_figures_are_stale(app, runs):
+    current = app.window.status.text()
+    edit(app, *EDITS["the seed"])
+    assert app.window.status.text() == f"Stale · {current}"
+    app.keys("Ctrl+Z")
+    assert app.window.status.text() == current
+
+
+def test_pass_rates_are_not_carried_over_to_a_model_that_has_not_been_run(app):
+    app.example("supply-and-demand")
+    app.window.menus.live.setChecked(False)
+    readback = app.tab("Restrictions").readback
+    assert readback.topLevelItem(0).text(1).endswith("%")
+    app.document.add_model(replace(app.document.model, lags=3), "longer")
+    app.settle()
+    assert readback.topLevelItem(0).text(1) == ""
+
+
+def test_a_result_is_not_saved_with_a_model_file_that_changes_during_the_save(app, tmp_path, monkeypatch):
+    (tmp_path / "ar.mod").write_text(AR.format("values.inc"))
+    (tmp_path / "values.inc").write_text("r = 0.5;")
+    app.open(tmp_path / "ar.mod")
+    to_store = Result.to_store
+
+    def slowly(result, workers):
+        (tmp_path / "values.inc").write_text("r = 0.9;")
+        return to_store(result, workers)
+
+    monkeypatch.setattr(Result, "to_store", slowly)
+    app.choose_file(tmp_path / "saved.wold")
+    app.window.save()
+    assert open_project(tmp_path / "saved.wold") == {}

@@ -65,23 +65,23 @@ class Preview(QWidget):
         self.source.currentIndexChanged.connect(self._turn_page)
         self._background = Background(self)
         self._settings, self._method = ModelSettings(), ""
-        self._asked: object = None
+        self._dataset: Dataset | None = None  # with which `_settings` were last solved
         self._rest: Shape | None = None  # the responses before a drag
         self._waiting: tuple[str, float] | None = None
         self._dragging = False
         self.shock.activated.connect(lambda: self.show_model(self._settings, again=True))
 
     def show_model(self, settings: ModelSettings, again: bool = False) -> None:
-        self._settings, self._waiting = settings, None
+        changed = settings != self._settings or self._document.dataset is not self._dataset
+        self._settings, self._dataset, self._waiting = settings, self._document.dataset, None
         if (method := getattr(settings, "method", self.plain_method)) != self._method:
             self._method = method
             self.source.setItemText(1, "the findings" if method in _FINDINGS else ESTIMATED)
             self.source.setCurrentIndex(int(method != self.plain_method))
             self._turn_page(self.source.currentIndex())
             self.source.setVisible(method != self.plain_method)
-        asked = (settings, id(self._document.dataset))
-        if again or self._dragging or asked != self._asked:
-            self._asked, self._dragging = asked, False
+        if again or changed or self._dragging:
+            self._dragging = False
             self._start(settings, "")
 
     def _turn_page(self, page: int) -> None:
