@@ -89,7 +89,7 @@ class SeriesPicker(QWidget):
         self.names: list[str] = []
         self._ticks = ticks = _Ticks()
         self.search = QLineEdit(placeholderText="Search the series", clearButtonEnabled=True)
-        self.list = QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched)
+        self.list = QListView(uniformItemSizes=True, spacing=1, layoutMode=QListView.LayoutMode.Batched)
         self.list.setModel(ticks)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -109,7 +109,10 @@ class DataTab(Tab):
         """The tables show the selected series or, while only one is selected, all that are listed."""
         view, chosen = self.views.currentWidget(), self._series(self.list.selected)
         if view is self.chart:
-            self.chart.show_chart(history_chart(chosen[:_MOST_CHARTED]))
+            chart = history_chart(chosen[:_MOST_CHARTED])
+            if not self.document.dataset:
+                chart.note = "This study has no data yet. Add a file, or paste cells from a spreadsheet."
+            self.chart.show_chart(chart)
         elif view is self.correlogram:
             self.correlogram.show_chart(correlogram_chart(chosen[:_MOST_CHARTED]))
         else:

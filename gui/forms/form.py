@@ -30,7 +30,7 @@ from wold.gui.widgets import Flow, Message, clear, column, label, panel, row, sc
 
 # After whatever makes a kind of model what it is.
 _LAST_SECTIONS = ("Simulation", "Forecast", "Out-of-sample evaluation")
-_LABEL_WIDTH = 118  # at least, so that the fields of different sections line up
+_LABEL_WIDTH = 128  # at least, so that the fields of different sections line up
 
 
 class Form(QWidget):

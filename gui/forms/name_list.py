@@ -27,6 +27,7 @@ class NameList(Editor):
         self._picked: list[str] = []
         self.search.textChanged.connect(self._fill)
         self.available.setUniformItemSizes(True)
+        self.available.setSpacing(1)  # or the tick boxes touch
         self.available.setAccessibleName(field.meta.title or "")
         self.available.itemClicked.connect(self._toggle)
         space = QShortcut(
@@ -35,7 +36,7 @@ class NameList(Editor):
         space.activated.connect(lambda: self._toggle(self.available.currentItem()))
         self._column = column(self.search, (self.available, 3))
         self.setLayout(self._column)
-        self.available.setMaximumHeight(6 * self.fontMetrics().height() + 24)
+        self.available.setMaximumHeight(6 * self.fontMetrics().height() + 32)
 
     def value(self) -> list[str]:
         return self._picked

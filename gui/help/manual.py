@@ -107,6 +107,7 @@ class Manual(QWidget):
         else:
             for page in self.pages.values():
                 item = _item(page.sections[0], page.title)
+                item.setToolTip(0, tooltip(page.title))
                 item.addChildren([_item(section, section.heading) for section in page.sections[1:]])
                 self.contents.addTopLevelItem(item)
         self.contents.setRootIsDecorated(not words)

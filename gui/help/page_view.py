@@ -93,9 +93,11 @@ class PageView(QTextBrowser):
         if style.headingLevel():
             style.setTopMargin(18 * (style.headingLevel() > 1))
             style.setBottomMargin(6)
-        elif style.hasProperty(QTextFormat.Property.BlockCodeLanguage):
+        elif _language(block) is not None:
             style.setBackground(theme().colour("window"))
             style.setNonBreakableLines(False)
+            if _language(block.previous()) not in (None, _language(block)):
+                style.setTopMargin(10)  # or a file and the command that runs it would read as one
         elif cursor.currentTable() is None:
             style.setLineHeight(115, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
         cursor.setBlockFormat(style)
@@ -108,6 +110,11 @@ class PageView(QTextBrowser):
                 cursor.setPosition(block.position() + run.start)
                 cursor.setPosition(block.position() + run.start + run.length, QTextCursor.MoveMode.KeepAnchor)
                 cursor.mergeCharFormat(code)
+
+
+def _language(block: QTextBlock) -> str | None:
+    """None, unless the block is a line of code."""
+    return block.blockFormat().property(QTextFormat.Property.BlockCodeLanguage)
 
 
 def _style_table(table: QTextTable) -> None:

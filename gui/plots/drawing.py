@@ -18,6 +18,13 @@ _MARGIN = 12.0
 _NARROW = 11.5  # a panel's width, in lines of text
 _SQUEEZE = 0.85  # on screen, panels may shrink to this share of their least size, if all then fit
 _TALLEST = 1.0  # a panel, as a share of its width
+_SHORT_UNITS = {
+    "percentage points": "pp",
+    "per cent of the true value": "%",
+    "per cent": "%",
+    "% of steady state": "%",
+    "year on year": "y/y",
+}
 
 
 class Drawing:
@@ -52,6 +59,7 @@ class Drawing:
         )
         bottom = line * bool(chart.x_caption) + wrapped.height() * bool(chart.note) + _MARGIN
         tallest = rows * _TALLEST * width / self.columns if self.on_screen and self.columns > 1 else math.inf
+        tallest = tallest if rows else 0.0  # a note that is all there is goes at the top
         height = self._length(min(room.height() - top - bottom, tallest), rows * least_height)
         self._grid = QRectF(_MARGIN, top, width - 2 * _MARGIN, height)
         self._text_width = text_width
@@ -247,5 +255,13 @@ class Drawing:
             box.setRight(badge.left() - 4)
         self._text(painter, box, panel.title, self._font, "ink", _LEFT)
         box.setLeft(box.left() + QFontMetricsF(self._font).horizontalAdvance(panel.title) + 8)
-        if box.width() > min(4 * self._line, QFontMetricsF(self._small).horizontalAdvance(panel.units)):
-            self._text(painter, box, panel.units, self._small, "muted", _LEFT)
+        length = QFontMetricsF(self._small).horizontalAdvance
+        units = panel.units if length(panel.units) < box.width() else _shortened(panel.units)
+        if box.width() > min(4 * self._line, length(units)):
+            self._text(painter, box, units, self._small, "muted", _LEFT)
+
+
+def _shortened(units: str) -> str:
+    for words, short in _SHORT_UNITS.items():
+        units = units.replace(words, short)
+    return units

@@ -23,7 +23,7 @@ class ShapeView(QStackedWidget):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(24)
         self._title = Message("heading")
-        self._table_page = panel(column(self._title, (self.table, 1), self._note, margin=10))
+        self._table_page = panel(column(self._title, (self.table, 1000), self._note, None, margin=10))
         self.setProperty("role", "paper")
         for page in (self.message, self.charts, self._table_page):
             self.addWidget(page)
@@ -42,6 +42,7 @@ class ShapeView(QStackedWidget):
         else:
             main = next(iter(shapes.values()))
             self.table.show_frame(stacked(shapes), main.title, main.note)
+            self.table.setMaximumHeight(self.table.full_height)  # so that the note follows its last row
             self._title.say(main.title)
             self._note.say(main.note if len(self.table.frame) else f"There are none. {main.note}")
             self.setCurrentWidget(self._table_page)

@@ -16,7 +16,7 @@ _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 # Looked up once: Qt asks each cell for seven roles whenever it is painted.
 _DISPLAY, _ALIGNMENT, _TIP = _Role.DisplayRole, _Role.TextAlignmentRole, _Role.ToolTipRole
 _TOP = QModelIndex()
-_WIDEST = 520
+_WIDEST, _TALLEST = 520, 10**6
 
 
 class _FrameModel(QAbstractTableModel):
@@ -97,6 +97,12 @@ class TableView(CopyingTable):
     @property
     def frame(self) -> pd.DataFrame:
         return self._model.frame
+
+    @property
+    def full_height(self) -> int:
+        bars = (self.horizontalHeader(), self.horizontalScrollBar())
+        height = self.verticalHeader().length() + sum(bar.sizeHint().height() for bar in bars)
+        return min(height + 2 * self.frameWidth(), _TALLEST)
 
     def show_frame(self, frame: pd.DataFrame, title: str = "", note: str = "") -> None:
         scrolled = self.verticalScrollBar().value() if title == self.title else 0

@@ -69,6 +69,8 @@ class ResponseGrid(ChartView):
             [f"{shock} shock" for shock in self._shocks],
         )
         title = f"Responses to the {headers[0]}" if len(headers) == 1 else "Responses"
+        if not self._texts:
+            title = "No restrictions yet: click a panel to say how a shock moves that variable"
         count = len(self._variables) * len(self._shocks)
         keys, numbers = (legend(layers), layers[""].frame) if layers else ((), None)
         self.show_chart(Chart(title, count, self._panel, headers, keys, note=_HINT, numbers=numbers))
@@ -82,7 +84,7 @@ class ResponseGrid(ChartView):
             shown = self.bands.panels[0]
             panel.units = dict(zip(shown.names, shown.units, strict=False)).get(place.variable, "")
         else:
-            panel = Panel(title, [Rule(y=0)], x_ticks=whole_numbers)
+            panel = Panel(title, [Rule(y=0)], x_ticks=whole_numbers, y_ticks=lambda *_: [(0.0, "0")])
         panel.layers[:0] = shades([(cell.first, cell.last) for cell in cells])
         lasting = cells_at(self._texts, replace(place, function="longrun")).values()
         badges = [cell.badge for cell in sorted(cells, key=lambda cell: cell.first)]

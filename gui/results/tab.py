@@ -64,7 +64,7 @@ class ResultsTab(Tab):
         self.comparison = ComparisonView(self.document)
         self._own = panel(column(self._bar, (self.output, 1)))
         right = panel(column((self._own, 1), (self.comparison, 1), actions))
-        self.setLayout(row(splitter("results", (self.outputs, 190), (right, 950), grow=1), margin=8))
+        self.setLayout(row(splitter("results", (self.outputs, 205), (right, 935), grow=1), margin=8))
 
     def select(self, name: str) -> None:
         self.name = name

@@ -45,6 +45,7 @@ class EquationBuilder(QWidget):
     kind: type[ModelSettings] = Equations
     preview_kind: type[Preview] = Preview
     sample = SAMPLE
+    panes = ("equations", 690, 470)  # the name under which their widths are remembered, and the first widths
 
     def __init__(self, runs: Runs) -> None:
         super().__init__()
@@ -132,14 +133,15 @@ class EquationBuilder(QWidget):
         mistake = row((self.message, 1), self.go_to, self.forget)
         files = row((self.files, 1), self.use_estimates)
         text = panel(column(files, (self.editor, 1), self.proposals, self.dropped, mistake))
-        left = splitter("equation text", (text, 340), (self.pages, 260), grow=0)
+        left = splitter("", (text, 340), (self.pages, 260), grow=0)  # not remembered: each page sets it
         left.setOrientation(Qt.Orientation.Vertical)
         left.setStretchFactor(1, 1)
         left.setSizes([3400, 2500])
         self.pages.currentChanged.connect(
             lambda at: left.setSizes([1000, 2500] if at == self.pages.count() - 1 else [3400, 2500])
         )
-        self.setLayout(row(splitter("equations", (left, 690), (self.preview, 470), grow=1)))
+        name, editing, previewing = self.panes
+        self.setLayout(row(splitter(name, (left, editing), (self.preview, previewing), grow=1)))
         for each in (self.go_to, self.forget, self.reset):
             each.hide()
 

@@ -174,6 +174,15 @@ class ParameterTable(Cells):
             self.put(at, DENSITY, "impossible", editable=False, ink="error", tip=curve)
         else:
             self.put(at, DENSITY, "improper" if row else "", editable=False, ink="muted")
+        for column in (VALUE, *_KEYS, PRIOR, DENSITY):
+            self._widen(at, column)
+
+    def _widen(self, row: int, column: int) -> None:
+        """So that no number is cut short."""
+        item = self.item(row, column)
+        needed = self.fontMetrics().horizontalAdvance(item.text()) + 10 if item else 0
+        if needed > self.columnWidth(column):
+            self.setColumnWidth(column, needed)
 
     def _place_sliders(self) -> None:
         """Only for the rows in sight, as a large model has hundreds."""
