@@ -42,7 +42,8 @@ def _connect(address: str) -> tuple[Any, int]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "A cluster needs Dask. Install it with: pip install 'wold[cluster]'", "cluster"
+            "A cluster needs Dask, which the installers do not hold. In your own Python: pip install distributed",
+            "cluster",
         ) from None
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
