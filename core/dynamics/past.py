@@ -10,6 +10,8 @@ from wold.core.numerics.parallel import Workers, blocks
 from wold.core.results.axes import Axis
 
 _VALUES_PER_BLOCK, _PRODUCTS_PER_BLOCK = 250_000, 100_000_000
+WILDEST = 5.0
+"""A shock's contribution, in ranges of the variable's data, beyond which a draw is taken to explode."""
 
 
 def fitted_values(model: LinearModel, variable: int) -> Array:
@@ -43,10 +45,14 @@ def decomposition_parts(model: LinearModel) -> Axis:
     return Axis("component", keys, tuple(titles.get(key, key.strip("()")) for key in keys))
 
 
-def historical_decomposition(model: LinearModel, workers: Workers) -> Array:
+def historical_decomposition(
+    model: LinearModel, workers: Workers, wildest: float = WILDEST
+) -> tuple[Array, float]:
     """[variable, part, date]: means over draws, which add up as medians would not, or the point estimate.
 
-    The baseline is the path from the initial values with the constant, trend and seasonal terms alone.
+    The baseline is the path from the initial values with the constant, trend and seasonal terms alone. One explosive
+    draw of a VAR can outweigh all the others, so while they are a minority such draws are left out; their weight is
+    returned too.
     """
     history, shares, errors = model.history, model.weights.central, _measurement_errors(model)
     exogenous = np.array([bool(regressor.series) for regressor in history.regressors], np.int64)
@@ -54,20 +60,28 @@ def historical_decomposition(model: LinearModel, workers: Workers) -> Array:
     part_of = np.concatenate([exogenous, 1 + exogenous.any() + shocks])
     reach = len(model.variables) * model.lags
     terms = history.x[:, reach:].T
+    bounds = np.full((part_of.max() + 1, history.y.size), np.inf)
+    if wildest < np.inf and not isinstance(history, SmoothedHistory):
+        bounds[1 + exogenous.any() :] = np.tile(wildest * np.ptp(history.y, axis=0), history.periods)
 
-    def weighted_sum(block: slice) -> Array:
+    def weighted_sum(block: slice) -> tuple[Array, float]:
         lagged, others = np.split(model.coefficients[block], [reach], axis=2)
         initial = model.initial_state(block).transpose(2, 0, 1)
         loadings = np.concatenate([others, model.impact[block]], axis=2).mT
         drivers = np.concatenate([np.tile(terms, (len(lagged), 1, 1)), model.past_shocks(block)], axis=1)
         return sum_of_paths(
-            lagged.copy(), initial.copy(), loadings.copy(), drivers.copy(), part_of, shares[block]
+            lagged.copy(), initial.copy(), loadings.copy(), drivers.copy(), part_of, shares[block], bounds
         )
 
-    products = history.y.size * (reach + 50) * (part_of.max() + 1)
+    products = history.y.size * (reach + 50) * len(bounds)
     chunks = blocks(1 if model.weights.has_point else model.draws, max(1, _PRODUCTS_PER_BLOCK // products))
-    sums = np.asarray(sum(workers.map(weighted_sum, chunks)))
-    return np.transpose(sums if errors is None else np.concatenate([sums, errors[None]]), (2, 0, 1))
+    sums, left_out = np.zeros((len(bounds), *history.y.shape)), 0.0
+    for part, weight in workers.map(weighted_sum, chunks):
+        sums, left_out = sums + part, left_out + weight
+    if left_out > 0.5:
+        return historical_decomposition(model, workers, np.inf)
+    sums /= 1 - left_out
+    return np.transpose(sums if errors is None else np.concatenate([sums, errors[None]]), (2, 0, 1)), left_out
 
 
 def _measurement_errors(model: LinearModel) -> Array | None:

@@ -9,12 +9,19 @@ from wold.core.numerics.lanes import padded_rows
 
 @kernel
 def sum_of_paths(
-    lagged: Array, initial: Array, loadings: Array, drivers: Array, part_of: Indices, weights: Array
-) -> Array:
-    """[part, date, variable], summed over draws with these weights.
+    lagged: Array,
+    initial: Array,
+    loadings: Array,
+    drivers: Array,
+    part_of: Indices,
+    weights: Array,
+    bounds: Array,
+) -> tuple[Array, float]:
+    """[part, date, variable], summed with these weights over the draws within `bounds`; and the others' weight.
 
     Driver j adds `loadings[draw, j] * drivers[draw, j, t]` to the part `part_of[j]`. Part 0 starts from `initial`,
     [draw, lag, variable] with the oldest first, and the others from zero. `lagged` is [draw, n, n × lags].
+    `bounds` is [part, date × variable], on the absolute value.
     """
     draws, lags, n = initial.shape
     parts, periods = int(part_of.max()) + 1, drivers.shape[2]
@@ -22,6 +29,7 @@ def sum_of_paths(
     a = padded_rows(n + n % 2, n * lags)
     reach = a.shape[1]
     y, total = padded_rows(parts + -parts % 4, reach + periods * n), np.zeros((parts, periods * n))
+    left_out = 0.0
     for d in range(draws):
         y[:] = 0.0
         for lag in range(lags):
@@ -39,10 +47,17 @@ def sum_of_paths(
             for part in range(0, parts, 4):
                 for i in range(0, n, 2):
                     _advance(a, y, i, part, t * n, i + 1 < n)
+        beyond = 0
+        for part in range(parts):
+            for at in range(periods * n):
+                beyond += abs(y[part, np.uint64(reach + at)]) > bounds[part, at]
+        if beyond:
+            left_out += weights[d]
+            continue
         for part in range(parts):
             for at in range(periods * n):
                 total[part, at] += weights[d] * y[part, np.uint64(reach + at)]
-    return total.reshape(parts, periods, n)
+    return total.reshape(parts, periods, n), left_out
 
 
 @step

@@ -124,8 +124,23 @@ def test_each_part_of_history_is_the_mean_of_a_plain_recursion(variables, lags, 
         for t in range(history.periods):
             path.append(np.einsum("dik,dk->di", lagged, np.hstack(path[: -lags - 1 : -1])) + added[:, :, t])
         expected.append(np.average(path[lags:], axis=1, weights=weights))
-    ours = historical_decomposition(model, Workers())
+    ours, _ = historical_decomposition(model, Workers())
     np.testing.assert_allclose(ours, np.transpose(expected, (2, 0, 1)), atol=1e-9)
+
+
+def test_a_few_explosive_draws_do_not_swamp_history():
+    model = estimate(simulated(exogenous=1), draws=20, lags=1, exogenous=["x0"]).fit.model
+    wild = replace(model, coefficients=model.coefficients.copy())
+    wild.coefficients[:2, :, :3] = 1.1 * np.eye(3)
+    calm = replace(model, weights=Weights(1.0 * (np.arange(20) >= 2)))
+    ours, left_out = historical_decomposition(wild, Workers())
+    assert left_out == pytest.approx(0.1)
+    np.testing.assert_allclose(ours, historical_decomposition(calm, Workers())[0], atol=1e-10)
+
+    wild.coefficients[:, :, :3] = 1.1 * np.eye(3)  # now that is what the model says
+    ours, left_out = historical_decomposition(wild, Workers())
+    assert (left_out, np.abs(ours).max() > 1e3) == (0, True)
+    np.testing.assert_allclose(ours.sum(axis=1), model.history.y.T, atol=1e-6)
 
 
 def test_a_contribution_is_the_responses_applied_to_the_shocks(result):

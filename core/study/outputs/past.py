@@ -40,15 +40,21 @@ def shock_bands(fit: LinearFit, options: ShockOptions, workers: Workers) -> Band
 
 def contributions(fit: LinearFit, options: VariableOptions, workers: Workers) -> Contributions:
     model, rows = fit.model, chosen(fit.model.variables, options.variable)
+    values, left_out = historical_decomposition(model, workers)
+    note = (
+        "The line is the data less the baseline: the path that initial values and deterministic terms give."
+    )
+    if left_out:
+        note += f" Draws that explode within the sample are left out: {100 * left_out:.2g}% of the posterior."
     return Contributions(
         "Historical decomposition",
         response_variables(fit, levels=False).take(rows),
         decomposition_parts(model),
         model.history.dates,
-        historical_decomposition(model, workers)[rows],
+        values[rows],
         model.history.y.T[rows],
         base_parts=1,
-        note="The line is the data less the baseline: the path that initial values and deterministic terms give.",
+        note=note,
     )
 
 
