@@ -28,33 +28,27 @@ def mount_package() -> None:
 
 
 def _run(given: argparse.Namespace) -> None:
-
     write = run_to_project if given.out.suffix.lower() == ".wold" else run_to_folder
     write(given.study or example_path(given.example), given.out, given.threads, given.cluster)
 
 
 def _solve(given: argparse.Namespace) -> None:
-
     solve_to_folder(given.model, given.out)
 
 
 def _data(given: argparse.Namespace) -> None:
-
     print_file(given.file, given.set, sys.stdout, sys.stderr, given.show)
 
 
 def _update(given: argparse.Namespace) -> None:
-
     update_files(given.study, given.files, given.apply)
 
 
 def _report(given: argparse.Namespace) -> None:
-
     report_command(given)
 
 
 def _export(given: argparse.Namespace) -> None:
-
     export_command(given)
 
 
@@ -116,18 +110,15 @@ def _add_exports(report: argparse.ArgumentParser, export: argparse.ArgumentParse
 
 
 def _compile(given: argparse.Namespace) -> None:
-
     compile_kernels()
 
 
 def _selftest(given: argparse.Namespace) -> None:
-
     if not run_selftest({} if given.no_window else WINDOW_CHECKS):
         sys.exit(1)
 
 
 def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
-
     parser = argparse.ArgumentParser(
         prog="wold",
         description="A workbench for macroeconometrics. `wold [FILE]` opens the window, on a study or data file.",
@@ -186,8 +177,19 @@ def _commands() -> tuple[argparse.ArgumentParser, list[str]]:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    try:
+        return _carry_out(sys.argv[1:] if arguments is None else arguments)
+    except ImportError as error:
+        if "PySide6" not in (error.path or ""):
+            raise
+        print(
+            f"wold: The window, charts and reports need a desktop's system libraries. {error}",
+            file=sys.stderr,
+        )
+        return 2
 
-    arguments = sys.argv[1:] if arguments is None else arguments
+
+def _carry_out(arguments: list[str]) -> int:
     parser, commands = _commands()
     if not arguments or (len(arguments) == 1 and arguments[0] not in commands and arguments[0][:1] != "-"):
         return open_window(Path(arguments[0]) if arguments else None)
