@@ -29,6 +29,7 @@ class Draws:
     width: int = 0  # samples in a chunk, if the periods do not decide
     batch: int | None = None  # in a search, where each has numbers of its own
     sign: int = 1  # of the numbers for `steps`
+    centres: Array | None = None  # [step, shock], added to those
     _kept: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -85,7 +86,8 @@ class Draws:
                 self.chunks[chunk],
             )
             numbers = normals(random, span.stop - span.start, steps, shocks)
-            return np.multiply(numbers.transpose(1, 2, 0), self.sign, order="C")
+            numbers = np.multiply(numbers.transpose(1, 2, 0), self.sign, order="C")
+            return numbers if self.centres is None else numbers + self.centres[..., None]
 
         return self._remembered((chunk, steps, shocks), steps * shocks, draw)
 

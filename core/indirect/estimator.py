@@ -34,6 +34,7 @@ class IndirectEstimator:
     scores: bool = False
     rough: bool = False
     stretch: int = 1
+    label: str = ""  # before the name of each score
 
     def __post_init__(self) -> None:
         if self.scores and not hasattr(self.variant.auxiliary.whole, "scores_at"):
@@ -51,7 +52,7 @@ class IndirectEstimator:
             return self.aimed_at(features, data, workers)
         scores = Variant(self.variant.auxiliary.scores_at(self.variant.own(data, self.series)))
         matching = replace(self, variant=scores).aimed_at(scores.of_data(data, self.series), data, workers)
-        return replace(matching, features=tuple(f"score: {name}" for name in matching.features))
+        return replace(matching, scores=True, features=tuple(self.label + name for name in matching.features))
 
     def aimed_at(self, features: Array, data: Array, workers: Workers) -> Matching:
         """At these `features`; the `data` matter only to a Recovery."""

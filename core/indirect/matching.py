@@ -35,6 +35,8 @@ Weight = Literal["optimal", "diagonal", "identity", "wald"]
 FEW = 20  # samples: the least that a batch for the weights or the slopes has
 _MOST_ROUNDS = 6
 _TOLERANCE = 1e-5
+# Weights from n samples move an estimate by about √(criterion/n) standard errors, so a poor fit needs more.
+_PER_MISS, _MOST_WEIGHING = 40, 3000
 _WILD = 50  # times the usual size of a sample's slope
 _UNSETTLED = 9.0  # a fall in the criterion that would take a move of three standard errors
 
@@ -54,6 +56,7 @@ class Matching:
     weight: Weight = "optimal"
     rough: bool = False  # the features may jump as the parameters move
     stretch: int = 1  # the samples of batch 0 are this many times as long as the data
+    scores: bool = False
 
     def usable(self, point: Array, batch: int = 0) -> Array | None:
         """The samples that have features, unless too many have none."""
@@ -128,6 +131,9 @@ def _search(
         stage = f"Matching, round {round_ + 1}"
         low = yield from log.follow(descent, stage, 1 - 0.6**round_, 1 - 0.6 ** (round_ + 1))
         settled, point = start.value - low.value < (1 if low.rough else 0.1) and round_ > 0, low.point
+        needed = min(_PER_MISS * low.value, _MOST_WEIGHING) if round_ and low.value > 3 * size else 0
+        if len(samples) < needed / 2:
+            batches, settled = math.ceil(batches * needed / len(samples)), False
         if not settled:
             samples = _fresh(matching, point, batches, workers)
         if settled or matching.weight in ("identity", "wald"):
@@ -187,13 +193,16 @@ def _landscape(matching: Matching, whitener: Array, workers: Workers) -> Landsca
             return None
         return squares(np.linalg.solve(root, whitener @ gap))
 
-    return Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY, SIMULATION_ROUNDING)
+    land = Landscape(criterion, matching.unknowns.region, workers, SIMULATION_LEEWAY, SIMULATION_ROUNDING)
+    if matching.weight != "wald":
+        return land
+    # A model whose features are all over the place has a low Wald statistic for any data.
+    return replace(land, cost=lambda point: matching.unlikeliness(point) - land.values(point[None])[0])
 
 
 def _examine(
     matching: Matching, low: Low, samples: Array, used: Array, trace: Array, workers: Workers
 ) -> MatchFit:
-
     spread, matched = Spread.of(samples.T, matching.features), matching.usable(low.point)
     assert matched is not None
     for wanted in (FEW, 10 * FEW):  # a slope that seems to be noise gets a second look

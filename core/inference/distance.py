@@ -64,6 +64,7 @@ class Landscape:
     workers: Workers
     leeway: float = 0.01  # by which simulation noise may set two equally good minima apart
     rounding: float = 0.0  # a move that changes no term by more than this has no effect
+    cost: Callable[[Array], float] = lambda point: 0.0  # also counts when two separate minima are compared
 
     def at(self, point: Array) -> Array | None:
         with np.errstate(all="ignore"):
@@ -124,9 +125,12 @@ def minimise(
         points = _scattered(start.point, land.region, min(20 * len(start.point), 80) * starts // 3, rng)
         values = land.values(points)
         for row in np.argsort(values)[: min(starts - 1, np.isfinite(values).sum())]:
-            for low in descend(land, land.begin(points[row], start.rough), _COARSE, most=30):
-                best = low if low.value < best.value - (0.5 if start.rough else 0.05) else best
+            low = best
+            for low in descend(land, land.begin(points[row], start.rough), _COARSE, most=30):  # noqa: B007
                 yield best
+            gain = best.value - low.value - (0.5 if start.rough else 0.05)
+            if gain > 0 and gain > land.cost(low.point) - land.cost(best.point):
+                yield (best := low)
     best = yield from descend(land, best, _COARSE if best.rough else tolerance, most)
     if sounded := _sounded(land, best):
         best = yield from descend(land, sounded, _COARSE if best.rough else tolerance)

@@ -123,9 +123,16 @@ def test_a_long_sample_gives_back_the_error_processes(text, method):
     )
 
 
-@pytest.mark.parametrize("values", [{}, {"rho_y": 0.999, "rho_pi": 0.99}])
-def test_extrapolated_rounds_end_where_plain_ones_do(monkeypatch, values):
-    truth, settle = solved(NK3, **values), inversion.settle
+@pytest.mark.parametrize(
+    ("error", "most"),
+    [
+        ("rho_pi*u_pi(-1)", 7),
+        ("0.999*u_pi(-1)", 7),
+        ("u_pi(-1) + rho_pi*(u_pi(-1) - u_pi(-2))", 16),  # plain rounds take about 60
+    ],
+)
+def test_extrapolated_rounds_end_where_plain_ones_do(monkeypatch, error, most):
+    truth, settle = solved(NK3.replace("rho_pi*u_pi(-1)", error)), inversion.settle
     recovery, counts = Recovery(truth, "exact", None, None), []
 
     def refitted(sample, first_round):
@@ -140,7 +147,7 @@ def test_extrapolated_rounds_end_where_plain_ones_do(monkeypatch, values):
 
     for sample in np.moveaxis(truth.process.samples(Draws(1, "", 100, 50), 0), 2, 0):
         np.testing.assert_allclose(refitted(sample, 0), refitted(sample, inversion._PATIENCE), atol=1e-9)
-    assert np.median(counts[::2]) <= 10
+    assert np.median(counts[::2]) <= most
 
 
 def test_levels_and_drift_do_not_count_against_an_equilibrium_system():

@@ -102,3 +102,25 @@ def test_standard_errors_under_recovered_errors_are_those_of_repeated_estimates(
     found = result(calibration=29, **keys)
     assert found.table("parameters")["std_error"][0] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.4)
     assert found.summary["p_value"] > 0.05
+
+
+def test_a_wild_model_does_not_win_by_its_spread():
+    found = result(method="indirect", matching="scores", simulations=300, seed=2025)
+    table = found.table("parameters").set_index("name")["estimate"]
+    assert found.summary["converged"] and table[["rho_y", "rho_pi", "rho_r"]].max() < 0.95
+    assert found.table("matched")["feature"][0] == "y on y(-1)"
+
+
+def test_the_seed_hardly_moves_the_estimate_of_a_rejected_model():
+    """The second feature is ten standard deviations off, so a chance correlation in the weights would count."""
+
+    def estimate(seed):
+        def simulate(point, batch):
+            return np.random.default_rng([seed, batch]).normal(size=(200, 2)) + np.append(point, 0)
+
+        unknowns = Unknowns(("a",), np.array([1.0]), Region(np.array([-np.inf]), np.array([np.inf])))
+        return finish(
+            match(Matching(unknowns, ("x", "y"), np.array([3.0, 10]), simulate), seed, Workers(), 1)
+        )
+
+    assert np.std([estimate(seed).point[0] for seed in range(30)]) < 0.3  # 0.7 with weights from 200 samples

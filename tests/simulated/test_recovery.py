@@ -41,3 +41,18 @@ def test_a_scale_keeps_the_sign_it_starts_with():
             estimated={"s": {"lower": -5, "upper": 5}, "mu": {}, "theta": {}},
         )
         assert estimates(result).loc["s", "estimate"] > 0
+
+
+def test_simulated_likelihood_reaches_an_outlier_in_the_tail_of_a_shock():
+    frame = CASES["sml"].data(np.random.default_rng(0), 150)
+    frame.loc[0] = 3.0, 12.0  # u would be about 4
+    start = "\nb = 0.5; spread = 0.5; s = 1"
+    exact = fit(frame, "y = b*x + sqrt((spread*x)^2 + s^2)*e" + start, method="ml", starts=1)
+    for seed in range(3):
+        found = fit(frame, "y = (b + spread*u)*x + s*e" + start, seed, method="sml", starts=1)
+        gaps = (estimates(found)["estimate"] - estimates(exact)["estimate"]) / estimates(exact)["std_error"]
+        assert gaps.abs().max() < 0.3 and found.summary["simulation_error"] < 0.2
+        assert found.table("fitted").iloc[:, -1].sum() == pytest.approx(found.summary["log_likelihood"])
+        assert found.table("fitted").iloc[0, -1] == pytest.approx(exact.table("fitted").iloc[0, -1], abs=0.7)
+    few = fit(frame, "y = (b + spread*u)*x + s*e" + start, method="sml", starts=1, simulations=4)
+    assert "Use more simulations" in few.summary["warnings"][0]

@@ -1,13 +1,12 @@
 """Maximum likelihood, with densities either written out or simulated."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wold.core.equations.reading.bare import mentions
 from wold.core.errors import InputError, listing, within
-from wold.core.indirect.draws import Draws
 from wold.core.indirect.estimate import Estimate, Estimation, Log, Rank
 from wold.core.indirect.nonlinear.extremum import (
     enough_rows,
@@ -16,6 +15,7 @@ from wold.core.indirect.nonlinear.extremum import (
     pairs_of_draws,
     slopes_at,
 )
+from wold.core.indirect.nonlinear.importance import Averager
 from wold.core.indirect.nonlinear.problem import Problem
 from wold.core.indirect.nonlinear.sandwich import kind_of_errors, long_run, require_finite
 from wold.core.inference.differences import covariance
@@ -31,10 +31,16 @@ from wold.core.language import tape as op
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers, stream
 
+_NOISY = 0.3  # of a standard error
+_FEWEST_PAIRS = 25
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Maximum(Estimate):
+    log_densities: Array
+
 
 class Likelihood:
-    """Under sml each density is a mean over pairs of opposite draws, with the bias of its log corrected."""
-
     def __init__(self, problem: Problem) -> None:
         settings, recursion = problem.settings, problem.recursion
         self.settings, self.place = settings, "log_density" if settings.log_density else settings.place
@@ -55,38 +61,36 @@ class Likelihood:
         self.unknowns = problem.parameters.unknowns(self.runner.free)
         self.kind, self.lags, self._words = kind_of_errors(settings, enough_rows(self.runner), "classical")
 
-    def log_densities(self, point: Array, draws: Draws, workers: Workers) -> Array:
-        logs = self.runner.run(point, draws, workers)[0]
-        if not (count := draws.count):
-            return logs[:, 0]
-        opposite = self.runner.run(point, draws.opposite, workers)[0]
-        with np.errstate(all="ignore"):
-            top = np.maximum(logs.max(axis=1), opposite.max(axis=1))
-            weights = np.exp(logs - top[:, None]) + np.exp(opposite - top[:, None])
-            total, squared = weights.sum(axis=1), np.einsum("ts,ts->t", weights, weights)
-            found = top + np.log(total / (2 * count)) + (count * squared / total**2 - 1) / (2 * (count - 1))
-        return np.where(top == -np.inf, top, found)
-
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
         runner, unknowns = self.runner, self.unknowns
         draws, log = self.draws.seeded(seed), Log(unknowns)
-        first = self.log_densities(unknowns.start, draws, workers)
+        # The first search only has to find where to centre the draws.
+        few = draws.count if runner.rough else min(draws.count, max(draws.count // 4, _FEWEST_PAIRS))
+        averager = Averager(runner, replace(draws, count=few))
+        first = averager.log_densities(unknowns.start, workers)
         missed = draws.count and runner.rough and np.isneginf(first).any()
         advice = "No draw matches it. Use more draws, or write the probability given the other shocks, with normcdf."
         require_finite(first[None], ["the log density"], runner.sample, self.place, advice if missed else "")
 
-        def landscape(numbers: Draws) -> Landscape:
+        def landscape(averager: Averager) -> Landscape:
             def criterion(point: Array) -> Array:
-                logs = self.log_densities(point, numbers, workers)
+                logs = averager.log_densities(point, workers)
                 return np.append(logs, -2 * logs.sum())
 
             return landscape_of(criterion, unknowns, draws, workers)
 
-        land = landscape(draws)
+        land = landscape(averager)
         start = land.begin(unknowns.start, runner.rough)
         start = rescaled(land, start, len(first) / 2)  # far off, steps by the scores are of no use
-        descent = minimise(land, start, 1e-5, self.settings.starts, stream(seed, "search"))
-        low = yield from log.follow(descent, "Likelihood", 0.0, 0.9)
+        rng, tolerance = stream(seed, "search"), 1e-2 if draws.count else 1e-5
+        descent = minimise(land, start, tolerance, self.settings.starts, rng)
+        low = yield from log.follow(descent, "Likelihood", 0.0, 0.6 if draws.count else 0.9)
+        if draws.count:
+            land = landscape(averager := Averager(runner, draws).centred(low.point, workers))
+            start = replace(land.begin(low.point, low.rough), axes=low.axes)
+            low = yield from log.follow(
+                minimise(land, start, 1e-5, 1, rng), "Likelihood, draws centred", 0.6, 0.9
+            )
         if not (low.converged or low.rough):
             low = _by_secants(land, low)
         scores = slopes_at(land, low)[:-1]
@@ -94,7 +98,8 @@ class Likelihood:
         if not low.rough and (inverse := _inverse_hessian(land, low, rank)) is not None:
             low, scores = _polished(land, low, inverse, scores)
             inverse = inverse if draws.count else _inverse_hessian(land, low, rank)
-        other = slopes_at(landscape(draws.other("noise")), low)[:-1] if draws.count else scores
+        again = Averager(runner, averager.draws.other("noise"))
+        other = slopes_at(landscape(again), low)[:-1] if draws.count else scores
         noise, cautions = (scores - other).T @ (scores - other) / 2, []
         if inverse is None:
             information = (scores.T @ other + other.T @ scores) / 2
@@ -103,14 +108,31 @@ class Likelihood:
             cautions.append(
                 f"The likelihood {cause}, so its curvature is taken from the products of the scores."
             )
-        if self.kind == "classical":
-            spread = inverse + inverse @ noise @ inverse
-        else:
-            spread = inverse @ long_run(scores, self.lags) @ inverse
+        noise = inverse @ noise @ inverse
+        spread = (
+            inverse + noise if self.kind == "classical" else inverse @ long_run(scores, self.lags) @ inverse
+        )
         statistics = {"log_likelihood": -low.value / 2}
+        if draws.count:
+            shares = np.diag(noise) / np.maximum(np.diag(spread), 1e-300)
+            statistics["simulation_error"] = error = float(np.sqrt(shares[~rank.unreliable].max(initial=0)))
+            if error > _NOISY:
+                cautions.append(
+                    f"Another seed would move an estimate by about {error:.1f} of its standard error. Use more "
+                    "simulations."
+                )
         note = errors_note(self._words, draws.count)
-        return Estimate(
-            unknowns, low.point, log.trace, spread, rank, low.converged, statistics, note, tuple(cautions)
+        return Maximum(
+            unknowns,
+            low.point,
+            log.trace,
+            spread,
+            rank,
+            low.converged,
+            statistics,
+            note,
+            tuple(cautions),
+            log_densities=averager.log_densities(low.point, workers),
         )
 
 

@@ -104,7 +104,9 @@ def feature_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
     found = _finished(fit)
     frame = feature_frame(found.matching.features, found.matching.observed, found.mean, found.samples.T)
     note = f"The bounds hold 95% of {len(found.samples):,} samples simulated at the estimate. {found.verdict}"
-    return Table("Features: data and model", frame, note)
+    if found.matching.scores:
+        note = f"Each row is the score of that feature, at its value in the data. {note}"
+    return Table(f"{'Scores' if found.matching.scores else 'Features'}: data and model", frame, note)
 
 
 def binding_function(fit: Any, options: BindingOptions, workers: Workers) -> Curves:

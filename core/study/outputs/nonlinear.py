@@ -11,8 +11,9 @@ import pandas as pd
 from wold.core.equations.residuals import Dated
 from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
 from wold.core.indirect.nonlinear.gmm import Gmm
+from wold.core.indirect.nonlinear.importance import Averager
 from wold.core.indirect.nonlinear.least_squares import LeastSquares
-from wold.core.indirect.nonlinear.likelihood import Likelihood
+from wold.core.indirect.nonlinear.likelihood import Likelihood, Maximum
 from wold.core.indirect.nonlinear.runner import Runner
 from wold.core.indirect.nonlinear.simulator import Paths
 from wold.core.numerics.arrays import Array
@@ -108,9 +109,11 @@ def observations(fit: NonlinearFit, options: NoOptions, workers: Workers) -> Cur
     with np.errstate(all="ignore"):
         if isinstance(estimator, Likelihood):
             title, names = "Log densities", ("log density",)
-            lines = {
-                "model": estimator.log_densities(fit.point, estimator.draws.seeded(fit.seed), workers)[None]
-            }
+            if isinstance(fit.finding, Maximum):
+                logs = fit.finding.log_densities
+            else:
+                logs = Averager(runner, estimator.draws.seeded(fit.seed)).log_densities(fit.point, workers)
+            lines = {"model": logs[None]}
         elif isinstance(estimator, Gmm):
             title, names, lines = "Errors", estimator.errors, {"error": estimator.parts(fit.point)[0]}
         else:

@@ -91,6 +91,7 @@ class Matcher:
             matching == "scores",
             self.runner.rough or auxiliary.rough,
             settings.stretch,
+            "score: ",
         )
 
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
