@@ -15,7 +15,7 @@ from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.conditioning import conditioning_products
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.dynamics.scenarios.steering import Dynamics
-from wold.core.numerics.arrays import Array, Indices
+from wold.core.numerics.arrays import Array, Indices, qr_triangle
 from wold.core.numerics.parallel import Workers, blocks, stream
 from wold.core.numerics.variates import normals
 from wold.core.var.conjugate import Posterior, draw_roots
@@ -24,8 +24,8 @@ _FEWEST_CHAINS, _USUAL_CHAINS, _MOST_CHAINS = 16, 256, 1024
 _CHEAP_SWEEP = 40_000_000  # multiplications
 _ROOT_VALUES = 30_000_000  # in the mixture's k × k factors
 _FEWEST_STEPS = 1024  # of all chains together: a few chains cannot show that they have yet to settle
-_MOST_SWEEPS = 256
-_MOST_PRODUCTS = 2e11  # over all sweeps
+_AMPLE_SWEEPS, _MOST_SWEEPS = 32, 1024
+_MOST_PRODUCTS = 10**11  # over all sweeps
 _PRODUCTS_PER_CHUNK = 40_000_000
 
 
@@ -36,27 +36,30 @@ def completed_posterior(
     regressors: Array,
     seed: int,
     workers: Workers,
-) -> Posterior | None:
-    """None if the chains do not forget where they started, or would take too long to."""
+) -> tuple[Posterior, bool] | None:
+    """And whether the chains forgot where they started, in the time allowed. None if that allows too little."""
     _, n, k = posterior.mean.shape
     periods = max(len(condition.weights) for condition in conditions)
-    work = conditioning_products(conditions, posterior.mean, n) + 4 * (periods + n) * (periods + n + k) ** 2
+    rows = min(periods, k + n)
+    work = conditioning_products(conditions, posterior.mean, n) + 4 * (periods + n) * (rows + n + k) ** 2
     wanted = np.clip(_CHEAP_SWEEP // work, _USUAL_CHAINS, _MOST_CHAINS)
-    count = int(np.clip(_ROOT_VALUES // k**2, _FEWEST_CHAINS, wanted))
-    sweeps = min(_MOST_SWEEPS, int(_MOST_PRODUCTS / (count * work)))
-    if sweeps < 2 * (fewest := max(4, _FEWEST_STEPS // count)):
+    affordable = min(_ROOT_VALUES // k**2, _MOST_PRODUCTS // (_AMPLE_SWEEPS * work))
+    count = int(np.clip(affordable, _FEWEST_CHAINS, wanted))
+    sweeps = min(_MOST_SWEEPS, _MOST_PRODUCTS // (count * work))
+    if sweeps < _AMPLE_SWEEPS // 2:
         return None
     chains = _Chains(posterior, history, conditions, regressors[:periods], count, seed, workers)
     spans, earlier = blocks(count, 1 + _PRODUCTS_PER_CHUNK // work), None
+    fewest, settled = max(4, _FEWEST_STEPS // count), False
     workers.each(chains.start, spans)
     for sweep in range(1, 2 ** (sweeps.bit_length() - 1) + 1):
         workers.each(partial(chains.advance, sweep, chains.component.copy()), spans)
         if sweep.bit_count() == 1:
             watched = np.vstack([chains.rows[..., k:].reshape(count, -1).T, chains.log_density])
-            if earlier is not None and sweep >= fewest and _forgotten(earlier, watched):
-                return chains.mixture(blocks(count, 1 + _PRODUCTS_PER_CHUNK // (work + k**3)), workers)
+            if settled := earlier is not None and sweep >= fewest and _forgotten(earlier, watched):
+                break
             earlier = watched
-    return None
+    return chains.mixture(blocks(count, 1 + _PRODUCTS_PER_CHUNK // (work + k**3)), workers), settled
 
 
 class _Chains:
@@ -157,17 +160,20 @@ class _Update:
     prior: Posterior
     component: Indices
     row_root: Array  # R, [chain or 1, k, k]
-    leverage: Array  # U = K⁻¹ W, [chain, period, k], where K K' = I + W W'
-    surprise: Array  # K⁻¹ (Y − X M'), [chain, period, n]
+    leverage: Array  # U = K⁻¹ W, [chain, row, k], where K K' = I + W W'
+    surprise: Array  # K⁻¹ (Y − X M'), [chain, row, n]
     unmixing: Array  # K⁻¹
     scale_root: Array
+    periods: int
     log_density: Array  # of the rows, up to a constant
 
     @classmethod
     def of(cls, prior: Posterior, component: Indices, rows: Array, scales: Array) -> _Update:
         components, n, k = prior.mean.shape
         own, scales = component if components > 1 else slice(None), scales[:, component].T
-        x, y = np.split(rows / scales[..., None], [k], axis=2)
+        periods, rows = rows.shape[1], rows / scales[..., None]
+        # Only the rows' cross-products matter, so a long future is first cut down to their triangle.
+        x, y = np.split(qr_triangle(rows) if periods > k + n else rows, [k], axis=2)
         row_root, scale_root = prior.row_root[own], prior.scale_root[component]
         whitened = x @ row_root
         unmixing = np.linalg.inv(_root(np.eye(x.shape[1]), whitened))
@@ -175,15 +181,17 @@ class _Update:
         after = _root(scale_root, surprise.mT)
         density = n * (_log_determinant(unmixing) - np.log(scales).sum(axis=1))
         density += prior.degrees * _log_determinant(scale_root)
-        density -= (prior.degrees + x.shape[1]) * _log_determinant(after)
-        return cls(prior, component, row_root, unmixing @ whitened, surprise, unmixing, after, density)
+        density -= (prior.degrees + periods) * _log_determinant(after)
+        return cls(
+            prior, component, row_root, unmixing @ whitened, surprise, unmixing, after, periods, density
+        )
 
     def draw(self, random: np.random.Generator) -> tuple[Array, Array]:
         """Coefficients and chol(Σ) for each chain. Correcting a draw made before the rows needs no new factor of V."""
-        (chains, periods, k), n = self.leverage.shape, self.scale_root.shape[1]
-        root = self.scale_root @ draw_roots(random, np.eye(n), self.prior.degrees + periods, chains)
+        (chains, rows, k), n = self.leverage.shape, self.scale_root.shape[1]
+        root = self.scale_root @ draw_roots(random, np.eye(n), self.prior.degrees + self.periods, chains)
         noise = normals(random, chains, n, k)
-        imagined = noise @ self.leverage.mT + normals(random, chains, n, periods) @ self.unmixing.mT
+        imagined = noise @ self.leverage.mT + normals(random, chains, n, rows) @ self.unmixing.mT
         return self._about_mean(root @ (noise - imagined @ self.leverage)), root
 
     def mean_and_row_root(self) -> tuple[Array, Array]:

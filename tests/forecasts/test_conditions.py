@@ -23,6 +23,7 @@ from wold.core.dynamics.scenarios.overtaken import without_overtaken
 from wold.core.dynamics.scenarios.settings import ForecastSettings
 from wold.core.errors import InputError
 from wold.core.settings import load
+from wold.core.study.outputs import projections
 from wold.core.study.outputs.projections import outlook_of
 
 DATES = [str(date) for date in pd.period_range("2010Q1", periods=6, freq="Q")]
@@ -293,8 +294,16 @@ def test_conditions_that_would_take_too_long_are_refused():
         ({"scenarios": {f"s{at}": {} for at in range(101)}}, "the limit is 100"),
         (scenario(*(row(name, {"2010Q1..2109Q4": 1}) for name in "abc"), periods=400), "the limit is 1,000"),
         ({"events": [{"variable": "a", "above": 0}] * 1001}, "1,?000"),
+        ({"assumptions": [{"variable": "a"}] * 1001}, "1,?000"),
     ],
 )
 def test_sizes_past_the_limits_are_refused(forecast, message):
     with pytest.raises(InputError, match=message):
         estimate(simulated(), forecast=forecast)
+
+
+def test_a_scenario_too_large_to_hold_is_refused_before_its_baseline_is_drawn(monkeypatch):
+    result = estimate(simulated(), draws=120_000, lags=1, forecast=scenario(periods=400))
+    monkeypatch.setattr(projections, "project", None)
+    with pytest.raises(InputError, match="111,848 draws in its limit of 4 GB"):
+        result.table("scenario_effects")

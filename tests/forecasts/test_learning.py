@@ -10,16 +10,18 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tests.forecasts.plain import conditioned, projection, row, scenario, stacked
+from tests.forecasts.plain import conditioned, picks, projection, row, scenario, stacked
 from tests.studies import estimate, simulated
 from tests.var.test_calibration import PRIOR, SIGNS, from_prior
 from wold.core.dynamics.scenarios import projection as weighting
 from wold.core.numerics.parallel import Stopped, Workers
 from wold.core.numerics.quantiles import effective_size
+from wold.core.study.outputs import relearning
 from wold.core.study.outputs.projections import outlook_of, projection_of
 from wold.core.study.writing import result_files
 from wold.core.var import completion
 from wold.core.var.completion import completed_posterior
+from wold.core.var.conjugate import conjugate_posterior
 
 PAST, FUTURE = 8, 6
 
@@ -65,6 +67,62 @@ def test_the_ranks_would_show_a_failure_to_learn(monkeypatch):
     assert stats.kstest(ranks_of_true_futures(50)[0][:, -1], "uniform").pvalue < 1e-3
 
 
+@pytest.mark.parametrize("periods", [3, 12], ids=["short", "longer than a row"])
+def test_a_future_updates_the_posterior_as_more_data_would(periods):
+    rows = np.random.default_rng(0).normal(size=(1, 10 + periods, 5))
+    before, after = conjugate_posterior(rows[:, :10], 3, 10), conjugate_posterior(rows, 3, 10 + periods)
+    chains = np.zeros(4000, int)
+    update = completion._Update.of(before, chains, rows[chains, 10:], np.ones((periods, 1)))
+    found = (*update.mean_and_row_root(), update.scale_root)
+    for ours, expected in zip(found, (after.mean, after.row_root, after.scale_root), strict=True):
+        np.testing.assert_allclose(ours[0], expected[0], atol=1e-12)
+    coefficients, root = update.draw(np.random.default_rng(1))
+    covariance = after.scale_root[0] @ after.scale_root[0].T / (after.degrees - 3)
+    np.testing.assert_allclose((root @ root.mT).mean(axis=0), covariance, atol=0.04)
+    variances = np.outer(np.diag(covariance), np.square(after.row_root[0]).sum(axis=1))
+    np.testing.assert_allclose(coefficients.var(axis=0), variances, rtol=0.12)
+
+
+def test_an_uncertain_assumption_is_the_same_evidence_in_the_baseline_as_in_a_scenario():
+    soft, hard = row("a", {"2010Q1": 2}, uncertainty=2.0), row("a", {"2010Q2": 3})
+    fit = estimate(simulated(), draws=50, forecast=scenario(hard) | {"assumptions": [soft]}).fit
+    rows, expected = picks(3, 2, (0, 0), (1, 0)), []
+    for draw in range(50):
+        mean, loadings = stacked(fit.model, draw, 2)
+        covariance = rows @ loadings @ loadings.T @ rows.T + np.diag([4.0, 0.0])
+        expected.append(stats.multivariate_normal.pdf([2, 3], rows @ mean, covariance))
+    weights = projection(fit, "s").weights.values
+    np.testing.assert_allclose(weights / weights.sum(), np.divide(expected, sum(expected)))
+
+
+def test_chains_that_do_not_settle_are_used_and_marked(monkeypatch):
+    def result():
+        frame = simulated()
+        frame.iloc[120, 0] = 30.0
+        return estimate(frame, draws=1000, forecast=scenario(row("c", {"2010Q2": 9}), shocks=["c"]))
+
+    exact = result().table("scenarios").query("variable == 'b'")
+    monkeypatch.setattr(completion, "_forgotten", lambda *_: False)
+    monkeypatch.setattr(completion, "_MOST_SWEEPS", 32)
+    monkeypatch.setattr(relearning, "_MOST_CANDIDATES", 1000)
+    cut = result()
+    found = cut.table("scenarios").query("variable == 'b'")
+    assert "caution" not in exact and (found["caution"] == "approximate").all()
+    assert cut.shape("scenarios", {}).note.count("had not settled") == 2
+    assert (abs(found["q50"] - exact["q50"]) < 0.15 * (exact["q84"] - exact["q16"])).all()
+
+
+def test_many_conditions_on_explosive_draws_are_met_as_full_matrices_would():
+    frame = simulated(2).cumsum() ** 2
+    forecast = scenario(row("a", {"2010Q1..2027Q2": 5e4}), periods=70, evidence=False)
+    fit = estimate(frame, prior="flat", draws=8, forecast=forecast).fit
+    rows, found = picks(2, 70, *((t, 0) for t in range(70))), projection(fit, "s")
+    for draw in range(8):
+        mean, loadings = stacked(fit.model, draw, 70)
+        expected = mean + loadings @ np.linalg.lstsq(rows @ loadings, 5e4 - rows @ mean)[0]
+        np.testing.assert_allclose(found.paths.expected[..., draw].ravel(), expected, rtol=1e-6)
+
+
 @pytest.mark.parametrize("sampled", [False, True], ids=["fixed", "sampled hyperparameters and scales"])
 def test_estimating_again_agrees_with_importance_sampling(sampled, monkeypatch):
     frame = simulated(2).iloc[104:]
@@ -94,7 +152,8 @@ def test_estimating_again_agrees_with_importance_sampling(sampled, monkeypatch):
     spread = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights)) + 1e-6
     completed = [
         drawn(
-            completed_posterior(posterior, history, case.conditions, case.regressors, seed, Workers()), 12000
+            completed_posterior(posterior, history, case.conditions, case.regressors, seed, Workers())[0],
+            12000,
         )[1]
         for seed in range(2)
     ]

@@ -11,11 +11,13 @@ import numpy as np
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
+from wold.core.numerics.lanes import padded_rows
 from wold.core.numerics.parallel import Workers, blocks
 
 # A condition is beyond the shocks' reach when less than this share of its row is left to them.
 _OUT_OF_REACH = 1e-10
 _PRODUCTS_PER_CHUNK = 50_000_000
+_PANEL = 16  # rows that stay in the cache while all earlier ones are taken out of them
 
 
 def conditioning_products(conditions: Sequence[Condition], coefficients: Array, shocks: int) -> int:
@@ -95,8 +97,8 @@ def _solve(
     count, width, deepest = len(slots), len(movers), reach[-1]
     held = count - len(spreads)
     adjoint, responses = np.empty((deepest + lags) * n), np.empty((len(variables), deepest, m))
-    sizes, solved = np.empty(len(variables)), np.zeros(count)
-    rows, triangle = np.zeros((count, deepest * width)), np.zeros((count, count))
+    sizes, floors, solved = np.empty(len(variables)), np.empty(count), np.zeros(count)
+    rows, triangle = padded_rows(count, deepest * width), np.zeros((count, count))
     total, root = np.empty(deepest * width), np.empty((len(spreads), len(spreads)))
     own, extra = triangle[held:, held:], np.empty_like(root)
     for d in range(len(density)):
@@ -107,15 +109,17 @@ def _solve(
         for c in range(count):
             for i in range(reach[c] * width):
                 rows[c, i] = 0.0
-            size = 0.0
+            for e in range(c + 1):
+                triangle[c, e] = 0.0
+            floors[c] = 0.0
             for h in range(reach[c]):
                 if weights[c, h] != 0.0:
-                    size += abs(weights[c, h]) * sizes[slots[c]]
+                    floors[c] += _OUT_OF_REACH * abs(weights[c, h]) * sizes[slots[c]]
                     for t in range(h + 1):
                         factor = weights[c, h] * scales[d, t]
                         for j in range(width):
                             rows[c, t * width + j] += factor * responses[slots[c], h - t, movers[j]]
-            _orthonormalise(rows, triangle, c, reach, width, _OUT_OF_REACH * size)
+        _orthonormalise(rows, triangle, reach, width, floors)
         _widened(own, spreads, root, extra)
         density[d] = _whiten(root, gaps[d, 0], solved)
         for k in range(gaps.shape[1]):
@@ -161,31 +165,51 @@ def _row_responses(
 
 
 @step
-def _orthonormalise(rows: Array, triangle: Array, c: int, reach: Indices, width: int, floor: float) -> None:
-    """Gram-Schmidt on row `c`, a second time if most of it cancels. A row that vanishes is left zero."""
-    length, norm = reach[c] * width, 0.0
-    for e in range(c + 1):
-        triangle[c, e] = 0.0
-    for _ in range(2):
-        removed = 0.0
-        for e in range(c):
-            product = 0.0
-            for i in range(reach[e] * width):
-                product += rows[c, i] * rows[e, i]
-            for i in range(reach[e] * width):
-                rows[c, i] -= product * rows[e, i]
-            triangle[c, e] += product
-            removed += product * product
-        norm = 0.0
-        for i in range(length):
-            norm += rows[c, i] ** 2
-        if norm > 1e-4 * removed:
-            break
-    norm = np.sqrt(norm)
-    triangle[c, c] = norm if norm > floor else 0.0
-    factor = 1.0 / norm if norm > floor else 0.0
+def _orthonormalise(rows: Array, triangle: Array, reach: Indices, width: int, floors: Array) -> None:
+    """Gram-Schmidt, a second time on a row of which most cancels. A row that vanishes is left zero."""
+    for first in range(0, len(rows), _PANEL):
+        end = min(first + _PANEL, len(rows))
+        for e in range(0, first, 4):
+            for c in range(first, end):
+                _remove_four(rows, triangle, c, e, reach[e + 3] * width)
+        for c in range(first, end):
+            row = rows[c, : reach[c] * width]
+            for again in range(2):
+                for e in range(0, first * again, 4):
+                    _remove_four(rows, triangle, c, e, reach[e + 3] * width)
+                for e in range(first, c):
+                    product = _dot(rows[e, : reach[e] * width], row)
+                    for i in range(reach[e] * width):
+                        row[i] -= product * rows[e, i]
+                    triangle[c, e] += product
+                norm = np.sqrt(_dot(row, row))
+                if norm**2 > 1e-4 * _dot(triangle[c, :c], triangle[c]):
+                    break
+            triangle[c, c] = norm if norm > floors[c] else 0.0
+            factor = 1.0 / norm if norm > floors[c] else 0.0
+            for i in range(len(row)):
+                row[i] *= factor
+
+
+@step
+def _dot(left: Array, right: Array) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@step
+def _remove_four(rows: Array, triangle: Array, c: int, e: int, length: int) -> None:
+    """Take rows `e` to `e + 3` out of row `c` together."""
+    row, w, x, y, z = rows[c], rows[e], rows[e + 1], rows[e + 2], rows[e + 3]
+    p = q = r = s = 0.0
     for i in range(length):
-        rows[c, i] *= factor
+        p, q, r, s = p + row[i] * w[i], q + row[i] * x[i], r + row[i] * y[i], s + row[i] * z[i]
+    for i in range(length):
+        row[i] -= p * w[i] + q * x[i] + r * y[i] + s * z[i]
+    for at, product in enumerate((p, q, r, s)):
+        triangle[c, e + at] += product
 
 
 @step

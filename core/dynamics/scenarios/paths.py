@@ -123,7 +123,13 @@ class _Block:
         pushes, density = self.dynamics.meet(
             case.kept, case.imposed, case.shocks, [expected, values], self.targets
         )
-        evidence = start.log_density + density if case.evidence else base.log_density
+        if not case.evidence:
+            evidence = base.log_density
+        elif case.imposed and any(condition.spread for condition in case.kept):
+            # `density` is given the baseline's values, and so leaves out their uncertainty.
+            evidence = self.forecast(case.regressors, case.conditions).log_density
+        else:
+            evidence = start.log_density + density
         return _Future(values, expected, start.pushes + pushes, evidence), base
 
     def _recalled(self, baseline: Paths) -> _Future:

@@ -24,17 +24,29 @@ _ADEQUATE_SHARE = 0.25
 _FEWEST_EFFECTIVE = 200
 _MOST_MISSED = 0.05
 _WILD = 25  # times the shocks that a typical draw needs
+_UNSETTLED = (
+    "Approximate. The parameters were estimated again given the conditions, but the chains had not settled in the "
+    "time allowed. The conditions hold in full, but the bands may be off centre."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Relearnt:
+    """A model whose draws have learnt from a case's conditions."""
+
+    model: LinearModel
+    settled: bool  # False if its chains were cut short
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    relearnt: LinearModel | None  # the model estimated again on the conditions, if weights would not do
+    relearnt: Relearnt | None  # if weights would not do
     paths: Paths
     weights: Weights
     modesty: Modesty | None
     notes: tuple[str, ...]  # what a reader must know of how the draws were weighted
     has_means: bool
-    approximate: bool  # the weights are tempered
+    approximate: bool  # the weights are tempered, or the chains unsettled
 
     def statistics(self, draws: Array, workers: Workers) -> Array:
         values = self.weights.statistics(draws, workers)
@@ -44,11 +56,12 @@ class Projection:
 
     @property
     def bytes(self) -> int:
-        own = self.relearnt.coefficients.nbytes + self.relearnt.impact.nbytes if self.relearnt else 0
+        again = self.relearnt
+        own = again.model.coefficients.nbytes + again.model.impact.nbytes if again else 0
         return own + sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
 
 
-Relearn = Callable[[Case, float, float], LinearModel | None]
+Relearn = Callable[[Case, float, float], Relearnt | None]
 """From a case, the effective draws that its weights leave and the fewest that would do: a model that has learnt
 from its conditions, if one can be had."""
 
@@ -64,10 +77,11 @@ def project(
     """A scenario goes on from its `baseline`, whose model may already have learnt from the baseline's conditions."""
     adequate = _ADEQUATE_SHARE * effective_size(path_weights(model))
     learnt: Array | float = 0.0
+    settled = True
     if baseline and baseline.relearnt:
-        model, learnt = baseline.relearnt, baseline.paths.log_density
+        model, settled = baseline.relearnt.model, baseline.relearnt.settled
+        learnt = baseline.paths.log_density
     prior = path_weights(model)
-    _require_room(model, case, len(prior))
     whole = baseline.paths if baseline and (baseline.paths.missed < 0).all() else None
     paths = draw_paths(model, case, seed, workers, whole)
     _require_delivered(model, case, paths, prior)
@@ -75,11 +89,12 @@ def project(
     effective, relearnt = effective_size(weighted(prior, density, 1.0)), None
     floor = min(_FEWEST_EFFECTIVE, adequate, effective_size(prior))
     informative = effective < adequate
-    if informative and case.evidence and (again := relearn(case, effective, floor)):
-        model, paths, relearnt = again, draw_paths(again, case, seed, workers), again
-        prior, density, effective = path_weights(again), np.zeros(again.draws), np.inf
+    if informative and case.evidence and (relearnt := relearn(case, effective, floor)):
+        model, settled = relearnt.model, relearnt.settled
+        paths = draw_paths(model, case, seed, workers)
+        prior, density, effective = path_weights(model), np.zeros(model.draws), np.inf
 
-    notes, power, missed = [], 1.0, paths.missed >= 0
+    notes, power, missed = [] if settled else [_UNSETTLED], 1.0, paths.missed >= 0
     if missed.any():
         notes.append(
             f"{missed.sum():,} of {len(missed):,} draws cannot deliver the conditions, and are left out."
@@ -107,7 +122,7 @@ def project(
             f"In {100 * wild:.2g}% of draws its shocks barely move what is assumed, so they must be enormous. "
             "The quantiles allow for that; means would be meaningless, and are left empty."
         )
-    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild, power < 1)
+    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild, power < 1 or not settled)
 
 
 def products_per_draw(model: LinearModel, case: Case) -> int:
@@ -116,11 +131,16 @@ def products_per_draw(model: LinearModel, case: Case) -> int:
     return passes * conditioning_products(case.conditions, model.coefficients, model.impact.shape[2])
 
 
-def _require_room(model: LinearModel, case: Case, draws: int) -> None:
-    room = MAX_BYTES // (8 * len(case.regressors) * len(model.variables) * (4 if case.is_scenario else 1))
+def require_room(model: LinearModel, case: Case) -> None:
+    (_, n, m), draws = model.impact.shape, len(path_weights(model))
+    room = MAX_BYTES // (
+        8 * len(case.regressors) * (3 * n + m if case.is_scenario else n + n * bool(case.given))
+    )
     if draws > room:
         raise InputError(
-            f"So long a forecast has room for {room:,} draws. Use fewer periods or draws.", "periods"
+            f"So long a forecast has room for {room:,} draws in its limit of {MAX_BYTES >> 30} GB. "
+            "Use fewer periods or draws.",
+            "periods",
         )
     if draws * (work := products_per_draw(model, case)) > MAX_PRODUCTS:
         raise InputError(

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.scenarios.dates import By
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
-from wold.core.dynamics.scenarios.projection import Projection, project
+from wold.core.dynamics.scenarios.projection import Projection, project, require_room
 from wold.core.dynamics.scenarios.settings import Units
 from wold.core.dynamics.scenarios.units import Measure
 from wold.core.errors import InputError, within
@@ -44,6 +44,8 @@ def projection_of(fit: LinearFit, outlook: Outlook, name: str, workers: Workers)
             case, kept = outlook.case(name), store.projections
         key = (fit.seed, case.key)
         if (found := kept.pop(key, None)) is None:
+            with within("forecast"):
+                require_room(fit.model, case)
             baseline = projection_of(fit, outlook, BASELINE, workers) if case.is_scenario else None
             with within("forecast"):
                 found = project(fit.model, case, fit.seed, workers, partial(relearn, fit, workers), baseline)

@@ -9,7 +9,7 @@ import numpy as np
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.scenarios.outlook import Case
 from wold.core.dynamics.scenarios.paths import draw_paths
-from wold.core.dynamics.scenarios.projection import products_per_draw, weighted
+from wold.core.dynamics.scenarios.projection import Relearnt, products_per_draw, weighted
 from wold.core.errors import InputError
 from wold.core.identification.sample import Sample
 from wold.core.numerics.parallel import Workers
@@ -21,28 +21,29 @@ from wold.core.var.reduced_form import ReducedForm
 
 _COSTLY_PASS_RATE = 0.01
 _MOST_CANDIDATES = 250_000
+_MOST_GROWTH = 8  # in one round, so that a hopeless case shows itself early
 _MOST_VALUES = 30_000_000
 _MOST_PRODUCTS = 2 * 10**10
 
 
-def relearn(
-    fit: LinearFit, workers: Workers, case: Case, effective: float, floor: float
-) -> LinearModel | None:
+def relearn(fit: LinearFit, workers: Workers, case: Case, effective: float, floor: float) -> Relearnt | None:
     """Where restrictions seldom hold, new draws are worth the time only if they must be had."""
     if fit.reduced is None:  # an equation model, whose draws do not come cheaply
         return None
-    history, costly = fit.model.history, fit.summary.get("acceptance", 1.0) < _COSTLY_PASS_RATE
+    needed, costly = effective < floor, fit.summary.get("acceptance", 1.0) < _COSTLY_PASS_RATE
     # Absurd conditions can leave no posterior to factor, or none in which the restrictions hold.
     with suppress(InputError, np.linalg.LinAlgError), np.errstate(all="ignore"):
-        if isinstance(fit.reduced, Posterior) and (effective < floor or not costly):
-            posterior = completed_posterior(
+        history, posterior, settled = fit.model.history, None, False
+        if isinstance(fit.reduced, Posterior) and (needed or not costly):
+            posterior, settled = completed_posterior(
                 fit.reduced, history, case.conditions, case.regressors, fit.seed, workers
-            )
-            if posterior:
-                sample = _sample(fit, posterior, min(fit.model.draws, fit.settings.draws), workers)
-                return sample.model(history, fit.scheme.shocks, posterior)
-        if effective < floor and not costly:
-            return _resampled(fit, case, effective, floor, workers)
+            ) or (None, False)
+        if needed and not (settled or costly) and (model := _resampled(fit, case, effective, floor, workers)):
+            return Relearnt(model, True)
+        # Chains that have not quite settled are still nearer the truth than tempered weights.
+        if posterior and (settled or needed):
+            sample = _sample(fit, posterior, min(fit.model.draws, fit.settings.draws), workers)
+            return Relearnt(sample.model(history, fit.scheme.shocks, posterior), settled)
     return None
 
 
@@ -59,7 +60,7 @@ def _resampled(
     while effective < floor:
         if count * floor / effective > most:  # effective draws grow at most in proportion
             return None
-        count = min(int(3 * count * floor / effective), most)
+        count = min(int(count * min(3 * floor / effective, _MOST_GROWTH)), most)
         sample = _sample(fit, fit.reduced, count, workers)
         candidates = sample.model(model.history, fit.scheme.shocks, fit.reduced)
         weights = weighted(
