@@ -158,13 +158,9 @@ class Assumptions(Cells):
 
 
 def short(value: float) -> str:
-    return (
-        ""
-        if math.isnan(value)
-        else f"{value:.2f}"
-        if 0.1 <= abs(value) < 1000
-        else number(value, 2 if abs(value) < 1 else 4)
-    )
+    if 0.1 <= abs(value) < 1000:
+        return f"{value:.2f}".replace("-", "−")
+    return number(value, 2 if abs(value) < 1 else 4)
 
 
 class AssumptionsView(CellsView):

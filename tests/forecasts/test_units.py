@@ -193,3 +193,17 @@ def test_events_are_weighted_shares_of_paths():
         ]
         expected = np.average(happens, axis=1, weights=found.weights.values)
         np.testing.assert_allclose(result.table("events").query("scenario == @name")["probability"], expected)
+
+
+def test_the_growth_of_a_series_in_logs_is_not_called_the_growth_of_its_log():
+    stated = {"variable": "log_p", "units": "year_on_year"}
+    forecast = {"events": [stated | {"above": 2}], "assumptions": [stated | {"values": {"2009Q3": 3}}]}
+    model = {"variables": ["log_p", "rate"], "draws": 50, "forecast": forecast}
+    result = run({"series": {"log_p": "100*log(p)", "rate": "2*r"}, "models": {"m": model}}, 1, data=DATA)[
+        "m"
+    ]
+    assert result.shape("forecast_headline", {}).panels[0].labels == ("p", "rate")
+    assert result.shape("forecast", {}).panels[0].labels == ("log_p", "rate")
+    assert result.table("forecast_headline")["variable"][0] == "log_p"
+    assert result.table("events")["event"][0] == "p (% year on year) above 2"
+    assert result.description.assumptions[-1].text.startswith("p, year on year")

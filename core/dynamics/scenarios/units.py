@@ -34,6 +34,13 @@ def model_series(history: History, dataset: Dataset) -> list[Series]:
     return found
 
 
+def source_label(series: Series, units: Units) -> str:
+    """What to call a series if its own name, such as log_GDP or GDP_growth, would be untrue in these units."""
+    if series.title or units == "model" or not (form := series.transformation):
+        return ""
+    return form.source.label if f"_{form.source.name}_" in f"_{series.name}_" else ""
+
+
 @dataclass(frozen=True, eq=False)
 class Measure:
     """One series in one of the units. `first` is step 0; nothing from then on is read from the data."""

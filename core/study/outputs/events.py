@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from wold.core.dynamics.scenarios.outlook import BASELINE
 from wold.core.dynamics.scenarios.settings import Event
-from wold.core.dynamics.scenarios.units import Measure
+from wold.core.dynamics.scenarios.units import Measure, source_label
 from wold.core.errors import listing
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -23,6 +23,7 @@ def events(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:
         projection = projection_of(fit, outlook, name, workers)
         shares = projection.weights.values / projection.weights.values.sum()
         for position, event in enumerate(outlook.settings.events):
+            workers.check()
             variable, measure, dates = outlook.event(event)
             happens = _happens(event, measure.of(projection.paths.values[:, variable], dates))
             labels = [str(date) for date in dates]
@@ -35,8 +36,8 @@ def events(fit: LinearFit, options: OneScenario, workers: Workers) -> Table:
                 error = np.linalg.norm(shares * (row - probability))
                 rows.append((position + 1, words, label, name, probability, error))
     frame = pd.DataFrame(rows, columns=["number", "event", "date", "scenario", "probability", "std_error"])
-    if tempered := [name for name in names if projection_of(fit, outlook, name, workers).approximate]:
-        frame["caution"] = np.where(frame["scenario"].isin(tempered), "approximate", "")
+    if approximate := [name for name in names if projection_of(fit, outlook, name, workers).approximate]:
+        frame["caution"] = np.where(frame["scenario"].isin(approximate), "approximate", "")
     note = "A probability is the weighted share of paths."
     frame = frame.sort_values("number", kind="stable", ignore_index=True)
     return cautioned(Table("Probabilities of events", frame, note), fit, outlook, names, workers)
@@ -58,4 +59,5 @@ def _describe(event: Event, measure: Measure, yearly: bool) -> str:
         for word, bound in (("above", event.above), ("below", event.below))
         if bound is not None
     )
-    return f"{measure.series.label}{f' ({units})' if units else ''} {bounds}"
+    name = source_label(measure.series, measure.units) or measure.series.label
+    return f"{name}{f' ({units})' if units else ''} {bounds}"

@@ -11,7 +11,7 @@ from wold.core.dynamics.scenarios.dates import By, Stretch
 from wold.core.dynamics.scenarios.outlook import Outlook
 from wold.core.dynamics.scenarios.projection import Projection
 from wold.core.dynamics.scenarios.settings import UNITS_HELP, Units
-from wold.core.dynamics.scenarios.units import Measure
+from wold.core.dynamics.scenarios.units import Measure, source_label
 from wold.core.errors import InputError, listing, within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -49,7 +49,7 @@ class BandsWithUnits(Bands):
 
 
 class ApproximateBands(Bands):
-    """From tempered weights. Each row says so, since a frame has no title or note."""
+    """Each row says that it is approximate, since a frame has no title or note."""
 
     def frame(self) -> pd.DataFrame:
         units = self.panels[0].units or [""] * len(self.panels[0])
@@ -95,7 +95,10 @@ class View:
         units = tuple(measure.describe(self.by != "period") for measure in self.measures.values())
         if self.by == "fiscal_year":
             units = tuple(words.replace("annual average", "fiscal-year average") for words in units)
-        return Axis(axis.name, axis.keys, axis.titles, units)
+        titles = zip(self.measures.values(), axis.labels, strict=True)
+        return Axis(
+            axis.name, axis.keys, tuple(source_label(m.series, m.units) or own for m, own in titles), units
+        )
 
     def titled(self, title: str) -> str:
         return title if self.by == "period" else f"{title} by {self.by.replace('_', ' ')}"

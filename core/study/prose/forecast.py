@@ -5,6 +5,7 @@ from itertools import groupby
 
 from wold.core.data.series import Series
 from wold.core.dynamics.scenarios.settings import Assumption, ForecastSettings
+from wold.core.dynamics.scenarios.units import source_label
 from wold.core.study.prose.words import Text, everything
 
 _UNITS = {"model": "", "level": ", as a level", "growth": ", growth in per cent", "change": ", change"}
@@ -18,13 +19,14 @@ def forecast_prose(
     def assumed(row: Assumption) -> str:
         series = dataset.get(row.variable)
         plain = row.units == "level" and series is not None and not series.transformation
-        name, units = row.variable if series is None else series.label, "" if plain else _UNITS[row.units]
+        name = row.variable if series is None else source_label(series, row.units) or series.label
+        units = "" if plain else _UNITS[row.units]
         values = [
             f"{value:g}".replace("-", "−")
             + f" in {everything([dates.replace('..', '–') for dates, _ in run])}"
             for value, run in groupby(row.values.items(), lambda item: item[1])
         ]
-        spread = f", each with a standard deviation of {row.uncertainty:g}" if row.uncertainty else ""
+        spread = f", with a standard deviation of {row.uncertainty:g}" if row.uncertainty else ""
         return f"{name}{units}{',' * bool(units)} is {', '.join(values)}{spread}"
 
     if any(row.values for row in settings.assumptions):
