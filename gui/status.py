@@ -1,9 +1,12 @@
 """What the window says of itself: the status bar at its foot, and the banner at its head."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
 from wold.gui.widgets import Message, button, label, row, scaled
 lazy from wold.gui.kept_runs import Run
+
+_NEWS_MS = 8000
 
 
 class Status(QWidget):
@@ -18,6 +21,9 @@ class Status(QWidget):
         self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(row((self._text, 1), self.notice, self.progress))
         self.setContentsMargins(8, 0, 8, 0)
+        self._news = self._about_run = ""
+        self._ageing = QTimer(self, singleShot=True, interval=_NEWS_MS)
+        self._ageing.timeout.connect(lambda: self.announce(""))
 
     def text(self) -> str:
         return self._text.text()
@@ -26,6 +32,13 @@ class Status(QWidget):
         self._text.setText(text)
         self._text.repaint()
 
+    def announce(self, news: str) -> None:
+        """Unlike what is said, news stays for a while, ahead of the run's figures."""
+        self._news = news
+        if news:
+            self._ageing.start()
+        self._show()
+
     def show_run(self, run: Run | None, name: str = "", stale: bool = False) -> None:
         """`name` is that of its model, if that is not the one in front."""
         self.progress.setVisible(run is not None and run.state == "running")
@@ -33,7 +46,11 @@ class Status(QWidget):
         status = (run.status or "Estimating…" * (run.state == "running")) if run else ""
         if stale and run and run.state != "running" and status:
             status = f"Stale · {status}"
-        self._text.setText(f"{name}: {status}" if name else status)
+        self._about_run = f"{name}: {status}" if name else status
+        self._show()
+
+    def _show(self) -> None:
+        self._text.setText(" · ".join(filter(None, [self._news, self._about_run])))
 
 
 class Banner(QFrame):

@@ -113,6 +113,7 @@ class Window(QMainWindow):
                     path = ask_where(self, path or self.preferences.folder / proposed_name(document.study))
                 if path is None:
                     return False
+                self.status.announce("")  # of an earlier save, as this one may fail
                 self.status.say("Saving…")
                 without = save(document, workspace.runs, path, overwrite=ask)
         except InputError as error:
@@ -121,7 +122,7 @@ class Window(QMainWindow):
         self.preferences.remember(path, as_recent=True)
         self.report("Saved, without the edits that are not yet sound." if document.modified else "")
         lacking = f", with no result for {listing(without)}, which had not run to the end" if without else ""
-        self.status.say(f"Saved {path.name}{lacking}")
+        self.status.announce(f"Saved {path.name}{lacking}")
         return not document.modified
 
     def close_study(self) -> bool:
@@ -183,6 +184,7 @@ class Window(QMainWindow):
 
     def _take_in(self, document: Document, tab: str) -> None:
 
+        self.status.announce("")
         self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
         workspace.runs.hold(self.compiler.waiting)
         workspace.runs.changed.connect(self._refresh)

@@ -82,6 +82,7 @@ class ImportDialog(QDialog):
         for other in self.findChildren(QPushButton):
             other.setAutoDefault(False)
         self.confirm.setDefault(True)
+        self.cells.setFocus()
         self.setWindowTitle(f"Import {source.label}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(scaled(1120), scaled(660))

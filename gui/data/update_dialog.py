@@ -35,7 +35,7 @@ class UpdateDialog(QDialog):
         self.series, self.observations, self.chart = Grid(10), Grid(11), ChartView()
         self.series.setSelectionBehavior(Grid.SelectionBehavior.SelectRows)
         self.series.selectionModel().currentRowChanged.connect(lambda index: self._show_change(index.row()))
-        self._details = panel(row((self.series, 1), (column((self.chart, 1), (self.observations, 1)), 1)))
+        self._details = panel(row((self.series, 6), (column((self.chart, 1), (self.observations, 1)), 5)))
         self.choosers: list[QPushButton] = []
         self._newer = [label(role="muted") for _ in self._study.sources]
         files = QGridLayout()

@@ -171,8 +171,8 @@ class Typed(Editor):
         self.hold(self.combo or self.line)
 
     def widen(self) -> None:
-        if tuple[str, ...] in self.field.types:
-            self.line.setMinimumWidth(scaled(320))
+        blank = self.fontMetrics().horizontalAdvance(self.line.placeholderText()) + scaled(16)
+        self.line.setMinimumWidth(scaled(320) if tuple[str, ...] in self.field.types else blank)
 
     def value(self) -> Any:
         text = self.line.text().strip()

@@ -40,7 +40,8 @@ def densities_chart(shapes: Mapping[str, Density]) -> Chart:
                 top = main.density[index].max()
                 layers.append(Line(np.full(2, likeliest), np.array([0, top]), "ink", 1.4))
             lines.append(f"{_LIKELIEST}: {number(likeliest)}")
-        return Panel(main.panels.labels[index], layers, readout=lambda x, y: "\n".join([number(x), *lines]))
+        panel = Panel(main.panels.labels[index], layers, readout=lambda x, y: "\n".join([number(x), *lines]))
+        return _with_margins(panel)
 
     keys = [Key(name, ink) for ink, name in enumerate(shapes)]
     if len(shapes) == 1:
@@ -50,6 +51,13 @@ def densities_chart(shapes: Mapping[str, Density]) -> Chart:
     if main.likeliest is not None:
         keys.append(Key(_LIKELIEST, "ink"))
     return Chart(main.title, len(main.panels), make_panel, legend=keys, note=main.note)
+
+
+def _with_margins(panel: Panel) -> Panel:
+    """Or a mark at either end would look like the panel's frame."""
+    left, right = panel.ranges((0.0, 1.0))[0]
+    panel.x_range = left - 0.03 * (right - left), right + 0.03 * (right - left)
+    return panel
 
 
 def pairs_chart(shape: PairDensity) -> Chart:
@@ -99,10 +107,8 @@ def tested_chart(shape: Tested) -> Chart:
             Points(np.array([data]), top, ink),
         ]
         text = f"Data: {number(data)}\n95% of simulations: {number(low)} to {number(high)}"
-        left, right = min(grid[0], data), max(grid[-1], data)
         panel = Panel(shape.panels.labels[index], layers, readout=lambda x, y: f"{number(x)}\n{text}")
-        panel.x_range = left - 0.03 * (right - left), right + 0.03 * (right - left)
-        return panel
+        return _with_margins(panel)
 
     keys = [Key("95% of simulations", 0, INNER), Key("Data, inside", "ink"), Key("Data, outside", 1)]
     return Chart(shape.title, len(shape.panels), make_panel, legend=keys, note=shape.note)

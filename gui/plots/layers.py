@@ -90,7 +90,7 @@ class Line:
     def paint(self, painter: QPainter, frame: Frame) -> None:
         x, y = frame.x(self.x), frame.y(self.y)
         pixels_a_step, shifts = frame.box.width() / max(len(x), 1), [QPointF()]
-        width = self.width if pixels_a_step > 4 else min(self.width, 1.3) if pixels_a_step > 1 else 0.7
+        width = min(self.width, 1 + pixels_a_step / 5) if pixels_a_step > 1 else 0.7
         if len(x) > _LONG and frame.on_screen:
             # Qt strokes a long line quickly only if it is one device pixel wide, so a few are laid side by side.
             ratio = painter.device().devicePixelRatioF()
@@ -226,6 +226,7 @@ class Tiles:
         for y, x in np.argwhere(np.isfinite(self.values)).tolist():
             cell = self._cell(frame, y, x)
             strength = 1 - np.searchsorted(known, self.values[y, x]) / len(known)
+            painter.fillRect(cell, theme().colour("paper"))  # over the grid lines
             painter.fillRect(cell, theme().colour(0, 0.06 + 0.8 * float(strength)))
             if cell.width() > painter.fontMetrics().horizontalAdvance("−0.000"):
                 painter.setPen(pen("paper" if strength > 0.65 else "ink"))

@@ -170,3 +170,5 @@ def test_a_result_is_not_saved_with_a_model_file_that_changes_during_the_save(ap
     app.choose_file(tmp_path / "saved.wold")
     app.window.save()
     assert open_project(tmp_path / "saved.wold") == {}
+    app.settle()
+    assert app.window.status.text().startswith("Saved saved.wold, with no result for ar")
