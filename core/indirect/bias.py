@@ -14,7 +14,7 @@ from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
 
 ESTIMATORS = {"indirect": "Indirect inference", "ml": "Maximum likelihood"}
-_REACH = 4
+_REACH, _ERRORS, _PILOTS = 4, 8, 7
 
 Direct = Callable[[Array, int, Workers], Array | None]
 """From data [series, date] and the replication's number to the maximum likelihood estimate, if one is found."""
@@ -54,13 +54,35 @@ class BiasExperiment:
         return totals + np.nan_to_num(np.stack(terms, axis=-1))
 
 
-def within_reach(unknowns: Unknowns, true: Array) -> tuple[Unknowns, list[str]]:
-    """With bounds on all, and a note; or one sample in which a parameter ran off would be all that averages showed."""
+def reach_notes(unknowns: Unknowns, true: Array) -> list[str]:
     if not np.array_equal(true, unknowns.start):
         raise InputError("The true values must satisfy the bounds and constraints.", "estimated")
-    region, reach = unknowns.region, _REACH * np.where(true == 0, 1.0, np.abs(true))
+    unbounded = np.array(unknowns.names)[np.isinf(unknowns.region.upper - unknowns.region.lower)]
+    note = (
+        f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value, or {_ERRORS} times the "
+        "usual error if that is more."
+    )
+    return [note] * bool(unbounded.size)
+
+
+def within_reach(estimator: IndirectEstimator, truth: Source, workers: Workers) -> IndirectEstimator:
+    """With bounds on all; or one sample in which a parameter ran off would be all that averages showed."""
+    true, region = estimator.unknowns.start, estimator.unknowns.region
+    if np.isfinite(region.upper - region.lower).all():
+        return estimator
+    # A true value that is small beside its error must not be fenced in, or the error would seem small too.
+    pilot, alone = (
+        BiasExperiment(truth, replace(estimator, draws=estimator.draws.other("pilot")), None),
+        Workers(1, workers.stop),
+    )
+    errors = np.abs(
+        np.array([*workers.map(lambda chunk: pilot.replicate(chunk, 1, alone)[0], range(_PILOTS))]) - true
+    )
+    errors = errors[np.isfinite(errors).all(axis=1)]
+    usual = np.median(errors, axis=0) if len(errors) > 2 else 0.0
+    reach = np.maximum(_REACH * np.where(true == 0, 1.0, np.abs(true)), _ERRORS * usual)
     lower = np.where(np.isinf(region.lower), true - reach, region.lower)
     upper = np.where(np.isinf(region.upper), true + reach, region.upper)
-    unbounded = np.array(unknowns.names)[np.isinf(region.upper - region.lower)]
-    note = f"For want of bounds, {listing(unbounded)} may move by {_REACH} times the true value."
-    return replace(unknowns, region=replace(region, lower=lower, upper=upper)), [note] * bool(unbounded.size)
+    return replace(
+        estimator, unknowns=replace(estimator.unknowns, region=replace(region, lower=lower, upper=upper))
+    )

@@ -23,6 +23,8 @@ class Graph:
         self.zero, self.one = self.constant(0.0), self.constant(1.0)
 
     def constant(self, number: float) -> int:
+        if (known := self._known.get((_CONSTANT, number))) is not None:
+            return known
         value = self._node((_CONSTANT, "nan" if math.isnan(number) else number), (_CONSTANT, 0, 0), False)
         self.constants.setdefault(value, float(number))
         return value
@@ -36,9 +38,11 @@ class Graph:
     def apply(self, operation: int, a: int, b: int | None = None) -> int:
         b = a if b is None else b
         if a in self.constants and b in self.constants:
-            with np.errstate(all="ignore"):
-                left, right = np.float64(self.constants[a]), np.float64(self.constants[b])
+            left, right = self.constants[a], self.constants[b]
+            if operation in (op.ADD, op.SUBTRACT, op.MULTIPLY):  # which Python's floats never refuse
                 return self.constant(op.operate(operation, left, right))
+            with np.errstate(all="ignore"):
+                return self.constant(op.operate(operation, np.float64(left), np.float64(right)))
         if operation in (op.ADD, op.MULTIPLY) and a < b:
             a, b = b, a
         if b == self.zero and operation in (op.ADD, op.SUBTRACT):

@@ -62,9 +62,10 @@ class NonlinearPreview(Preview):
             self._turn_page(0)  # where the mistake is shown
             return
         self._turn_page(self.source.currentIndex())
-        self._names = {output.title: output.name for output in reading.outputs}
+        before, self._names = [*self._names][:1], {output.title: output.name for output in reading.outputs}
         set_items(self.output, list(self._names))
-        self.output.setCurrentIndex(max(self.output.currentIndex(), 0))
+        # Another kind of method opens on its own main result.
+        self.output.setCurrentIndex(max(self.output.currentIndex(), 0) if before == [*self._names][:1] else 0)
         self._ask()
 
     def _ask(self) -> None:
@@ -107,6 +108,7 @@ class NonlinearBuilder(EquationBuilder):
     kind = Nonlinear
     preview_kind = NonlinearPreview
     sample = SAMPLE
+    panes = ("nonlinear", 540, 620)
     _method = "simulate"
 
     def __init__(self, runs: Runs) -> None:

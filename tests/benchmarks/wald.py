@@ -84,8 +84,13 @@ def dynare_seconds(text, rows):
     return float(found[1]) if found else sys.exit(done.stdout + done.stderr)
 
 
-def best(work):
-    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=30))
+def best(*works):
+    """In turns, so that all meet the same load on the machine."""
+    turns = [
+        [timeit.repeat(work, timer=time.process_time, number=1, repeat=4) for work in works]
+        for _ in range(15)
+    ]
+    return np.min(turns, axis=(0, 2))
 
 
 def compare(name, text, variables):
@@ -99,11 +104,12 @@ def compare(name, text, variables):
 
     fit, rows = test(), [truth.subject.observed.index(each) for each in variables]
     process, values = fit.finding.outcome.recovered.process, data[variables].to_numpy().T
-    ours, whole = best(test), best(lambda: run(keys, 1, data=data))
+    ours, whole, theirs = best(
+        test, lambda: run(keys, 1, data=data), lambda: numpy_test(process, rows, values)
+    )
     print(
         f"{name}: {1e3 * ours:.2f} ms, p = {fit.summary['p_value']:.2f}; {1e3 * whole:.0f} ms with reading the model"
     )
-    theirs = best(lambda: numpy_test(process, rows, values))
     print(
         f"  NumPy {1e3 * theirs:.1f} ms, p = {numpy_test(process, rows, values):.2f}: {theirs / ours:.1f} times"
     )

@@ -1,6 +1,7 @@
 """Nonlinear models in the Model tab."""
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from wold.gui.builder.equations.parameters import ESTIMATE, LOWER
@@ -34,6 +35,10 @@ def test_the_method_changes_the_form_and_the_result(app):
     assert next(iter(builder.preview.estimated.view.shapes.values())).title == "Binding function"
     app.pick(builder.settings.editors["method"].box, "Indirect test (wald)")
     assert app.result.summary["p_value"] < 0.05
+    for method, output in (("(simulate)", "Simulations"), ("(smm)", "Estimates")):
+        box = builder.settings.editors["method"].box
+        app.pick(box, box.itemText(box.findText(method, Qt.MatchFlag.MatchEndsWith)))
+        assert builder.preview.output.currentText() == output
 
 
 def test_the_ticks_are_what_is_estimated(app):

@@ -84,3 +84,10 @@ def test_calibration_agrees_with_the_formulas_where_those_hold():
     np.testing.assert_allclose(estimates(repeated)["std_error"], estimates(plain)["std_error"], rtol=0.25)
     assert repeated.summary["p_value"] == pytest.approx(plain.summary["p_value"], abs=0.2)
     assert repeated.summary["calibration_samples"] == 99
+
+
+def test_a_true_value_near_zero_is_not_fenced_in():
+    keys = {"method": "bias", "samples": 30, "periods": 100, "estimated": {"mu": {}}}
+    keys["auxiliary"] = {"kind": "moments", "means": True, "match": ["mean of y"]}
+    table = fit(None, "y = mu + e\nmu = 0.001", **keys).table("bias")
+    assert table["rmse"].to_numpy() == pytest.approx(0.1, rel=0.35)

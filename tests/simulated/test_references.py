@@ -158,7 +158,7 @@ def test_nonlinear_least_squares_agrees_with_scipy():
 def test_simulated_likelihood_approaches_the_closed_form():
     frame, start = random_slopes(np.random.default_rng(0)), "\nb = 0.5; spread = 0.8; s = 1"
     exact = fit(frame, "y = b*x + sqrt((spread*x)^2 + s^2)*e" + start, method="ml")
-    simulated = fit(frame, "y = (b + spread*u)*x + s*e" + start, method="sml", simulations=4000, starts=1)
+    simulated = fit(frame, "y = (b + spread*u)*x + s*e" + start, method="sml", simulations=1000, starts=1)
     for column, tolerance in (("estimate", 0.01), ("std_error", 0.003)):
         assert estimates(simulated)[column].to_numpy() == pytest.approx(
             estimates(exact)[column], abs=tolerance
@@ -183,7 +183,7 @@ def test_a_derived_band_holds_only_values_that_the_quantity_can_take():
     found = fit(frame, "y = a + b*x", method="nls", constraints=["a > 0"], derived=derived)
     table, bands = estimates(found), ["q05", "q16", "q50", "q84", "q95"]
     a, inverse = (table.loc[name, bands].to_numpy(float) for name in ("a", "inverse"))
-    assert a[0] == 0 and np.isnan(inverse[-1])
+    assert a[0] == 0 and inverse[-1] == np.inf
     np.testing.assert_allclose(inverse[:-1], 1 / a[:0:-1], rtol=1e-6)
     for name in ("sum", "pole"):
         row = table.loc[name]

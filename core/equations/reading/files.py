@@ -34,7 +34,8 @@ def files_read(text: str, path: Path) -> list[Path]:
         return read_text(touched[-1])
 
     with suppress(InputError):
-        expand(text, include)
+        if "include" in text.lower():
+            expand(text, include)
     return [file for file in dict.fromkeys(touched) if file.is_file()]
 
 

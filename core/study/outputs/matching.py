@@ -57,7 +57,7 @@ def estimate_table(fit: Any, options: NoOptions, workers: Workers) -> Table:
                 [unknowns.derive(at)[row - size] for at in np.clip(path, region.lower, region.upper)]
             )
             if (along[_RISING][1:] >= along[_RISING][:-1]).all():
-                bands[row] = np.where(np.isfinite(along), along, np.nan)
+                bands[row] = along
     columns = {"name": [*unknowns.names, *unknowns.derived], "estimate": values, "std_error": errors}
     notes = [*estimate.warnings, estimate.verdict, estimate.note]
     return Table(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from wold.core.equations.settings import ModelSettings
 from wold.core.equations.solver import Solver
 from wold.core.errors import InputError, within
 from wold.core.indirect.auxiliary.base import bind
-from wold.core.indirect.bias import BiasExperiment, within_reach
+from wold.core.indirect.bias import BiasExperiment, reach_notes, within_reach
 from wold.core.indirect.draws import Draws
 from wold.core.indirect.falseness import movable
 from wold.core.indirect.linear.likelihood import Likelihood
@@ -94,19 +93,20 @@ def bias_plan(request: Request) -> IndirectPlan:
     request = request.described(observed, len(request.model.estimated))
     subject = estimated_subject(request, observed, {})
     estimator = indirect_estimator(request, subject, settings.periods, 100)
-    unknowns, notes = within_reach(estimator.unknowns, subject.solver.values)
+    notes = reach_notes(estimator.unknowns, subject.solver.values)
 
     def estimate(seed: int, workers: Workers) -> Iterator[Progress]:
         def direct(data: Array, replication: int, alone: Workers) -> Array | None:
-            top = likelihood.maximum(data, unknowns.region, alone)
+            top = likelihood.maximum(data, bounded.unknowns.region, alone)
             return top.point if top.converged else None
 
         yield Progress(0.0, "Starting")
-        truth, seeded = request.solved(subject), replace(estimator.seeded(seed), unknowns=unknowns)
+        truth, seeded = request.solved(subject), estimator.seeded(seed)
         trials = Trials(settings, seeded.draws, request.fit_of(truth, seed), workers, [request.model])
         trials.rehearse(truth.process, seeded.variant)
         likelihood = Likelihood(truth, settings.periods)
-        yield from trials.of_bias(BiasExperiment(truth.process, seeded, direct))
+        bounded = within_reach(seeded, truth.process, workers)
+        yield from trials.of_bias(BiasExperiment(truth.process, bounded, direct))
 
     return IndirectPlan(request, subject, estimator.variant, estimate, BIAS_OUTPUTS, notes, {})
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from wold.core.errors import InputError, within
 from wold.core.indirect.auxiliary.base import Bound
-from wold.core.indirect.bias import BiasExperiment, within_reach
+from wold.core.indirect.bias import BiasExperiment, reach_notes, within_reach
 from wold.core.indirect.estimate import Estimate, Estimation, Unknowns
 from wold.core.indirect.estimator import WALD_SIMULATIONS, IndirectEstimator
 from wold.core.indirect.matching import FEW, check_count, nearest
@@ -175,23 +175,24 @@ def _fitted(
 
 def bias_job(stage: Stage, problem: Problem) -> Job:
     matcher = Matcher(problem)
-    truth, (unknowns, notes) = matcher.simulator, within_reach(matcher.unknowns, matcher.simulator.point)
-    method, note = _likelihood_method(stage, unknowns)
+    truth, notes = matcher.simulator, reach_notes(matcher.unknowns, matcher.simulator.point)
+    method, note = _likelihood_method(stage, matcher.unknowns)
 
     def steps(seed: int, fit_of: FitOf, workers: Workers) -> Iterator[Progress]:
         def direct(data: Array, replication: int, alone: Workers) -> Array | None:
             played = stage.playing(truth.simulated, data[: len(truth.simulated)], truth.runner.sample)
             likelihood = _likelihood(played, method)
-            likelihood.unknowns = unknowns
+            likelihood.unknowns = bounded.unknowns
             found = finish(likelihood.estimate(int(stream(seed, "bias", replication).integers(2**62)), alone))
             return found.point if found.converged else None
 
-        estimator = replace(matcher.estimator.seeded(seed), unknowns=unknowns)
+        estimator = matcher.estimator.seeded(seed)
         many = replace(estimator.draws, count=max(200, 12 * len(matcher.auxiliary.names)))
         trials = Trials(stage.settings, many, fit_of, workers, [stage.model], stage.digest)
         _check(truth, workers)
         trials.rehearse(truth, estimator.variant)
-        return trials.of_bias(BiasExperiment(truth, estimator, direct if method else None))
+        bounded = within_reach(estimator, truth, workers)
+        return trials.of_bias(BiasExperiment(truth, bounded, direct if method else None))
 
     return Job(truth, matcher.auxiliary, steps, BIAS_OUTPUTS, [*notes, *filter(None, [note])])
 
