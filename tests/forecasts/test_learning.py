@@ -14,6 +14,7 @@ from tests.forecasts.plain import conditioned, picks, projection, row, scenario,
 from tests.studies import estimate, simulated
 from tests.var.test_calibration import PRIOR, SIGNS, from_prior
 from wold.core.dynamics.scenarios import projection as weighting
+from wold.core.errors import InputError
 from wold.core.numerics.parallel import Stopped, Workers
 from wold.core.numerics.quantiles import effective_size
 from wold.core.study.outputs import relearning
@@ -268,3 +269,12 @@ def test_paths_go_with_their_model():
     del result
     gc.collect()
     assert paths() is None
+
+
+def test_conditions_that_new_draws_cannot_meet_are_refused():
+    frame = simulated()
+    frame.iloc[120, 0] = 30.0
+    fit = estimate(frame, draws=100).fit
+    inert = weighting.Relearnt(replace(fit.model, impact=0 * fit.model.impact), True)
+    with pytest.raises(InputError, match="a in 2010Q1"):
+        weighting.project(fit.model, outlook_of(fit).case(), 1, Workers(), lambda *_: inert)

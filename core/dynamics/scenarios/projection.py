@@ -93,6 +93,7 @@ def project(
         model, settled = relearnt.model, relearnt.settled
         paths = draw_paths(model, case, seed, workers)
         prior, density, effective = path_weights(model), np.zeros(model.draws), np.inf
+        _require_delivered(model, case, paths, prior)
 
     notes, power, missed = [] if settled else [_UNSETTLED], 1.0, paths.missed >= 0
     if missed.any():
