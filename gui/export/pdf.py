@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
 
 from wold.core.study.export.blocks import MARGIN, ROWS_KEPT_TOGETHER, Figure, Report, Tabular
 from wold.core.study.prose.words import Text
@@ -15,6 +15,7 @@ from wold.gui.export.figures import Part
 _FINE = 10  # text is set this much larger and scaled down, since fonts come in whole pixels
 _INK, _MUTED, _BLUE = "#1c2128", "#565f69", "#17456b"
 _PADDING = 3.5
+_ARIAL_DIGIT = 557  # thousandths of the size
 
 
 @dataclass(frozen=True)
@@ -170,9 +171,11 @@ def _exhibit(caption: str, content: list[_Strip], note: str, width: float) -> li
 
 def _table(block: Tabular, width: float) -> list[_Strip]:
     widths, rows = [share * width for share in block.shares], block.table.rows
+    # Columns are sized for Arial. A wider font that stands in for it is set smaller, or dates would break.
+    size = _CELL.size * min(1.0, _ARIAL_DIGIT / QFontMetricsF(paper.font(1000)).horizontalAdvance("0"))
 
     def row(texts: Sequence[str], at: int) -> _Strip:
-        style = replace(_CELL, bold=not at)
+        style = replace(_CELL, size=size, bold=not at)
         cells = [
             _lines(text, style, each - 2 * _PADDING, right)
             for text, each, right in zip(texts, widths, block.table.numeric, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from wold.core.dynamics.scenarios.outlook import BASELINE
@@ -14,6 +15,7 @@ from wold.gui.runs import Runs
 from wold.gui.widgets import Message, column, panel, row, set_items, tooltip
 
 PATHS, EVENTS = "Paths", "Probabilities of events"
+_PATIENCE_MS = 200
 _OUTPUTS = {
     PATHS: "scenarios",
     "Difference from baseline": "scenario_effects",
@@ -40,8 +42,11 @@ class Preview(QWidget):
         self._host = panel(column(self.verdict))  # a feed rests while its widget is hidden
         self._modesty = Feed(runs, self._host, "modesty")
         self._modesty.arrived.connect(self._show_verdict)
-        self._modesty.failed.connect(lambda error: self.verdict.say(""))
-        self._modesty.emptied.connect(lambda: self.verdict.say(""))
+        self._modesty.failed.connect(lambda error: self._say(""))
+        self._modesty.emptied.connect(lambda: self._say(""))
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._admit_delay)
+        runs.changed.connect(self._patience.start)
         bar = row(self.what, (self.form, 1), self.together, self.numbers)
         self.setLayout(column(self._host, bar, (self.output, 1)))
 
@@ -98,7 +103,15 @@ class Preview(QWidget):
             )
         else:
             words = "This scenario needs no shocks so far."
+        self._say(words, "muted" if found["verdict"] == "modest" else "caution", shape.note)
+
+    def _admit_delay(self) -> None:
+        """The verdict on an earlier scenario must not pass for this one's."""
+        if self._modesty.stale:
+            self._say("Computing the scenario…" * self._modesty.busy)
+
+    def _say(self, words: str, role: str = "muted", tip: str = "") -> None:
         self.verdict.say(words)
-        self.verdict.setToolTip(tooltip(shape.note))
-        self.verdict.setProperty("role", "muted" if found["verdict"] == "modest" else "caution")
+        self.verdict.setToolTip(tooltip(tip))
+        self.verdict.setProperty("role", role)
         self.verdict.style().polish(self.verdict)

@@ -19,9 +19,10 @@ from tests.forecasts.plain import row, scenario
 from tests.shared import ROOT
 from tests.studies import estimate, simulated
 from wold.core import InputError, run, save_project
-from wold.core.study.export.blocks import Figure
+from wold.core.study.export.blocks import TABLE_CHARACTERS, Figure, Tabular
+from wold.core.study.export.printed import Printed
 from wold.core.study.kinds.var_family import VarPlan
-from wold.gui.export import save_chart, save_report
+from wold.gui.export import paper, pdf, save_chart, save_report
 from wold.gui.export.figures import parts_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -304,3 +305,12 @@ def test_a_forecast_report_opens_with_years_and_outturns(tmp_path):
 def test_a_kept_table_may_be_named_like_a_forecast():
     result = estimate(simulated(2), draws=20, tables={"forecast_years": {"variable": "b"}})
     assert set(result.table("forecast_years")["variable"]) == {"b"}
+
+
+def test_a_full_table_keeps_each_row_on_one_line_whatever_the_font(monkeypatch):
+    monkeypatch.setattr(paper, "_SANS", ["DejaVu Sans", "Verdana"])
+    cells = ["1.1 (−0.5 to 3.0)", "1.1 (0.5 to 3.0)"] * 3
+    table = Printed(["Date", *"abcdef"], [["2024Q4", *cells]], [False, *[True] * 6])
+    assert table.split(TABLE_CHARACTERS) == [table]
+    header, row = pdf._table(Tabular("", table), 17 * paper.POINTS)
+    assert row.height == header.height

@@ -1,5 +1,7 @@
 """The Scenarios tab, used by clicks and keys. The sample ends in 2009Q4, and c is published for 2010Q1."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -9,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 from tests.studies import simulated
 from wold.core import run
 from wold.core.study.export.tables import stacked
+from wold.core.study.outputs import projections
 
 Key = Qt.Key
 
@@ -89,6 +92,20 @@ def test_a_scenario_redraws_as_it_is_typed_without_estimating_again(app, tmp_pat
     app.keys("Ctrl+S")
     saved = run(tmp_path / "study.toml")["m"].table("scenarios")
     assert saved.equals(stacked(tab.preview.output.view.shapes))
+
+
+def test_a_slow_scenario_does_not_wear_the_last_ones_verdict(app, tmp_path, monkeypatch):
+    tab = opened(app, tmp_path, '[models.m.forecast.scenarios.s]\nassumptions = [{ variable = "a" }]')
+    assert "needs no shocks" in tab.preview.verdict.text()
+    release, project = threading.Event(), projections.project
+    monkeypatch.setattr(projections, "project", lambda *given: release.wait(20) and project(*given))
+    click_cell(app, tab.assumptions_view, 0, "2010Q2")
+    QApplication.clipboard().setText("12")
+    QTest.keyClick(tab.assumptions_view, Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    app.wait(lambda: tab.preview.verdict.text() == "Computing the scenario…", 10)
+    release.set()
+    app.settle()
+    assert tab.preview.verdict.text().startswith("Not modest")
 
 
 def test_mistakes_are_marked_in_their_cell(app, tmp_path):

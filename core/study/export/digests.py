@@ -84,7 +84,8 @@ def events(frame: pd.DataFrame) -> tuple[Printed, str]:
         rows.append(
             [event, date.replace("..", "–"), *(_per_cent(odds.get(name, np.nan)) for name in scenarios)]
         )
-    note = f"Simulation errors are at most {100 * frame['std_error'].max():.1f} percentage points."
+    error = max(100 * frame["std_error"].max(), 0.1)
+    note = f"Simulation standard errors are at most {error:.1f} percentage points."
     return _table(["Event", "Date", *scenarios], rows, 2), note
 
 

@@ -9,7 +9,7 @@ from wold.core.data.series import Dataset
 from wold.core.dynamics.history import History
 from wold.core.dynamics.scenarios.outlook import BASELINE, Outlook
 from wold.core.dynamics.scenarios.settings import ForecastSettings
-from wold.core.dynamics.scenarios.units import Measure
+from wold.core.dynamics.scenarios.units import GROWTH, Measure
 from wold.core.errors import within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
@@ -148,6 +148,8 @@ def effects(fit: LinearFit, options: ScenarioOptions, workers: Workers) -> Overl
 
     names = chosen_scenarios(view.outlook, options.scenario, baseline=False)
     note = "The change in the expected path, draw by draw; the bands show parameter uncertainty alone."
+    if any(measure.units in GROWTH for measure in view.measures.values()):
+        note += " Growth rates differ by percentage points."
     shape = Overlay(title, "scenario", {name: layer(name) for name in names}, sentences(note, view.note), 1)
     return cautioned(shape, fit, view.outlook, names, workers)
 
