@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import docx
@@ -288,7 +289,8 @@ def test_a_folder_keeps_no_export_of_an_earlier_run(tmp_path):
 
 
 def test_a_forecast_report_opens_with_years_and_outturns(tmp_path):
-    frame, forecast = simulated(2), scenario(row("a", {"2010Q1..2010Q4": 3}), periods=8)
+    dates = ["2010Q1", "2010Q2", "2010Q3", "2010Q4", "2011Q2", "2011Q3..2011Q4"]
+    frame, forecast = simulated(2), scenario(row("a", dict.fromkeys(dates, 3)), periods=8)
     study = {"models": {"m": {"variables": ["a", "b"], "lags": 1, "draws": 100, "forecast": forecast}}}
     save_report(study, tmp_path / "r.docx", 1, data=frame)
     document = docx.Document(tmp_path / "r.docx")
@@ -300,6 +302,9 @@ def test_a_forecast_report_opens_with_years_and_outturns(tmp_path):
     assert scenarios[2][:5] == ["", "s", "", "", "3.0"]
     headings = [p.text for p in document.paragraphs if p.style.name == "Heading 1"]
     assert headings == ["Forecasts", "Shocks", "Method", "Data"]
+    lead, item = next(pair for pair in pairwise(document.paragraphs) if pair[0].text == "The scenarios are:")
+    assert lead.paragraph_format.keep_with_next
+    assert "a is 3 in 2010Q1–2010Q4, 2011Q2 and 2011Q3–2011Q4." in item.text
 
 
 def test_a_kept_table_may_be_named_like_a_forecast():

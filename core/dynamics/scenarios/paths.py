@@ -68,12 +68,14 @@ def draw_paths(
         block = _Block(dynamics, case, seed, span, model.weights.has_point)
         if case.is_scenario:
             own, base = block.scenario(baseline)
-            out.expected_baseline[..., span], out.pushes[..., span] = base.expected, own.pushes - base.pushes
+            parts = [(out.expected_baseline, base.expected), (out.pushes, own.pushes - base.pushes)]
         else:
-            own = block.forecast(case.regressors, case.given)
+            own, parts = block.forecast(case.regressors, case.given), []
         out.missed[span] = _settle(case.conditions, own.values, block.targets, dynamics.impact)
-        out.values[..., span], out.log_density[span] = own.values, own.log_density
-        out.expected[..., span] = own.expected
+        out.log_density[span] = own.log_density
+        for whole, part in (*parts, (out.values, own.values), (out.expected, own.expected)):
+            workers.check()  # the first block touches all of a large array's memory, which is slow
+            whole[..., span] = part
 
     size = LANES * int(
         np.clip(_VALUES_PER_BLOCK // (LANES * n * max(k, periods)), 1, _MOST_IN_BLOCK // LANES)

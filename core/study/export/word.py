@@ -51,7 +51,9 @@ def word_report(report: Report, illustrate: Illustrate, paper: tuple[float, floa
             _add_table(document, block, paper[0] - 2 * MARGIN)
             _add_note(document, block.note)
         else:
-            document.add_paragraph(block.text, _NAMES[block.style])
+            paragraph = document.add_paragraph(block.text, _NAMES[block.style])
+            if block.text.endswith(":"):
+                paragraph.paragraph_format.keep_with_next = True
     buffer = io.BytesIO()
     document.save(buffer)
     return buffer.getvalue()

@@ -1,11 +1,14 @@
 """A forecast's assumptions and scenarios, in prose."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import groupby
 
+from wold.core.data.periods import evident_frequency, parse_period
 from wold.core.data.series import Series
 from wold.core.dynamics.scenarios.settings import Assumption, ForecastSettings
 from wold.core.dynamics.scenarios.units import source_label
+from wold.core.errors import InputError
 from wold.core.study.prose.words import Text, everything
 
 _UNITS = {"model": "", "level": ", as a level", "growth": ", growth in per cent", "change": ", change"}
@@ -22,8 +25,7 @@ def forecast_prose(
         name = row.variable if series is None else source_label(series, row.units) or series.label
         units = "" if plain else _UNITS[row.units]
         values = [
-            f"{value:g}".replace("-", "−")
-            + f" in {everything([dates.replace('..', '–') for dates, _ in run])}"
+            f"{value:g}".replace("-", "−") + f" in {_dates(dates for dates, _ in run)}"
             for value, run in groupby(row.values.items(), lambda item: item[1])
         ]
         spread = f", with a standard deviation of {row.uncertainty:g}" if row.uncertainty else ""
@@ -40,3 +42,21 @@ def forecast_prose(
         what = "; ".join(assumed(row) for row in scenario.assumptions if row.values) or "no assumptions"
         needs_shocks = any(row.values and row.variable in variables for row in scenario.assumptions)
         yield Text("item", f"{name}: {what}." + f" Delivered by {how}." * needs_shocks)
+
+
+def _dates(texts: Iterable[str]) -> str:
+    """Periods that follow one another, as the window enters them, become a range."""
+    runs: list[list[str]] = []
+    for text in texts:
+        if runs and _follows(text, runs[-1][-1]):
+            runs[-1][1:] = [text]
+        else:
+            runs.append([text.replace("..", "–")])
+    return everything(["–".join(run) for run in runs])
+
+
+def _follows(text: str, earlier: str) -> bool:
+    with suppress(InputError):
+        if frequency := evident_frequency(earlier):
+            return str(parse_period(earlier, frequency) + 1) == text
+    return False
