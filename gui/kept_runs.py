@@ -1,7 +1,7 @@
 """One estimation of a model, and the complete ones that are kept in case they are wanted again."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wold.core.data.study_data import Catalogue
 from wold.core.errors import InputError
@@ -24,8 +24,12 @@ class Run:
     fresh: bool = False
     done: float = 0.0
     status: str = ""
+    left: str = ""  # how much longer it will run, in words
     error: InputError | None = None
     outdated: bool = False  # a model file was found to have changed since
+
+    def stopped(self) -> Run:
+        return replace(self, state="stopped", status=f"Stopped · {self.status}".strip(" ·"))
 
     def is_of(self, document: Document, name: str) -> bool:
         """Whether its settings, seed and data are those that the model has now."""

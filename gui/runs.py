@@ -159,10 +159,7 @@ class Runs(QObject):
     def _interrupt(self) -> None:
         self._background.stop()
         if self._active:
-            run = self._runs[self._active]
-            self._runs[self._active] = replace(
-                run, state="stopped", status=f"Stopped · {run.status}".strip(" ·")
-            )
+            self._runs[self._active] = self._runs[self._active].stopped()
             self._bring_back(self._active)  # stopping a repeat loses nothing
         self._active = ""
 
@@ -180,11 +177,16 @@ class Runs(QObject):
             lambda workers, report: _estimate(task, workers, report), self._finish, self._fail, self._step
         )
 
-    def _step(self, update: tuple[float, str, Result | None]) -> None:
-        done, status, result = update
+    def _step(self, update: tuple[float, str, str, Result | None]) -> None:
+        done, status, left, result = update
         run = self._runs[self._active]
         self._runs[self._active] = replace(
-            run, done=done, status=status, result=result or run.result, fresh=run.fresh or result is not None
+            run,
+            done=done,
+            status=status,
+            left=left,
+            result=result or run.result,
+            fresh=run.fresh or result is not None,
         )
         self.changed.emit()
 
@@ -212,7 +214,7 @@ def _estimate(task: Task, workers: Workers, report: Report) -> tuple[str, Result
         if now - reported > _SECONDS_BETWEEN_REPORTS and progress.done < 1:
             reported = now
             left = f" · {_duration((now - started) * (1 / progress.done - 1))} left" if progress.done else ""
-            report((progress.done, progress.text + left, result() if result else None))
+            report((progress.done, progress.text, left, result() if result else None))
     assert result is not None
     return f"{progress.text} · {_duration(time.monotonic() - started)}", result()
 

@@ -43,8 +43,10 @@ class Status(QWidget):
         """`name` is that of its model, if that is not the one in front."""
         self.progress.setVisible(run is not None and run.state == "running")
         self.progress.setValue(int(1000 * run.done) if run else 0)
-        status = (run.status or "Estimating…" * (run.state == "running")) if run else ""
-        if stale and run and run.state != "running" and status:
+        status = run.status if run else ""
+        if run and run.state == "running":
+            status = status + run.left or "Estimating…"
+        elif stale and status:
             status = f"Stale · {status}"
         self._about_run = f"{name}: {status}" if name else status
         self._show()

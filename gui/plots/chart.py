@@ -30,6 +30,10 @@ class Panel:
         extents = [layer.extent() for layer in self.layers] or [(np.empty(0), np.empty(0))]
         return np.concatenate([x for x, _ in extents]), np.concatenate([y for _, y in extents])
 
+    def with_margins(self) -> Panel:
+        """Or a mark at either end of the x axis would look like the panel's frame."""
+        return replace(self, x_range=_span(self._points[0], 0.03))
+
     def ranges(self, zoom: tuple[float, float]) -> tuple[tuple[float, float], tuple[float, float]]:
         """The x range for a part of the axis, given as shares, and the y range of what lies in it."""
         x, y = self._points
@@ -61,6 +65,7 @@ class Chart:
     note: str = ""
     wide: bool = False  # long histories read best in wide panels
     numbers: Callable[[], pd.DataFrame] | None = None  # the table behind it
+    rows: int = 0  # of text, that each panel's y axis must have room for
     _panels: dict[int, Panel] = field(default_factory=dict, init=False)
 
     def panel(self, index: int) -> Panel:

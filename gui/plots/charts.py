@@ -128,15 +128,16 @@ def _with_first_lines(main: Curves, others: Sequence[tuple[str, Curves]]) -> Cur
 
 
 def _curves(shape: Curves) -> Chart:
-    x = shape.x.positions
+    if shape.x.titles and shape.x.keys == tuple(range(len(shape.x))):
+        return _named_points(shape)
+    x, limits = shape.x.positions, (0, 1) if shape.quantity == "rejection_rate" else (None, None)
 
     def make_panel(index: int) -> Panel:
         layers: list[Layer] = [] if shape.reference is None else [Rule(y=shape.reference, dashed=True)]
         for ink, values in reversed(list(enumerate(shape.values[index]))):  # the first lies on top
             if shape.errors is not None:
-                layers.append(
-                    Area(x, values - shape.errors[index, ink], values + shape.errors[index, ink], ink, 0.15)
-                )
+                low, high = np.clip(values + np.outer([-1, 1], shape.errors[index, ink]), *limits)
+                layers.append(Area(x, low, high, ink, 0.15))
             layers += [Line(x, values, ink), *([Points(x, values, ink)] if len(x) <= 24 else [])]
 
         def readout(at: float, _: float) -> str:
@@ -158,6 +159,33 @@ def _curves(shape: Curves) -> Chart:
     keys = [Key(name, ink) for ink, name in enumerate(shape.lines.labels)]
     wide = len(x) > 100 and isinstance(shape.x.keys[0], Period)
     return Chart(shape.title, len(shape.panels), make_panel, (), keys, shape.x.caption, shape.note, wide)
+
+
+def _named_points(shape: Curves) -> Chart:
+    """Named things have no order that a line could follow, and their names need a row each."""
+    names, count = shape.x.labels, len(shape.lines)
+    ticks = [(-float(row), name) for row, name in enumerate(names)]
+
+    def make_panel(index: int) -> Panel:
+        layers: list[Layer] = [] if shape.reference is None else [Rule(x=shape.reference, dashed=True)]
+        for ink, values in enumerate(shape.values[index]):
+            y = 0.6 * ((count - 1) / 2 - ink) / count - np.arange(len(names))
+            if shape.errors is not None:
+                ends = values + np.outer([-1, 1, np.nan], shape.errors[index, ink])
+                layers.append(Line(ends.T.ravel(), np.outer(y, [1, 1, np.nan]).ravel(), ink, 1.2))
+            layers.append(Points(values, y, ink))
+
+        def readout(_: float, at: float) -> str:
+            row = min(max(round(-at), 0), len(names) - 1)
+            pairs = zip(shape.lines.labels, shape.values[index, :, row], strict=True)
+            return "\n".join([names[row], *(f"{name}: {number(value)}" for name, value in pairs)])
+
+        panel = Panel(shape.panels.labels[index], layers, _units(shape.panels, index), readout=readout)
+        panel.y_ticks, panel.y_range = lambda *_: ticks, (0.5 - len(names), 0.5)
+        return panel.with_margins()
+
+    keys = [Key(name, ink) for ink, name in enumerate(shape.lines.labels)]
+    return Chart(shape.title, len(shape.panels), make_panel, (), keys, note=shape.note, rows=len(names))
 
 
 def _surface(shape: Surface) -> Chart:

@@ -41,7 +41,7 @@ def densities_chart(shapes: Mapping[str, Density]) -> Chart:
                 layers.append(Line(np.full(2, likeliest), np.array([0, top]), "ink", 1.4))
             lines.append(f"{_LIKELIEST}: {number(likeliest)}")
         panel = Panel(main.panels.labels[index], layers, readout=lambda x, y: "\n".join([number(x), *lines]))
-        return _with_margins(panel)
+        return panel.with_margins()
 
     keys = [Key(name, ink) for ink, name in enumerate(shapes)]
     if len(shapes) == 1:
@@ -51,13 +51,6 @@ def densities_chart(shapes: Mapping[str, Density]) -> Chart:
     if main.likeliest is not None:
         keys.append(Key(_LIKELIEST, "ink"))
     return Chart(main.title, len(main.panels), make_panel, legend=keys, note=main.note)
-
-
-def _with_margins(panel: Panel) -> Panel:
-    """Or a mark at either end would look like the panel's frame."""
-    left, right = panel.ranges((0.0, 1.0))[0]
-    panel.x_range = left - 0.03 * (right - left), right + 0.03 * (right - left)
-    return panel
 
 
 def pairs_chart(shape: PairDensity) -> Chart:
@@ -108,7 +101,7 @@ def tested_chart(shape: Tested) -> Chart:
         ]
         text = f"Data: {number(data)}\n95% of simulations: {number(low)} to {number(high)}"
         panel = Panel(shape.panels.labels[index], layers, readout=lambda x, y: f"{number(x)}\n{text}")
-        return _with_margins(panel)
+        return panel.with_margins()
 
     keys = [Key("95% of simulations", 0, INNER), Key("Data, inside", "ink"), Key("Data, outside", 1)]
     return Chart(shape.title, len(shape.panels), make_panel, legend=keys, note=shape.note)

@@ -24,6 +24,9 @@ _SHORT_UNITS = {
     "per cent": "%",
     "% of steady state": "%",
     "year on year": "y/y",
+    "change on a year earlier": "y/y",
+    "change on the previous quarter": "q/q",
+    "change on the previous month": "m/m",
 }
 
 
@@ -48,7 +51,7 @@ class Drawing:
     def arrange(self, room: QSize) -> QSize:
         """Lay the chart out in `room`, or in more if its panels would be too small; returns the size taken."""
         chart, line = self.chart, self._line
-        least_width, least_height = (lines * line for lines in self.least)
+        least_width, least_height = self.least[0] * line, max(self.least[1], chart.rows + 3) * line
         self.columns = len(chart.headers) if len(chart.headers) > 1 else self._best_columns(room, least_width)
         rows = math.ceil(chart.count / self.columns)
         width = self._length(room.width() - 2 * _MARGIN, self.columns * least_width) + 2 * _MARGIN
@@ -201,7 +204,9 @@ class Drawing:
         panel, frame, line = self.chart.panel(index), self.frame(index), self._line
         box, cell = frame.box, self.cell(index)
         heading = QRectF(box.left(), box.top() - line - 2, box.width(), line)
-        if not self.on_screen or cell.width() < _NARROW * line:  # the title needs the room above the axis too
+        needed = QFontMetricsF(self._font).horizontalAdvance(f"{panel.title}  {_shortened(panel.units)}")
+        # The title may need the room above the axis too.
+        if not self.on_screen or cell.width() < _NARROW * line or needed > box.width():
             right = box.right() if self.on_screen else cell.right() - 4
             heading = QRectF(cell.left() + 4, cell.top(), right - cell.left() - 4, line)
         self._paint_heading(painter, panel, heading)

@@ -62,8 +62,6 @@ def dates(frequency: Frequency) -> Ticker:
 
 def ticker_for(axis: Axis) -> Ticker:
     first = axis.keys[0]
-    if axis.titles and axis.keys == tuple(range(len(axis))):  # named things in a row
-        return labelled(axis.titles)
     if isinstance(first, Period):
         return _years(first) if first.frequency.per_year == 1 else dates(first.frequency)
     return whole_numbers if isinstance(first, int) else numbers

@@ -54,6 +54,7 @@ def tab(quiet, tmp_path):
     FRAME[:56].to_csv(tmp_path / "us.csv")
     quiet.open(tmp_path / "us.csv")
     assert dialog(quiet).summary.text() == "2 quarterly series, 2000Q1 to 2013Q4"
+    assert dialog(quiet).focusWidget() is dialog(quiet).confirm
     confirm(quiet)
     return quiet.tab("Data")
 

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 
 from wold.core.data.periods import Frequency, Period
 from wold.core.results.axes import Axis
 from wold.core.results.rounding import rounded_columns
 from wold.core.results.shapes import Bands, Contributions, Curves
+from wold.gui.plots.chart import Chart, Panel
 from wold.gui.plots.charts import chart_of
 from wold.gui.plots.drawing import Drawing
 from wold.gui.plots.layers import Line
@@ -116,3 +117,28 @@ def test_a_table_hides_a_mean_and_median_that_repeat_its_estimates(qapp):
     assert list(shown_frame(table).columns) == ["Name", "Estimate"]
     table.show_frame(pd.DataFrame({"name": ["mean"], "estimate": [1.5], "mean": [1.0], "q50": [1.5]}))
     assert list(shown_frame(table).columns) == ["Name", "Estimate", "Mean", "Median"]
+
+
+def test_named_points_each_have_a_labelled_row_with_room_for_it(qapp):
+    names = tuple(f"parameter {at}" for at in range(30))
+    values = np.arange(60.0).reshape(1, 2, 30)
+    axes = Axis("measure", ("bias",)), Axis("estimator", ("a", "b")), Axis("name", tuple(range(30)), names)
+    drawing, _ = drawn(qapp, Curves("Bias", *axes, values, errors=np.ones_like(values)))
+    panel, frame = drawing.chart.panel(0), drawing.frame(0)
+    ticks = panel.y_ticks(*frame.y_range, 9)
+    assert [text for _, text in ticks] == list(names)
+    assert frame.box.height() / 30 > QFontMetricsF(qapp.font()).height()
+    assert panel.readout(0, ticks[7][0]) == "parameter 7\na: 7\nb: 37"
+
+
+@pytest.mark.parametrize(("spare", "units"), [(500, "percentage points"), (85, "pp")])
+def test_units_are_shortened_and_not_cut_off(qapp, monkeypatch, spare, units):
+    width = spare + round(QFontMetricsF(qapp.font()).horizontalAdvance("10-year Treasury yield"))
+    written, drawing = [], Drawing(qapp.font(), qapp.font())
+    monkeypatch.setattr(drawing, "_text", lambda painter, box, text, *_: written.append(text))
+    drawing.chart = Chart("", 1, lambda _: Panel("10-year Treasury yield", [], "percentage points"))
+    drawing.arrange(QSize(width, 300))
+    image = QImage(width, 300, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        drawing.draw(painter, QRectF(image.rect()))
+    assert written[-2:] == ["10-year Treasury yield", units]

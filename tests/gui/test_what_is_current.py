@@ -5,12 +5,14 @@ import shutil
 import pandas as pd
 import pytest
 
+from tests.gui.test_data_tab import confirm
 from tests.shared import ROOT
 from tests.study.test_projects import AR
 from wold.core import open_project, run
 from wold.core.settings import dump, load, replace
 from wold.core.study.result import Result
 from wold.core.study.study import Study
+from wold.gui.data.update_dialog import UpdateDialog
 
 STUDY = """format = 1
 data.file = "us_macrodata.csv"
@@ -122,6 +124,21 @@ def test_an_earlier_result_is_not_asked_for_an_output_that_only_the_new_model_ha
     tab = app.tab("Results")
     app.click_item(tab.outputs, "Prior")
     assert tab.output.view.message.text() == "Press Run to see the results."
+
+
+def test_an_overwritten_data_file_changes_nothing_until_the_update_is_applied(app, runs, tmp_path):
+    first, path, project = app.result, tmp_path / "us_macrodata.csv", tmp_path / "saved.wold"
+    pd.read_csv(path).eval("realgdp = realgdp + realinv").to_csv(path, index=False)
+    edit(app, ("series", "unused"), "2*m1")
+    app.choose_file(project)
+    app.window.save(ask=True)
+    assert_same(open_project(project)["var"], run(project)["var"])
+    app.wait(app.workspace.overwritten.isVisible, 10)
+    app.click(app.workspace.overwritten.newer)
+    confirm(app, UpdateDialog)
+    assert (runs.is_stale("var"), runs.worth_saving()) == (True, {})
+    app.keys("Ctrl+Z")
+    assert runs.finished() == {"var": first}
 
 
 @pytest.mark.parametrize("mistake", ["r = (;", None])

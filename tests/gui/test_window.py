@@ -179,6 +179,7 @@ def test_bands_form_as_draws_arrive_and_stop_keeps_what_there_is(app, study):
     assert not app.workspace.runs.busy
     app.settle()
     assert "Incomplete" in builder.preview.notice.text()
+    assert "left" not in builder.preview.notice.text()
     assert app.result.summary["draws"] < 4_000_000
 
 
