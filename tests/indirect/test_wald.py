@@ -13,11 +13,12 @@ from wold.core.indirect.auxiliary.base import bind
 from wold.core.indirect.auxiliary.time_series import VarAuxiliary
 from wold.core.indirect.draws import Draws
 from wold.core.indirect.linear import inversion
-from wold.core.indirect.linear.process import Process
+from wold.core.indirect.linear.process import Process, _shortened
 from wold.core.indirect.linear.recovery import Recovery
 from wold.core.indirect.testing import Variant, WaldTest
 from wold.core.indirect.verdict import Verdict
 from wold.core.numerics.parallel import Workers
+from wold.core.study.examples import RESOURCES
 
 
 class ReferenceDates(Draws):
@@ -121,6 +122,24 @@ def test_a_long_sample_gives_back_the_error_processes(text, method):
     np.testing.assert_allclose(
         found.table("error_processes")["refitted"], np.concatenate(expected), rtol=0.04, atol=0.02
     )
+
+
+@pytest.mark.parametrize("spread", [0, 8])
+def test_shortened_rows_simulate_smets_wouters_in_any_units(spread):
+    given, random = (
+        solved((RESOURCES / "models" / "smets_wouters.mod").read_text()).process,
+        np.random.default_rng(0),
+    )
+    ns, pool, draws = given.states, random.normal(size=(50, 7)), Draws(1, "", 60, 3)
+    state, expected = np.zeros((ns, 3)), []
+    for picks in draws.dates(0, 50):
+        state, seen = np.split(given.loading @ np.vstack([state, pool[picks].T]), [ns])
+        expected.append(seen)
+    units = 10 ** random.uniform(-spread, spread, ns)
+    loading = given.loading * np.append(units, np.ones(7))[:, None] / np.append(units, np.ones(7))
+    process = Process(given.observed, loading, np.zeros(7), np.zeros(7), pool, from_rest=True)
+    np.testing.assert_allclose(process.samples(draws, 0), np.stack(expected, axis=1), rtol=0, atol=1e-10)
+    assert np.count_nonzero(_shortened(loading, ns)[1]) < 0.7 * np.count_nonzero(loading)
 
 
 @pytest.mark.parametrize(

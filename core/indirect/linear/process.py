@@ -17,6 +17,8 @@ from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
 from wold.core.numerics.lanes import LANES, lane_rows
 
+_CANCELLED, _SWAMPED = 1e-13, 100.0  # relative to the term itself, so that units do not matter
+
 
 @dataclass(frozen=True, eq=False)
 class Process:
@@ -67,76 +69,106 @@ class Process:
         start = (
             np.zeros((ns, picks.shape[1])) if self.from_rest else self._start_root @ draws.starts(chunk, ns)
         )
-        return _run(self.loading, np.array(rows), self.level, self.slope, pool, picks, start)
+        loading = self.loading[[*range(ns), *(ns + row for row in rows)]]
+        return _run(loading, self.level[rows], self.slope[rows], pool, picks, start)
 
 
 @kernel
-def _run(
-    loading: Array, rows: Indices, level: Array, slope: Array, pool: Array, picks: Indices, start: Array
-) -> Array:
-    (periods, count), ns, inputs = picks.shape, len(start), loading.shape[1]
-    # Error processes leave much of the matrix zero, so each row keeps a list of its terms.
-    weights, sources = np.empty(loading.size), np.empty(loading.size, np.int64)
-    ends = np.zeros(ns + len(rows) + 1, np.int64)
-    # Of an observed variable: the state that it is, which is summed anyway.
-    twins = np.full(ns + len(rows), -1)
-    for i in range(ns + len(rows)):
-        row, at = loading[i if i < ns else ns + rows[i - ns]], ends[i]
-        for state in range(0 if i < ns else ns):
-            twins[i] = state if _same(row, loading[state]) else twins[i]
-        for j in range(inputs if twins[i] < 0 else 0):
-            if row[j] != 0:
-                weights[at], sources[at], at = row[j], j, at + 1
-        ends[i + 1] = at
-    work, out = lane_rows(2 * inputs + 1), np.empty((len(rows), periods, count))
+def _run(loading: Array, level: Array, slope: Array, pool: Array, picks: Indices, start: Array) -> Array:
+    (periods, count), ns, (size, inputs) = picks.shape, len(start), loading.shape
+    order, rows = _shortened(loading, ns)
+    # Two halves take turns as the date before and the date after. Each has a place for every row and every shock.
+    half = size + inputs - ns
+    weights, sources = np.empty(rows.size), np.empty((2, rows.size), np.int64)
+    ends = np.zeros(size + 1, np.int64)
+    for k in range(size):
+        at = ends[k]
+        for j in range(inputs + ns):
+            if rows[order[k], j] != 0:
+                place = j if j < ns else j - ns + size if j < inputs else half + j - inputs
+                weights[at], sources[0, at], sources[1, at] = (
+                    rows[order[k], j],
+                    place,
+                    (place + half) % (2 * half),
+                )
+                at += 1
+        ends[k + 1] = at
+    work, out = lane_rows(2 * half), np.empty((size - ns, periods, count))
     for first in range(0, count, LANES):
-        width, now, then = min(LANES, count - first), 0, inputs
+        width = min(LANES, count - first)
         for i in range(ns):
             for lane in range(width):
                 work[i, lane] = start[i, first + lane]
         for t in range(periods):
+            now, then, places = t % 2 * half, (1 - t % 2) * half, sources[t % 2]
             for j in range(inputs - ns):
-                shocks, drawn = work[now + ns + j], picks[t, first:]
+                shocks, drawn = work[now + size + j], picks[t, first:]
                 for lane in range(width):
                     shocks[lane] = pool[np.uint32(drawn[lane]), j]
-            for i in range(ns):
-                _weighted_sum(work, then + i, now, weights, sources, ends[i], ends[i + 1])
-            for i in range(len(rows)):
-                _weighted_sum(work, 2 * inputs, now, weights, sources, ends[ns + i], ends[ns + i + 1])
-                summed = work[2 * inputs if twins[ns + i] < 0 else then + twins[ns + i]]
-                resting, target = level[rows[i]] + slope[rows[i]] * (t + 1), out[i, t, first:]
+            for k in range(size):
+                _weighted_sum(work, then + order[k], weights, places, ends[k], ends[k + 1])
+            for i in range(size - ns):
+                summed, resting, target = (
+                    work[then + ns + i],
+                    level[i] + slope[i] * (t + 1),
+                    out[i, t, first:],
+                )
                 for lane in range(width):
                     target[lane] = summed[lane] + resting
-            now, then = then, now
     return out
 
 
+@kernel
+def _shortened(loading: Array, ns: int) -> tuple[Indices, Array]:
+    """An order for the rows, and the rows on `[s_{t−1}; e_t; s_t]`, where earlier states of that order save terms.
+
+    An error's lag and its shock matter only through its new value, and an observed variable is often a state.
+    """
+    size, inputs = loading.shape
+    rows, order = np.zeros((size, inputs + ns)), np.arange(size)
+    rows[:, :inputs] = loading
+    terms = (loading != 0).sum(axis=1)
+    for k in range(1, ns):  # the states with fewest terms go first
+        while k and terms[order[k - 1]] > terms[order[k]]:
+            order[k - 1], order[k], k = order[k], order[k - 1], k - 1
+    for k in range(size):
+        for earlier in range(min(k, ns) - 1, -1, -1):
+            rows[order[k], inputs + order[earlier]] = _take_out(rows[order[k]], loading[order[earlier]])
+    return order, rows
+
+
 @step
-def _same(a: Array, b: Array) -> bool:
-    differences = 0
-    for i in range(len(a)):
-        differences += a[i] != b[i]
-    return differences == 0
+def _take_out(row: Array, part: Array) -> float:
+    """The multiple of `part` that is subtracted, if it cancels two terms and swamps none; otherwise zero."""
+    multiple, cancelled = 0.0, 0
+    for j in range(len(part)):
+        if part[j] != 0:
+            multiple = multiple or row[j] / part[j]
+            if not 0 < abs(multiple * part[j]) <= _SWAMPED * abs(row[j]):
+                return 0.0
+            cancelled += abs(row[j] - multiple * part[j]) <= _CANCELLED * abs(row[j])
+    for j in range(len(part) if cancelled > 1 else 0):
+        left = row[j] - multiple * part[j]
+        row[j] = 0.0 if abs(left) <= _CANCELLED * abs(row[j]) else left
+    return multiple if cancelled > 1 else 0.0
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _weighted_sum(
-    _: Any, work: Any, row: Any, base: Any, weights: Any, sources: Any, first: Any, end: Any
-) -> Any:
-    """`work[row] = Σ weights[k] * work[base + sources[k]]` for k from `first` up to `end`, summed in registers."""
-    signature = types.void(work, types.intp, types.intp, weights, sources, types.intp, types.intp)
+def _weighted_sum(_: Any, work: Any, row: Any, weights: Any, sources: Any, first: Any, end: Any) -> Any:
+    """`work[row] = Σ weights[k] * work[sources[k]]` for k from `first` up to `end`, summed in registers."""
+    signature = types.void(work, types.intp, weights, sources, types.intp, types.intp)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         vector, one = ir.VectorType(ir.DoubleType(), LANES), context.get_constant(types.intp, 1)
         rows, values, places = (
-            context.make_array(signature.args[at])(context, builder, arguments[at]).data for at in (0, 3, 4)
+            context.make_array(signature.args[at])(context, builder, arguments[at]).data for at in (0, 2, 3)
         )
         rows, lane = builder.bitcast(rows, vector.as_pointer()), ir.IntType(32)
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
-        with cgutils.for_range_slice(builder, arguments[5], arguments[6], one) as (k, _):
+        with cgutils.for_range_slice(builder, arguments[4], arguments[5], one) as (k, _):
             weight = builder.insert_element(vector(None), builder.load(builder.gep(values, [k])), lane(0))
             weight = builder.shuffle_vector(weight, weight, ir.VectorType(lane, LANES)(None))
-            source = builder.add(arguments[2], builder.load(builder.gep(places, [k])))
+            source = builder.load(builder.gep(places, [k]))
             term = builder.fmul(
                 weight, builder.load(builder.gep(rows, [source]), align=8), flags=["contract"]
             )
