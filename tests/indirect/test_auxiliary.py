@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from wold.core.errors import InputError
 from wold.core.indirect.auxiliary.base import bind
+from wold.core.indirect.auxiliary.cross_products import TREND, cross_products
 from wold.core.indirect.auxiliary.time_series import (
     CointegrationAuxiliary,
     MomentsAuxiliary,
@@ -134,3 +135,15 @@ def test_features_without_a_covariance_are_named(spoil, message):
     features[2] = spoil(features)
     with pytest.raises(InputError, match=message):
         Spread.of(features, NAMES)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(TREND, 2), st.integers(0, 4)), min_size=1, max_size=12))
+def test_cross_products_of_any_lags_are_the_plain_ones(columns):
+    samples, reach = walks(), max(lag for _, lag in columns)
+    series = np.concatenate([samples, np.broadcast_to(np.arange(61.0)[:, None], (1, 61, 35))])
+    plain = np.array([series[s, reach - lag : 61 - lag] for s, lag in columns])
+    means, gram = cross_products(samples, np.array(columns))
+    centred = plain - plain.mean(axis=1, keepdims=True)
+    np.testing.assert_allclose(means, plain.mean(axis=1), rtol=1e-13)
+    np.testing.assert_allclose(gram, np.einsum("itn,jtn->ijn", centred, centred), atol=1e-8)

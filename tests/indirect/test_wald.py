@@ -1,6 +1,7 @@
 """The indirect Wald test: against the reference, against plain recursions, and on bad input."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -225,6 +226,18 @@ def test_crisis_dates_are_not_resampled():
     expected = innovations.drop(["2008Q4", "2009Q1", "2009Q2", "2009Q3", "2009Q4"])["e_r"].std()
     assert calm.table("error_processes")["refitted"].iloc[-1] == pytest.approx(expected)
     assert everything.table("error_processes")["refitted"].iloc[-1] > 3 * expected
+
+
+def test_a_crisis_that_is_left_out_does_not_count_against_a_true_model():
+    given, random, p_values = solved(NK3).process, np.random.default_rng(0), []
+    for seed in range(10):
+        crisis = np.arange(50, 53), 6 * random.normal(size=(3, 3))
+        data = frame(
+            replace(given, crises=crisis).samples(Draws(seed, "", 100, 1), 0)[..., 0], given.observed
+        )
+        keys = {"calibration": 19, "simulations": 60, "leave_out": [f"{data.index[50]}..{data.index[52]}"]}
+        p_values.append(result(data=data, seed=seed, method="wald", **keys).summary["p_value"])
+    assert 0.25 < np.mean(p_values) < 0.8
 
 
 def test_trimming_drops_the_most_volatile_simulations():

@@ -26,9 +26,14 @@ def cross_products(samples: Array, columns: Indices) -> tuple[Array, Array]:
     height = _TILE + reach
     tile, ones = lane_rows((series + 1) * height), lane_rows(_TILE)
     sums, products, origins = lane_rows(size), lane_rows(size * size), lane_rows(series + 1)
-    starts = np.empty(size, np.int64)
+    starts, later, trend = np.empty(size, np.int64), np.full(size, -1), False
     for c in range(size):
         starts[c] = (columns[c, 0] % (series + 1)) * height + reach - columns[c, 1]
+        trend |= columns[c, 0] == TREND
+        for other in range(size):  # the same series, a row later
+            if columns[other, 0] == columns[c, 0] != TREND and columns[other, 1] == columns[c, 1] - 1:
+                later[c] = other
+    heads, tails = lane_rows(size), lane_rows(size)
     _fill(ones, 1.0)
     means, gram = np.empty((size, count)), np.empty((size, size, count))
     for first in range(0, count, LANES):
@@ -45,12 +50,20 @@ def cross_products(samples: Array, columns: Indices) -> tuple[Array, Array]:
                 for s in range(series):
                     source = samples[s, top - reach + t, first:]
                     _subtract(tile[s * height + t], source, origins[s], width)
-                for lane in range(LANES):
+                for lane in range(LANES * trend):
                     tile[series * height + t, lane] = top - reach + t
             for i in range(size):
-                add_products(sums, i, tile, starts[i], ones, 0, length)
+                if later[i] < 0:
+                    add_products(sums, i, tile, starts[i], ones, 0, length)
                 for j in range(i + 1):
-                    add_products(products, i * size + j, tile, starts[i], tile, starts[j], length)
+                    if later[i] < 0 or later[j] < 0:
+                        add_products(products, i * size + j, tile, starts[i], tile, starts[j], length)
+        for c in range(size):
+            if later[c] >= 0:
+                s, lag = columns[c, 0], columns[c, 1]
+                _subtract(heads[c], samples[s, reach - lag, first:], origins[s], width)
+                _subtract(tails[c], samples[s, rows - lag, first:], origins[s], width)
+        _shift_back(sums, products, heads, tails, columns, later, reach)
         share = 1 / (rows - reach)
         for i in range(size):
             for lane in range(width):
@@ -60,6 +73,28 @@ def cross_products(samples: Array, columns: Indices) -> tuple[Array, Array]:
                     value = products[i * size + j, lane] - sums[i, lane] * sums[j, lane] * share
                     gram[i, j, first + lane] = gram[j, i, first + lane] = value
     return means, gram
+
+
+@step
+def _shift_back(
+    sums: Array, products: Array, heads: Array, tails: Array, columns: Indices, later: Indices, reach: int
+) -> None:
+    """Sums over lagged columns are those a row later, with a head gained and a tail lost."""
+    size = len(later)
+    for lag in range(1, reach + 1):
+        for i in range(size):
+            for lane in range(LANES * (later[i] >= 0 and columns[i, 1] == lag)):
+                sums[i, lane] = sums[later[i], lane] + heads[i, lane] - tails[i, lane]
+            for j in range(i + 1 if later[i] >= 0 else 0):
+                if later[j] >= 0 and min(columns[i, 1], columns[j, 1]) == lag:
+                    known, wanted = (
+                        products[max(later[i], later[j]) * size + min(later[i], later[j])],
+                        products[i * size + j],
+                    )
+                    for lane in range(LANES):
+                        wanted[lane] = (
+                            known[lane] + heads[i, lane] * heads[j, lane] - tails[i, lane] * tails[j, lane]
+                        )
 
 
 @step

@@ -33,6 +33,7 @@ class Process:
     slope: Array
     innovations: Array | None = None
     from_rest: bool = False  # or else from the states' own distribution
+    crises: tuple[Indices, Array] | None = None  # periods, and the innovations that every sample has in them
 
     @property
     def states(self) -> int:
@@ -66,6 +67,13 @@ class Process:
             pool, picks = draws.shocks(chunk, self.loading.shape[1] - ns)
         else:
             pool, picks = self.innovations, draws.dates(chunk, len(self.innovations))
+        if self.crises:
+            periods, innovations = self.crises
+            picks = picks.copy()
+            picks[periods], pool = (
+                len(pool) + np.arange(len(periods))[:, None],
+                np.vstack([pool, innovations]),
+            )
         start = (
             np.zeros((ns, picks.shape[1])) if self.from_rest else self._start_root @ draws.starts(chunk, ns)
         )

@@ -157,7 +157,13 @@ class Recovery:
         means = pool.mean(axis=0)
         drifts = np.sign(means) * np.sqrt(np.maximum(means**2 - 2 * pool.var(axis=0, ddof=1) / len(pool), 0))
         means -= drifts * self.layout.permanent
-        return replace(recovered.process, innovations=pool - means, from_rest=False)
+        truth = replace(recovered.process, innovations=pool - means, from_rest=False)
+        if self.usable is None:
+            return truth
+        # The data's features include the dates left out, so those of their stand-ins must too.
+        first = self.layout.first
+        dates = np.setdiff1d(first + np.arange(len(recovered.innovations)), self.usable)
+        return replace(truth, crises=(dates, recovered.innovations[dates - first] - means))
 
 
 def _permanent(solved: Solved) -> NDArray[np.bool_]:
