@@ -23,7 +23,7 @@ _HEADINGS = {
 }  # fmt: skip
 _WORDS = {word: word.upper() for word in "aic bic hq fpe adf pp kpss rmse crps dm var bvar lr".split()}  # noqa: SIM905
 _WORDS |= {"sd": "s.d.", "wald": "Wald", "autocorrelation": "autocorr."}
-_P_VALUE = re.compile(r"(.*_)?p(_value)?")
+_P_VALUE = re.compile(r"(.*_)?p_value|.+_p")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def rounded_columns(frame: pd.DataFrame, names: Collection[str] = ()) -> list[Co
     for each, own in zip(series, values, strict=True):
         name = str(each.name)
         write: Callable[[Any], str] = _text
-        if own.dtype == float and _P_VALUE.fullmatch(name) and name not in names:
+        if own.dtype == float and _P_VALUE.fullmatch(name) and name not in names and not (own < 0).any():
             write = _p_value
         elif own.dtype == float:
             write = partial(_rounded, places=shared_places if name in STATISTICS else _decimals(own))

@@ -125,7 +125,10 @@ class TableView(CopyingTable):
 def _says_nothing(frame: pd.DataFrame, at: int) -> bool:
     """An empty column, or the mean and median where both only repeat the estimates."""
     column, centres = frame.iloc[:, at], ("mean", "q50")
-    repeats = column.name in centres and all(column.equals(frame.get(key)) for key in ("estimate", *centres))
+    known = frame[column.notna()] if column.name in centres else None
+    repeats = known is not None and all(
+        known.iloc[:, at].equals(known.get(key)) for key in ("estimate", *centres)
+    )
     return len(frame) > 0 and (repeats or bool(column.isna().all()))
 
 

@@ -1,10 +1,12 @@
 """Indirect inference from the Model tab."""
 
+import pandas as pd
 from PySide6.QtWidgets import QInputDialog
 
 from wold.core.indirect.linear.settings import IndirectSettings
 from wold.core.indirect.nonlinear.settings import NonlinearSettings
 from wold.core.results import shapes
+from wold.core.results.rounding import rounded_columns
 from wold.core.settings import fields
 from wold.gui.forms.editors import words_of
 from wold.gui.jobs import Background
@@ -66,3 +68,8 @@ def test_every_method_is_listed_in_words():
     for kind in (IndirectSettings, NonlinearSettings):
         field = fields(kind)["method"]
         assert list(field.hint("words")) == words_of(field)
+
+
+def test_a_variable_named_p_is_not_shown_as_a_p_value():
+    columns = rounded_columns(pd.DataFrame({"p": [0.0], "e_p": [-0.4], "dm_p": [0.0], "p_value": [1e-9]}))
+    assert [column.text(0) for column in columns] == ["0", "−0.400", "<0.001", "<0.001"]
