@@ -1,8 +1,8 @@
 """The keyboard's focus: the order in which Tab moves it, and what is being typed where it is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 
@@ -12,6 +12,27 @@ def finish_typing() -> None:
         focused.clearFocus()
         if focused.isVisible():
             focused.setFocus()
+
+
+class PendingEdit(QTimer):
+    """An edit of a list's or table's item, made once the view has finished with the item.
+
+    Call `make` as the item's editor closes. Any later, and a save could miss the edit, or another model get it.
+    """
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, singleShot=True, interval=0)
+        self._edit: Callable[[], object] | None = None
+        self.timeout.connect(self.make)
+
+    def hold(self, edit: Callable[[], object]) -> None:
+        self._edit = edit
+        self.start()
+
+    def make(self) -> None:
+        edit, self._edit = self._edit, None
+        if edit:
+            edit()
 
 
 def move_focus(within: QWidget, forwards: bool) -> bool:

@@ -1,12 +1,12 @@
 """The study's models, with the state of each one's result."""
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from wold.core.errors import InputError
 from wold.core.study.starter import starter_model
-from wold.gui.focus import finish_typing
+from wold.gui.focus import PendingEdit, finish_typing
 from wold.gui.plots.layers import Ink
 from wold.gui.runs import Runs
 from wold.gui.theme import theme
@@ -22,6 +22,8 @@ class ModelList(QWidget):
         self.models, self.message = navigation("Models"), Message()
         self.models.currentRowChanged.connect(self._select)
         self.models.itemChanged.connect(self._rename)
+        self._renaming = PendingEdit(self)
+        self.models.itemDelegate().closeEditor.connect(self._renaming.make)
         self.add = button("New", self._add, "A new model. Double-click a model to rename it.")
         self.duplicate = button("Copy", self._duplicate, "A copy of this model, to vary and compare.")
         self.remove = button("Remove", self._remove)
@@ -115,7 +117,7 @@ class ModelList(QWidget):
             except InputError as error:
                 self.message.say(error.message)
 
-        QTimer.singleShot(0, self, rename)  # once the list has finished with the item
+        self._renaming.hold(rename)
 
 
 def _dot(ink: Ink, filled: bool) -> QIcon:

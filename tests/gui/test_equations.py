@@ -189,3 +189,30 @@ def test_responses_overlay_on_a_var_s(app, model_file):
         "variable == 'infl' and shock == 'tbilrate' and horizon == 0"
     )
     assert list(frame["estimate"]) == pytest.approx([0, -0.102881478])
+
+
+def start_typing(table, row, column, text):
+    table.setFocus()
+    table.setCurrentCell(row, column)
+    QTest.keyClick(table, Qt.Key.Key_F2)
+    QTest.keyClicks(QApplication.focusWidget(), text)
+
+
+def test_a_cell_that_is_being_typed_in_reaches_its_own_model_and_no_other(app, builder):
+    app.click(app.workspace.model_list.duplicate)
+    start_typing(builder.parameters, builder.parameters.names.index("sigma"), parameters.VALUE, "7")
+    app.click_item(app.workspace.model_list.models, "nk3")
+    found = {name: model.parameters for name, model in app.document.study.models.items()}
+    assert (found, app.document.current) == ({"nk3": {}, "nk3-2": {"sigma": 7}}, "nk3")
+
+
+def test_a_cell_or_a_name_that_is_being_typed_is_saved(app, builder, tmp_path):
+    app.choose_file(tmp_path / "saved.toml")
+    start_typing(builder.parameters, builder.parameters.names.index("sigma"), parameters.VALUE, "7")
+    assert app.window.save()
+    models = app.workspace.model_list.models
+    models.setFocus()
+    QTest.keyClick(models, Qt.Key.Key_F2)
+    QTest.keyClicks(QApplication.focusWidget(), "hawk")
+    assert app.window.save()
+    assert app.document.file.state.study.models["hawk"].parameters == {"sigma": 7}

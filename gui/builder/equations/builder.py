@@ -175,7 +175,7 @@ class EquationBuilder(QWidget):
             self.settings = self._make_form()
         self.settings.show_settings(model, self.document.choices)
         self.responses.show_settings(model, {})
-        self.preview.show_model(model)
+        self.preview.show_model(model, again=is_new)  # even a copy, whose tables have just been emptied
 
     def show_error(self, error: InputError | None) -> bool:
         in_form = self.settings.show_error(error)

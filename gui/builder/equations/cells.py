@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from wold.core.equations.settings import ModelSettings
 from wold.core.errors import InputError
+from wold.gui.focus import PendingEdit
 from wold.gui.theme import theme
 from wold.gui.widgets import tooltip
 
@@ -82,6 +83,7 @@ class Cells(QTableWidget):
             self.setColumnWidth(at, width * self.fontMetrics().height() // 15)
             if not width:
                 self.horizontalHeader().setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)
+        self._pending = PendingEdit(self)
         self.itemChanged.connect(self._changed)
         self._unfilled: Iterator[None] = iter(())
         self._later = QTimer(self, singleShot=True, interval=1)
@@ -124,6 +126,10 @@ class Cells(QTableWidget):
         """The model after this edit of a cell, and a name for the step."""
         raise NotImplementedError
 
+    def closeEditor(self, editor: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        self._pending.make()
+
     def _changed(self, item: QTableWidgetItem) -> None:
         if self._filling:
             return
@@ -134,9 +140,7 @@ class Cells(QTableWidget):
         except InputError as error:
             self.failed.emit(error.message)
         else:
-            QTimer.singleShot(
-                0, self, lambda: self.edited.emit(*edit)
-            )  # once the table has finished with the item
+            self._pending.hold(lambda: self.edited.emit(*edit))
 
 
 def typed_number(text: str) -> float | None:
