@@ -188,3 +188,12 @@ def test_a_derived_band_holds_only_values_that_the_quantity_can_take():
     for name in ("sum", "pole"):
         row = table.loc[name]
         assert row["q95"] == pytest.approx(row["estimate"] + 1.644853627 * row["std_error"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_maximum_on_a_kink_has_the_asymptotic_standard_errors(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=400)
+    frame = pd.DataFrame({"x": x, "y": 1 + x + rng.laplace(size=400)})
+    found = fit(frame, "loglik = -log(2*s) - abs(y - a - b*x)/s\na = 0; b = 0.5; s = 2", method="ml")
+    assert estimates(found)["std_error"].to_numpy() == pytest.approx(1 / np.sqrt(400), rel=0.2)

@@ -47,7 +47,10 @@ class Averager:
                 noise = move.shape[1] * (tilt**2).sum(axis=1)
                 move *= np.maximum(1 - _CLEAR * noise / (move**2).sum(axis=1), 0)[:, None]
             centres = centres + np.nan_to_num(move).reshape(self._shape)
-        return Averager(runner, replace(self.draws, centres=centres))
+        # Where a density can be zero, the moved draws may all miss; such a row keeps the draws that it had.
+        moved = Averager(runner, replace(self.draws, centres=centres))
+        reached = np.repeat(np.isfinite(moved.log_densities(point, workers)), runner.substeps)
+        return Averager(runner, replace(self.draws, centres=centres * reached[:, None]))
 
     def _weights(self, point: Array, workers: Workers) -> tuple[Array, Array, Array]:
         """Each row's largest log density, and the densities [row, draw] over that, of the draws and their opposites."""

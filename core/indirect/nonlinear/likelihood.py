@@ -33,6 +33,7 @@ from wold.core.numerics.parallel import Workers, stream
 
 _NOISY = 0.3  # of a standard error
 _FEWEST_PAIRS = 25
+_LONGER = 0.05, 0.2  # of a standard error
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,7 +68,8 @@ class Likelihood:
         # The first search only has to find where to centre the draws.
         few = draws.count if runner.rough else min(draws.count, max(draws.count // 4, _FEWEST_PAIRS))
         averager = Averager(runner, replace(draws, count=few))
-        first = averager.log_densities(unknowns.start, workers)
+        if not np.isfinite(first := averager.log_densities(unknowns.start, workers)).all():
+            first = (averager := Averager(runner, draws)).log_densities(unknowns.start, workers)
         missed = draws.count and runner.rough and np.isneginf(first).any()
         advice = "No draw matches it. Use more draws, or write the probability given the other shocks, with normcdf."
         require_finite(first[None], ["the log density"], runner.sample, self.place, advice if missed else "")
@@ -104,7 +106,7 @@ class Likelihood:
         if inverse is None:
             information = (scores.T @ other + other.T @ scores) / 2
             inverse = rank.sandwich(information, information)
-            cause = "has steps" if low.rough else "is not concave at the estimate"
+            cause = "has steps" if low.rough else "has a kink or is not concave at the estimate"
             cautions.append(
                 f"The likelihood {cause}, so its curvature is taken from the products of the scores."
             )
@@ -143,7 +145,16 @@ def _by_secants(land: Landscape, low: Low) -> Low:
 
 
 def _inverse_hessian(land: Landscape, low: Low, rank: Rank) -> Array | None:
-    return covariance(lambda points: -land.values(points) / 2, low.point, rank.basis)
+    """None unless it holds over longer steps too; a maximum on a kink, as of `abs`, seems far sharper than it is."""
+    if (inverse := covariance(lambda points: -land.values(points) / 2, low.point, rank.basis)) is None:
+        return None
+    errors = np.sqrt(np.diag(inverse))
+    moves = inverse[errors > 0] / errors[errors > 0, None]
+    for step in _LONGER:
+        rises = land.values(low.point + step * moves) + land.values(low.point - step * moves) - 2 * low.value
+        if (np.abs(rises[np.isfinite(rises)] / (2 * step**2) - 1) > 0.25).any():
+            return None
+    return inverse
 
 
 def _polished(land: Landscape, low: Low, inverse: Array, scores: Array) -> tuple[Low, Array]:
