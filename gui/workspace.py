@@ -26,6 +26,11 @@ from wold.gui.tab import Tab
 from wold.gui.widgets import Message, column, panel, row, splitter
 
 TABS: tuple[type[Tab], ...] = (DataTab, ModelTab, RestrictionsTab, ScenariosTab, ResultsTab)
+_TAB_OF_KEY: dict[object, type[Tab]] = {
+    "forecast": ScenariosTab,
+    "restrictions": RestrictionsTab,
+    "scheme": RestrictionsTab,
+}
 
 
 class Workspace(QWidget):
@@ -136,6 +141,12 @@ class Workspace(QWidget):
             self._tab().refresh()
             self._show_messages(afresh=True)
 
+    def _worded(self, error: InputError) -> str:
+        """By the tab that shows it beside its field, if there is one, and not by its key in a study file."""
+        tab = _TAB_OF_KEY.get(error.place[0]) if error.place else None
+        elsewhere = tab is not None and tab is not TABS[self.tabs.currentIndex()]
+        return f"In {tab.title}: {error.message}" if tab and elsewhere else str(error)
+
     def _show_messages(self, afresh: bool = False) -> None:
         document, runs = self.document, self.runs
         run = runs.get(document.current) if runs.is_current(document.current) else None
@@ -148,7 +159,9 @@ class Workspace(QWidget):
                 if document.has_draft
                 else ""
             )
-            self.problem.say(" ".join(filter(None, [str(error) if error and not beside_field else "", held])))
+            self.problem.say(
+                " ".join(filter(None, [self._worded(error) if error and not beside_field else "", held]))
+            )
         task = document.task(document.current)
         warnings = (
             run.result.summary.get("warnings", ()) if run and run.result and run.state == "done" else ()

@@ -198,4 +198,5 @@ def _described(series: list[Series]) -> str:
     one = series[0]
     if one.frequency is Frequency.UNDATED:
         return f"{len(series):,} undated series of {len(one.values):,} observations"
-    return f"{len(series):,} {frequency_text(one.frequency)} series, {one.start} to {one.end}"
+    ends = [period for each in series for period in each.span or ()] or [one.start, one.end]
+    return f"{len(series):,} {frequency_text(one.frequency)} series, {min(ends)} to {max(ends)}"

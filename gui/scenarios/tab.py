@@ -58,7 +58,6 @@ class ScenariosTab(Tab):
         self.setLayout(row(panes, margin=6))
 
         self._outlook: Outlook | None = None
-        self._bare: tuple[object, Task | InputError] | None = None
         self._error: InputError | None = None
         self._failure: InputError | None = None  # one that shows only when the forecast is computed
         self._hinted: object = None
@@ -103,10 +102,7 @@ class ScenariosTab(Tab):
     def _without_forecast(self, model: Model) -> Task | InputError:
         """The model's dates and names, which are needed most when its forecast settings are at fault."""
         bare = replace(model, forecast=ForecastSettings(), tables={})
-        key = (bare, id(self.document.dataset))
-        if self._bare is None or self._bare[0] != key:
-            self._bare = key, self.document.check(bare)
-        return self._bare[1]
+        return self.document.check(bare)
 
     def _show_tables(self) -> None:
         outlook, name, error = self._outlook, self.bar.current, self._error or self._failure

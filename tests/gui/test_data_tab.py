@@ -302,7 +302,7 @@ def test_import_settings_do_not_let_an_overwritten_file_in(app, tab, tmp_path):
         (
             [(2019, 1.5), (2020, 2.5), (2021, "=B3*2")],
             "They are missing values",
-            "annual series, 2019 to 2021",
+            "annual series, 2019 to 2020",
         ),
     ],
 )

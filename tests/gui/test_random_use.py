@@ -94,12 +94,7 @@ class RandomUser:
         app, generator, menus = self.app, self.generator, self.app.window.menus
         if app.workspace is None:
             app.example(self.example)
-        for stray in QApplication.topLevelWidgets():
-            if stray is not app.window and stray.isVisible():
-                stray.close()
-        if not app.window.isActiveWindow():
-            app.window.activateWindow()
-            app.wait(app.window.isActiveWindow)
+        app.wait(self.has_the_window_to_itself)
         weights = {
             lambda: self.poke_in(app.workspace.tabs.currentWidget()): 60,
             lambda: self.poke_in(app.workspace): 8,
@@ -117,6 +112,16 @@ class RandomUser:
         }
         generator.choices(list(weights), weights.values())[0]()
         self.pause(generator.choice([0, 0, 0.01, 0.05]))
+
+    def has_the_window_to_itself(self):
+        """Asked again and again, as a cell's list of choices opens a moment after the click."""
+        window = self.app.window
+        for stray in QApplication.topLevelWidgets():
+            if stray is not window and stray.isVisible():
+                stray.close()
+        if not window.isActiveWindow():
+            window.activateWindow()
+        return window.isActiveWindow()
 
     def pause(self, seconds, unless=lambda: False):
         until = time.monotonic() + seconds

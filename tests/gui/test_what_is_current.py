@@ -189,3 +189,9 @@ def test_a_result_is_not_saved_with_a_model_file_that_changes_during_the_save(ap
     assert open_project(tmp_path / "saved.wold") == {}
     app.settle()
     assert app.window.status.text().startswith("Saved saved.wold, with no result for ar")
+
+
+def test_a_fault_elsewhere_is_named_by_its_tab_and_not_by_its_key(app, runs):
+    app.tab("Data")
+    edit(app, ASSUMED, [{"variable": "rate", "values": {"1990Q1": 8.0}}])
+    assert app.workspace.problem.text() == f"In Scenarios: {app.document.error.message}"
