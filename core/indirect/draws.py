@@ -1,6 +1,5 @@
 """Common random numbers: every model that is simulated with the same draws gets the same shocks."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +14,6 @@ from wold.core.numerics.parallel import blocks, stream
 from wold.core.numerics.variates import normals
 
 _DATES_A_CHUNK = 32_000  # over all its samples, so that a chunk stays in the second-level cache
-_FEW = 8000
 _MOST_KEPT = 16_000_000  # random numbers; beyond this they are drawn again when needed
 
 
@@ -66,7 +64,7 @@ class Draws:
         """Rows of `size` shocks with unit variance, and the row of each period and sample."""
 
         def draw(random: np.random.Generator, width: int) -> tuple[Array, Indices]:
-            shocks = _normals(random, self.periods * width, size)
+            shocks = normals(random, self.periods * width, size)
             if self.tails:  # one scale a date, so that crises strike all the shocks together
                 shocks *= np.sqrt((self.tails - 2) / random.chisquare(self.tails, (len(shocks), 1)))
             return shocks, np.arange(len(shocks), dtype=np.int32).reshape(self.periods, width)
@@ -87,7 +85,7 @@ class Draws:
                 stream(self.seed, self.purpose, (self.batch or 0) + (chunk << 32)),
                 self.chunks[chunk],
             )
-            numbers = _normals(random, span.stop - span.start, steps, shocks)
+            numbers = normals(random, span.stop - span.start, steps, shocks)
             numbers = np.multiply(numbers.transpose(1, 2, 0), self.sign, order="C")
             return numbers if self.centres is None else numbers + self.centres[..., None]
 
@@ -108,11 +106,6 @@ class Draws:
             if each * self.count <= _MOST_KEPT:
                 self._kept[key] = found
         return found
-
-
-def _normals(random: np.random.Generator, *shape: int) -> Array:
-    """Handing a generator to a kernel takes time and leaves cyclic garbage, which only many numbers repay."""
-    return normals(random, *shape) if math.prod(shape) > _FEW else random.standard_normal(shape)
 
 
 @kernel

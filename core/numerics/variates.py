@@ -15,6 +15,7 @@ from wold.core.numerics.jit import kernel, step
 _LAYERS = 256
 _TAIL = 3.6541528853610088  # the edge of the base at which layers of equal area end at the peak
 _UNIT = 2.0**-52
+_FEW = 8000  # handing a generator to a kernel takes time and leaves cyclic garbage, which only more numbers repay
 
 
 def _edges() -> Array:
@@ -74,6 +75,8 @@ def gamma(random: np.random.Generator, shape: float) -> float:
 
 
 def normals(random: np.random.Generator, *shape: int) -> Array:
+    if math.prod(shape) <= _FEW:
+        return random.standard_normal(shape)
     out = np.empty(shape)
     _fill(random, out.reshape(-1))
     return out
