@@ -50,14 +50,16 @@ def predict(
         means.append(mean_paths(origin, drawn.coefficients))
         sizes = scales[:, drawn.component] if reduced.shock_scale else scales
         deviations.append(_deviations(drawn, history.lags, sizes))
+    point = mean_paths(origin, central_coefficients(reduced))[..., 0]
+    return Predictive(point, np.concatenate(means, -1), np.concatenate(deviations, -1))
+
+
+def central_coefficients(reduced: ReducedForm) -> Array:
+    """The point estimate or the exact posterior mean, as [1, n, k]."""
     if isinstance(reduced, Posterior):
-        centre = reduced.mean.mean(axis=0, keepdims=True)
-    else:
-        assert reduced.point is not None
-        centre = reduced.point.coefficients
-    return Predictive(
-        mean_paths(origin, centre)[..., 0], np.concatenate(means, -1), np.concatenate(deviations, -1)
-    )
+        return reduced.mean.mean(axis=0, keepdims=True)
+    assert reduced.point is not None
+    return reduced.point.coefficients
 
 
 def random_walk(origin: Origin, data: Observations) -> Predictive:

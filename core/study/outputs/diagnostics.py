@@ -16,6 +16,7 @@ from wold.core.study.outputs.least_squares import observations
 from wold.core.study.plan import NoOptions, Output
 from wold.core.var import diagnostics
 from wold.core.var.inference import LEVEL, Statistic
+from wold.core.var.predictive import central_coefficients
 from wold.core.var.settings import MAX_LAGS
 from wold.core.var.stability import roots
 
@@ -50,7 +51,8 @@ def statistics_frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _central(fit: LinearFit) -> Array:
-    return np.tensordot(fit.model.weights.central, fit.model.coefficients, 1)
+    """Of the reduced form, so that neither the seed nor the identification moves a verdict."""
+    return central_coefficients(fit.reduced)[0]
 
 
 def _residuals(fit: LinearFit) -> Array:
@@ -75,7 +77,7 @@ def _roots(fit: LinearFit, options: NoOptions, workers: Workers) -> Roots:
     return Roots(
         "Roots of the companion matrix",
         values,
-        note + " At the posterior mean." * (not fit.model.weights.has_point),
+        note + " At the posterior mean." * fit.settings.bayesian,
     )
 
 

@@ -1,0 +1,38 @@
+"""No table's numbers may hang on the seed by more than simulation error."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.studies import estimate, simulated
+from wold.core.numerics.parallel import Workers
+from wold.core.results.draws import Weights
+
+
+def test_moments_that_do_not_exist_are_left_empty():
+    first, second = np.random.default_rng(0).normal(size=(2, 4000))
+    draws = {"normal": first, "skewed": first**2, "ratio": np.abs(first / second), "pole": 1 / second**2}
+    draws |= {"zero": 0 * first, "fixed": 0 * first + 0.1}
+    frame = Weights(np.ones(4000)).parameter_frame(list(draws), np.array([*draws.values()]), Workers())
+    frame = frame.set_index("name")
+    for name in ("normal", "skewed", "zero", "fixed"):
+        moments = draws[name].mean(), draws[name].std()
+        assert frame.loc[name, ["mean", "std_error"]].tolist() == pytest.approx(moments)
+    assert frame.loc[["ratio", "pole"], ["mean", "std_error"]].isna().all(axis=None)
+    assert frame.loc["ratio", "q50"] == pytest.approx(1, abs=0.1)
+
+
+def test_long_run_effects_near_a_unit_root_have_no_mean():
+    levels = simulated(2, 80).diff().dropna().pipe(lambda noise: noise.cumsum().cumsum())
+    table = estimate(levels, scheme={"kind": "blanchard-quah"}).table("long_run")
+    assert np.isnan(table["mean"][0])
+    assert table["q05"][0] < table["estimate"][0] < table["q95"][0]
+
+
+@pytest.mark.parametrize("kind", ["var", "vecm", "bvar"])
+def test_specification_tests_ignore_the_seed_and_the_restrictions(kind):
+    signs = {"shocks": ["s"], "restrictions": ["response(a, s, 0..2) > 0", "response(b, s, 1) < 0"]}
+    plain = estimate(simulated(), kind=kind, draws=100)
+    restricted = estimate(simulated(), kind=kind, draws=100, seed=2, **signs)
+    for name in ("roots", "residual_tests", "autocorrelations"):
+        pd.testing.assert_frame_equal(plain.table(name), restricted.table(name))
