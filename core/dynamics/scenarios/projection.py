@@ -47,6 +47,9 @@ class Projection:
     notes: tuple[str, ...]  # what a reader must know of how the draws were weighted
     has_means: bool
     approximate: bool  # the weights are tempered, or the chains unsettled
+    unrevised: (
+        Array | None
+    )  # where a scenario revises the parameters: the expected baseline in the baseline's draws
 
     def statistics(self, draws: Array, workers: Workers) -> Array:
         values = self.weights.statistics(draws, workers)
@@ -58,6 +61,7 @@ class Projection:
     def bytes(self) -> int:
         again = self.relearnt
         own = again.model.coefficients.nbytes + again.model.impact.nbytes if again else 0
+        own += self.unrevised.nbytes if again and self.unrevised is not None else 0
         return own + sum(getattr(self.paths, field.name).nbytes for field in fields(self.paths))
 
 
@@ -85,6 +89,7 @@ def project(
     whole = baseline.paths if baseline and (baseline.paths.missed < 0).all() else None
     paths = draw_paths(model, case, seed, workers, whole)
     _require_delivered(model, case, paths, prior)
+    unrevised = paths.expected_baseline if baseline and case.evidence else None
     density = paths.log_density - learnt
     effective, relearnt = effective_size(weighted(prior, density, 1.0)), None
     floor = min(_FEWEST_EFFECTIVE, adequate, effective_size(prior))
@@ -123,7 +128,8 @@ def project(
             f"In {100 * wild:.2g}% of draws its shocks barely move what is assumed, so they must be enormous. "
             "The quantiles allow for that; means would be meaningless, and are left empty."
         )
-    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild, power < 1 or not settled)
+    approximate = power < 1 or not settled
+    return Projection(relearnt, paths, weights, unusual, tuple(notes), not wild, approximate, unrevised)
 
 
 def products_per_draw(model: LinearModel, case: Case) -> int:

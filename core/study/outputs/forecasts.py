@@ -13,7 +13,7 @@ from wold.core.dynamics.scenarios.units import GROWTH, Measure
 from wold.core.errors import within
 from wold.core.numerics.arrays import Array
 from wold.core.numerics.parallel import Workers
-from wold.core.results.shapes import Bands, Overlay
+from wold.core.results.shapes import STATISTICS, Bands, Overlay
 from wold.core.study.fit import LinearFit
 from wold.core.study.outputs.events import events
 from wold.core.study.outputs.fans import FanOptions, HeadlineOptions, View, YearOptions
@@ -140,9 +140,15 @@ def effects(fit: LinearFit, options: ScenarioOptions, workers: Workers) -> Overl
         paths = projection.paths
 
         def difference(row: int, measure: Measure) -> Array:
-            return measure.of(paths.expected[:, row], view.dates) - measure.of(
-                paths.expected_baseline[:, row], view.dates
-            )
+            base = measure.of(paths.expected_baseline[:, row], view.dates)
+            gaps = measure.of(paths.expected[:, row], view.dates) - base
+            if projection.unrevised is not None:
+                # Revised parameters move the baseline itself towards the scenario, which is part of the difference.
+                shown = measure.of(projection.unrevised[:, row], view.dates)
+                baseline = projection_of(fit, view.outlook, BASELINE, workers)
+                revision = projection.statistics(base, workers) - baseline.statistics(shown, workers)
+                gaps[:, int(projection.weights.has_point) :] += revision[:, [STATISTICS.index("q50")]]
+            return gaps
 
         return replace(view.bands(title, projection, difference, workers), zero_line=True)
 
