@@ -16,7 +16,6 @@ import pandas as pd
 from main_job import ROOT, best, run
 from threadpoolctl import threadpool_limits
 
-from wold.core.study.methods.steps import log_likelihood
 from wold.core.study.running import make_ready
 
 MODELS, SHARED = ROOT / "resources" / "models", ROOT.parent / "shared"
@@ -37,7 +36,7 @@ def compare(name, path, frame, point=None):
     free = np.array([point[name] for name in problem.names]) if point else problem.solver.values
     peer = dsgelab.from_mod(path).estimation_problem(dict(frame.items()), presample=0, init="stationary")
     theirs = np.array([free[problem.names.index(name)] for name in peer.names])
-    ours = log_likelihood(problem)
+    ours = problem.log_likelihood
     with threadpool_limits(1):
         values = ours(free[None])[0], peer.log_likelihood(theirs)
         own = best(7, time.process_time, lambda: [ours(free[None]) for _ in range(200)]) / 200
