@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wold.core.dynamics.history import SmoothedHistory
+from wold.core.dynamics.history import History, SmoothedHistory
 from wold.core.dynamics.model import LinearModel
 from wold.core.dynamics.superposition import sum_of_paths
 from wold.core.numerics.arrays import Array
@@ -51,7 +51,7 @@ def historical_decomposition(
     """[variable, part, date]: means over draws, which add up as medians would not, or the point estimate.
 
     The baseline is the path from the initial values with the constant, trend and seasonal terms alone. One explosive
-    draw of a VAR can outweigh all the others, so while they are a minority such draws are left out; their weight is
+    draw can outweigh all the others, so while they are a minority such draws are left out; their weight is
     returned too.
     """
     history, shares, errors = model.history, model.weights.central, _measurement_errors(model)
@@ -61,7 +61,7 @@ def historical_decomposition(
     reach = len(model.variables) * model.lags
     terms = history.x[:, reach:].T
     bounds = np.full((part_of.max() + 1, history.y.size), np.inf)
-    if wildest < np.inf and not isinstance(history, SmoothedHistory):
+    if wildest < np.inf and _same_in_every_draw(history):
         bounds[1 + exogenous.any() :] = np.tile(wildest * np.ptp(history.y, axis=0), history.periods)
 
     def weighted_sum(block: slice) -> tuple[Array, float]:
@@ -82,6 +82,14 @@ def historical_decomposition(
         return historical_decomposition(model, workers, np.inf)
     sums /= 1 - left_out
     return np.transpose(sums if errors is None else np.concatenate([sums, errors[None]]), (2, 0, 1)), left_out
+
+
+def _same_in_every_draw(history: History) -> bool:
+    """If not, the parts add up only over all the draws. But unobserved states come with stable solutions."""
+    if not isinstance(history, SmoothedHistory):
+        return True
+    spread = np.ptp(history.paths[history.lags :], axis=2)
+    return bool((spread <= 1e-7 * np.abs(history.y).max(axis=0)).all())
 
 
 def _measurement_errors(model: LinearModel) -> Array | None:

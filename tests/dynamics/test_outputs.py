@@ -39,7 +39,10 @@ def companion_responses(model, horizon):
 def assert_summarises(table, draws, model):
     """`draws` is [draw, ...], with the other axes in the order of the table's rows."""
     flat, weights = draws.reshape(len(draws), -1), model.weights.values
-    np.testing.assert_allclose(table["mean"], weights @ flat / weights.sum(), atol=1e-9)
+    mean, width = weights @ flat / weights.sum(), (table["q84"] - table["q16"]).to_numpy()
+    spread = np.sqrt(weights @ (flat - mean) ** 2 / weights.sum())
+    swamped = (spread > 3 * width) & (abs(mean - table["q50"]) > width / 3) & (width > 1e-11)
+    np.testing.assert_allclose(table["mean"], np.where(swamped, np.nan, mean), atol=1e-9)
     for column in ("q05", "q16", "q50", "q84", "q95"):
         expected = np.quantile(flat, int(column[1:]) / 100, axis=0, weights=weights, method="inverted_cdf")
         np.testing.assert_allclose(table[column], expected, atol=1e-9)

@@ -1,10 +1,13 @@
 """No table's numbers may hang on the seed by more than simulation error."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests.studies import estimate, simulated
+from wold.core import run
 from wold.core.numerics.parallel import Workers
 from wold.core.results.draws import Weights
 
@@ -36,3 +39,14 @@ def test_specification_tests_ignore_the_seed_and_the_restrictions(kind):
     restricted = estimate(simulated(), kind=kind, draws=100, seed=2, **signs)
     for name in ("roots", "residual_tests", "autocorrelations"):
         pd.testing.assert_frame_equal(plain.table(name), restricted.table(name))
+
+
+def test_an_explosive_accelerator_does_not_swamp_history():
+    resources = Path(__file__).parents[2] / "resources"
+    model = {"kind": "equations", "file": str(resources / "models" / "haavelmo.mod"), "method": "bayes"}
+    model |= {"constraints": ["theta1 > 0.3", "alpha > 0", "1 - alpha*(1 + theta1) > 0"], "draws": 1000}
+    study = {"data": {"file": str(resources / "data" / "haavelmo_2022_vintage.csv")}, "models": {"m": model}}
+    history = run(study, 1)["m"].shape("history", {})
+    assert "left out" in history.note
+    assert np.abs(history.values[:, 1:]).max() < np.ptp(history.total, axis=1).max()
+    np.testing.assert_allclose(history.values.sum(axis=1), history.total)
