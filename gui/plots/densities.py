@@ -58,9 +58,11 @@ def pairs_chart(shape: PairDensity) -> Chart:
         x, y = _refined(shape.x[index]), _refined(shape.y[index])
         density = _refined(_refined(shape.density[index]).T).T
         ranked = np.sort(density, axis=None)[::-1]
+        on_grid = shape.density[index].sum() * np.diff(shape.x[index, :2]) * np.diff(shape.y[index, :2])
+        held = ranked.cumsum() * (on_grid / ranked.sum())
         layers: list[Layer] = []
         for share, opacity in ((0.9, OUTER), (0.68, INNER)):
-            inside = density >= ranked[np.searchsorted(ranked.cumsum(), share * ranked.sum())]
+            inside = density >= ranked[np.searchsorted(held[:-1], share)]
             # Each run of cells up a column is one bar.
             columns, ends = np.nonzero(np.diff(inside, axis=1, prepend=False, append=False))
             edges = y[0] + (ends - 0.5) * (y[1] - y[0])

@@ -10,6 +10,7 @@ from tests.studies import estimate, simulated
 from wold.core import run
 from wold.core.numerics.parallel import Workers
 from wold.core.results.draws import Weights
+from wold.core.study.outputs.posterior import _smooth_pair
 
 
 def test_moments_that_do_not_exist_are_left_empty():
@@ -50,3 +51,10 @@ def test_an_explosive_accelerator_does_not_swamp_history():
     assert "left out" in history.note
     assert np.abs(history.values[:, 1:]).max() < np.ptp(history.total, axis=1).max()
     np.testing.assert_allclose(history.values.sum(axis=1), history.total)
+
+
+def test_the_tails_of_a_ratio_do_not_flatten_a_joint_density():
+    random = np.random.default_rng(0)
+    x, y, density = _smooth_pair(np.array([random.standard_cauchy(10_000), random.normal(size=10_000)]), 2500)
+    marginal = density.sum(axis=1) * (y[1] - y[0])
+    np.testing.assert_allclose(marginal, 1 / (np.pi * (1 + x**2)), atol=0.05)

@@ -159,11 +159,17 @@ def pair_densities(fit: EstimatedFit, options: PairOptions, workers: Workers) ->
 
 
 def _smooth_pair(draws: Array, effective: float) -> tuple[Array, Array, Array]:
-    """Scott's rule, with the kernel tilted like the draws, and rescaled where it spills over the ends."""
-    ends = np.quantile(draws, (0.001, 0.999), axis=1).T
+    """Scott's rule, with the kernel tilted like the draws, and rescaled where it spills over the ends.
+
+    Quartiles limit the grid and the kernel, which a ratio's tails would stretch. The density sums to the grid's share.
+    """
+    low, lower, upper, high = np.quantile(draws, (0.001, 0.25, 0.75, 0.999), axis=1)
+    spread = np.where(upper > lower, upper - lower, high - low)
+    ends = np.column_stack([np.maximum(low, lower - 8 * spread), np.minimum(high, upper + 8 * spread)])
     mass, x, y = np.histogram2d(draws[0], draws[1], _PAIR_POINTS, ends)
     widths = np.array([x[1] - x[0], y[1] - y[0]])
     cells = (np.clip(draws.T, *ends.T) / widths).T
+    cells *= np.minimum(1, spread / 1.34 / widths / cells.std(axis=1))[:, None]
     precision = np.linalg.inv(np.cov(cells) * effective ** (-1 / 3) + np.eye(2) / 4)
     size = 2 * _PAIR_POINTS
     offsets = np.stack(np.meshgrid(*[np.fft.fftfreq(size, 1 / size)] * 2, indexing="ij"), axis=-1)
@@ -173,7 +179,8 @@ def _smooth_pair(draws: Array, effective: float) -> tuple[Array, Array, Array]:
         for values in (mass, np.ones_like(mass))
     )
     density = np.maximum(smooth, 0) / reach
-    return x[:-1] + widths[0] / 2, y[:-1] + widths[1] / 2, density / (density.sum() * widths.prod())
+    density *= mass.sum() / (draws.shape[1] * density.sum() * widths.prod())
+    return x[:-1] + widths[0] / 2, y[:-1] + widths[1] / 2, density
 
 
 def traces(fit: EstimatedFit, options: QuantityOptions, workers: Workers) -> Curves:
