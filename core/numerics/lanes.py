@@ -58,6 +58,15 @@ def add_products(_: Any, out: Any, row: Any, a: Any, a_row: Any, b: Any, b_row: 
 
 
 @step
+def dot(left: Array, right: Array) -> float:
+    """Over the length of `left`. NumPy's calls BLAS, which costs more than a short row's products."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@step
 def combine(out: Array, row: int, weights: Array, weights_row: int, rows: Array, count: int) -> None:
     """`out[row] = weights[weights_row, :count] @ rows[:count]`, where `out` and `rows` are padded alike."""
     width = rows.shape[1]
@@ -104,6 +113,24 @@ def sum_products(_: Any, rows: Any, out: Any, left: Any, right: Any, start: Any,
                 builder.gep(rows, [builder.load(builder.gep(side, [loop.index]))]) for side in (left, right)
             )
             _accumulate(builder, total, a, b)
+        builder.store(builder.load(total), builder.gep(rows, [out]), align=8)
+
+    return signature, generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def weighted_sum(_: Any, rows: Any, out: Any, weights: Any, sources: Any, start: Any, stop: Any) -> Any:
+    """`rows[out] = Σ weights[p] * rows[sources[p]]` for p from `start` to `stop`, on an array [rows, LANES]."""
+    signature = types.void(rows, types.intp, weights, sources, types.intp, types.intp)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        rows, out, weights, sources, start, stop = _unpacked(context, builder, signature, arguments)
+        vector = ir.VectorType(ir.DoubleType(), LANES)
+        rows = builder.bitcast(rows, vector.as_pointer())
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, stop, start) as loop:
+            source = builder.gep(rows, [builder.load(builder.gep(sources, [loop.index]))])
+            _accumulate(builder, total, builder.gep(weights, [loop.index]), source)
         builder.store(builder.load(total), builder.gep(rows, [out]), align=8)
 
     return signature, generate

@@ -11,7 +11,7 @@ import numpy as np
 from wold.core.dynamics.scenarios.conditions import Condition
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
-from wold.core.numerics.lanes import padded_rows
+from wold.core.numerics.lanes import dot, padded_rows
 from wold.core.numerics.parallel import Workers, blocks
 
 # A condition is beyond the shocks' reach when less than this share of its row is left to them.
@@ -178,25 +178,17 @@ def _orthonormalise(rows: Array, triangle: Array, reach: Indices, width: int, fl
                 for e in range(0, first * again, 4):
                     _remove_four(rows, triangle, c, e, reach[e + 3] * width)
                 for e in range(first, c):
-                    product = _dot(rows[e, : reach[e] * width], row)
+                    product = dot(rows[e, : reach[e] * width], row)
                     for i in range(reach[e] * width):
                         row[i] -= product * rows[e, i]
                     triangle[c, e] += product
-                norm = np.sqrt(_dot(row, row))
-                if norm**2 > 1e-4 * _dot(triangle[c, :c], triangle[c]):
+                norm = np.sqrt(dot(row, row))
+                if norm**2 > 1e-4 * dot(triangle[c, :c], triangle[c]):
                     break
             triangle[c, c] = norm if norm > floors[c] else 0.0
             factor = 1.0 / norm if norm > floors[c] else 0.0
             for i in range(len(row)):
                 row[i] *= factor
-
-
-@step
-def _dot(left: Array, right: Array) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
 
 
 @step

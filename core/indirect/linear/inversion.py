@@ -8,6 +8,7 @@ from wold.core.equations.doubling import SOLVED, decision_rule, eliminate
 from wold.core.equations.system import Program
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
+from wold.core.numerics.lanes import dot
 
 SINGULAR, EXPLODED, RESTLESS = range(3, 6)  # beyond the solver's statuses
 _SETTLED = 1e-11
@@ -116,7 +117,7 @@ def _filter(states: Indices, layout: Layout, gain: Array, data: Array, known: Ar
     # A made-up mistake in the first states goes along, to see whether it dies out.
     mistake, later = 1 / np.arange(1.0, ns + 1), np.empty(ns)
     for i in range(ns):
-        known[1, i] = _dot(layout.opening[i], data[0])
+        known[1, i] = dot(layout.opening[i], data[0])
     for t in range(1, dates):
         for j in range(p):
             known[t, ns + j] = data[t, j]
@@ -127,9 +128,9 @@ def _filter(states: Indices, layout: Layout, gain: Array, data: Array, known: Ar
             known[t + 1, i] = total
     for _ in range(min(dates, 64)):
         for i in range(ns):
-            later[i] = _dot(mistake, gain[states[i]])
+            later[i] = dot(mistake, gain[states[i]])
         mistake, later = later, mistake
-    return SOLVED if _dot(mistake, mistake) < 1e12 else EXPLODED
+    return SOLVED if dot(mistake, mistake) < 1e12 else EXPLODED
 
 
 @kernel
@@ -154,9 +155,9 @@ def _refit(
         for t in range(len(term) * integrated):
             term[t] -= total / len(term)
     for i in range(free):
-        scale = 1 / _dot(terms[i], terms[i])
+        scale = 1 / dot(terms[i], terms[i])
         for j in range(free + 1):
-            work[i, j] = _dot(terms[i], terms[j]) * scale
+            work[i, j] = dot(terms[i], terms[j]) * scale
     if not eliminate(work):
         return np.nan
     total, change = 0.0, 0.0
@@ -236,11 +237,3 @@ def _apply(weights: Array, rows: Array, out: Array) -> None:
         for j in range(len(weights)):
             total += weights[j] * rows[t, j]
         out[t] = total
-
-
-@step
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total

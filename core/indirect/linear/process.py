@@ -3,19 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from wold.core.equations.estimation.kalman import stationary_covariance
 from wold.core.indirect.draws import Draws
 from wold.core.numerics.arrays import Array, Indices
 from wold.core.numerics.jit import kernel, step
-from wold.core.numerics.lanes import LANES, lane_rows
+from wold.core.numerics.lanes import LANES, lane_rows, weighted_sum
 
 _CANCELLED, _SWAMPED = 1e-13, 100.0  # relative to the term itself, so that units do not matter
 
@@ -114,7 +109,7 @@ def _run(loading: Array, level: Array, slope: Array, pool: Array, picks: Indices
                 for lane in range(width):
                     shocks[lane] = pool[np.uint32(drawn[lane]), j]
             for k in range(size):
-                _weighted_sum(work, then + order[k], weights, places, ends[k], ends[k + 1])
+                weighted_sum(work, then + order[k], weights, places, ends[k], ends[k + 1])
             for i in range(size - ns):
                 summed, resting, target = (
                     work[then + ns + i],
@@ -159,28 +154,3 @@ def _take_out(row: Array, part: Array) -> float:
         left = row[j] - multiple * part[j]
         row[j] = 0.0 if abs(left) <= _CANCELLED * abs(row[j]) else left
     return multiple if cancelled > 1 else 0.0
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _weighted_sum(_: Any, work: Any, row: Any, weights: Any, sources: Any, first: Any, end: Any) -> Any:
-    """`work[row] = Σ weights[k] * work[sources[k]]` for k from `first` up to `end`, summed in registers."""
-    signature = types.void(work, types.intp, weights, sources, types.intp, types.intp)
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        vector, one = ir.VectorType(ir.DoubleType(), LANES), context.get_constant(types.intp, 1)
-        rows, values, places = (
-            context.make_array(signature.args[at])(context, builder, arguments[at]).data for at in (0, 2, 3)
-        )
-        rows, lane = builder.bitcast(rows, vector.as_pointer()), ir.IntType(32)
-        total = cgutils.alloca_once_value(builder, ir.Constant(vector, None))
-        with cgutils.for_range_slice(builder, arguments[4], arguments[5], one) as (k, _):
-            weight = builder.insert_element(vector(None), builder.load(builder.gep(values, [k])), lane(0))
-            weight = builder.shuffle_vector(weight, weight, ir.VectorType(lane, LANES)(None))
-            source = builder.load(builder.gep(places, [k]))
-            term = builder.fmul(
-                weight, builder.load(builder.gep(rows, [source]), align=8), flags=["contract"]
-            )
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        builder.store(builder.load(total), builder.gep(rows, [arguments[1]]), align=8)
-
-    return signature, generate
