@@ -52,7 +52,6 @@ def open_window(path: Path | None) -> int:
     _log_to(window.preferences.home / "wold.log")
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-
         window.message.say(str(unexpected(error)))
 
     def begin() -> None:

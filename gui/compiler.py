@@ -58,7 +58,6 @@ class Compiler(QObject):
             self.changed.emit()
 
     def _load(self) -> None:
-
         compiler = self
 
         class Notice(event.Listener):

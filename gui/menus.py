@@ -70,11 +70,9 @@ class Menus(QObject):
         self._add(menu, "&Quit", "Ctrl+Q", window.close)
 
     def _write_report(self) -> None:
-
         ReportDialog(self._window.settled().runs, self._window).open()
 
     def _export_draws(self) -> None:
-
         export_draws(self._window.settled().runs, self._window)
 
     def _run(self, menu: QMenu) -> None:
@@ -103,7 +101,6 @@ class Menus(QObject):
         add("&Previous model", "Ctrl+PgUp", lambda: window.settled().model_list.step(-1))
 
     def _show_manual(self, page: str) -> None:
-
         show_manual(self._window, page)
 
     def _go_to_tab(self, at: int) -> None:

@@ -60,7 +60,6 @@ class Window(QMainWindow):
 
     @cached_property
     def opener(self) -> Opener:
-
         exempt_libraries()
         return Opener(self, self.show_document, self.report)
 
@@ -68,7 +67,6 @@ class Window(QMainWindow):
         self._ask_to_open(_STUDIES)
 
     def ask_for_data(self) -> None:
-
         self._ask_to_open(f"Data ({' '.join(f'*.{suffix}' for suffix in SUFFIXES)});;All files (*)")
 
     def open(self, path: Path, *, example: bool = False) -> None:
@@ -183,7 +181,6 @@ class Window(QMainWindow):
             self._waits -= 1
 
     def _take_in(self, document: Document, tab: str) -> None:
-
         self.status.announce("")
         self.workspace = workspace = Workspace(document, self.menus, self.preferences.home)
         workspace.runs.hold(self.compiler.waiting)

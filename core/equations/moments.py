@@ -28,7 +28,6 @@ class Moments:
 
 
 def moments(solution: Solution) -> Moments:
-
     impact, states = solution.impact @ solution.factor, solution.states
     # With the unit roots first in the Schur form, the remaining coordinates are a stationary system of their own.
     form, basis, units = linalg.schur(

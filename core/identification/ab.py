@@ -96,7 +96,6 @@ class ABModel(PointScheme):
         return self._turned(matrices, np.diagonal(agreement, axis1=1, axis2=2) < 0), solved
 
     def likelihood_ratio(self, best: Maximum) -> dict[str, float]:
-
         statistic, degrees = max(0.0, -2 * self.history.periods * best.height), self.pattern.surplus
         return {"statistic": statistic, "degrees": degrees, "p_value": float(chdtrc(degrees, statistic))}
 

@@ -62,7 +62,6 @@ def _r_hat(chains: Array) -> float:
 
 
 def _normal_scores(chains: Array) -> Array:
-
     _, place, counts = np.unique(chains, return_inverse=True, return_counts=True)
     ranks = np.cumsum(counts) - (counts - 1) / 2
     return ndtri((ranks - 0.375) / (chains.size + 0.25))[place].reshape(chains.shape)

@@ -89,7 +89,6 @@ class ChartView(QScrollArea):
         return QPoint(round(float(frame.x(x))), round(frame.box.center().y()))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-
         offer(self, event.globalPos())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -109,7 +108,6 @@ class ChartView(QScrollArea):
             self.canvas.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-
         key, focus, (first, last) = event.key(), self.canvas.focus, self.canvas.zoom
         arrow = None if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else _ARROWS.get(key)
         if not self.chart.count:

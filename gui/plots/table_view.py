@@ -69,7 +69,6 @@ class CopyingTable(QTableView):
         raise NotImplementedError
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-
         assert isinstance(self, View)
         offer(self, event.globalPos())
 
@@ -118,7 +117,6 @@ class TableView(CopyingTable):
             self.setColumnWidth(at, min(widest + scaled(28), scaled(_WIDEST)))
 
     def copy(self) -> None:
-
         copy(self)
 
 

@@ -234,7 +234,6 @@ class CellsView(QTableView):
         menu.popup(event.globalPos())
 
     def commands(self) -> dict[str, Callable[[], None]]:
-
         return {
             "Clear\tDel": lambda: self.cells.clear(self.selected),
             "Remove row": lambda: self.cells.clear([(row, 0) for row, _ in self.selected]),

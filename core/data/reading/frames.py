@@ -41,7 +41,6 @@ def read_frame(frame: pd.DataFrame, source: Source) -> Block:
 
 
 def _index_axis(index: pd.Index, source: Source) -> Axis | None:
-
     if index.nlevels > 1 or index.dtype.kind in "fiub" or index.hasnans:
         return None
     if isinstance(index, pd.PeriodIndex) and (frequency := _CALENDAR.get(index.freqstr)):

@@ -47,9 +47,7 @@ class Projection:
     notes: tuple[str, ...]  # what a reader must know of how the draws were weighted
     has_means: bool
     approximate: bool  # the weights are tempered, or the chains unsettled
-    unrevised: (
-        Array | None
-    )  # where a scenario revises the parameters: the expected baseline in the baseline's draws
+    unrevised: Array | None  # the expected baseline in its own draws, if a scenario revises them
 
     def statistics(self, draws: Array, workers: Workers) -> Array:
         values = self.weights.statistics(draws, workers)

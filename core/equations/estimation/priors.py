@@ -53,7 +53,6 @@ class Prior(NamedTuple):
         )
 
     def quantile(self, shares: Array) -> Array:
-
         if self.flat_in_log:
             return self.lower * np.exp(shares * self._span)
         if self._is_flat:

@@ -101,7 +101,6 @@ class Gmm:
         return long_run((errors[:, None] * instruments).reshape(len(self.names), -1).T, self.lags)
 
     def estimate(self, seed: int, workers: Workers) -> Estimation[Estimate]:
-
         settings, unknowns, sample = self.settings, self.unknowns, self.runner.sample
         errors, instruments = self.parts(unknowns.start)
         require_finite(instruments, self.instruments, sample, "instruments")

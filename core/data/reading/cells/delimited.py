@@ -25,7 +25,6 @@ _LARGE = 100_000  # characters
 
 
 def decode(content: bytes, source: Source) -> str:
-
     encodings = [source.encoding] if source.encoding else ["ascii", "utf_8", "utf_16", "cp1252"]
     # With a sample of one character it judges nothing by its looks, and takes the first encoding that fits.
     match = from_bytes(

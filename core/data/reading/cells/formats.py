@@ -69,7 +69,6 @@ def _damaged(kind: str) -> Iterator[None]:
 
 
 def _read_workbook(content: bytes, source: Source) -> list[Sheet]:
-
     sheets, uncalculated = [], {}
     if content.startswith(b"PK"):
         _check_archive(archive := zipfile.ZipFile(io.BytesIO(content)))

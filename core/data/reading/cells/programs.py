@@ -31,7 +31,6 @@ def _sheet(columns: Sequence[tuple[str, Sequence[Any]]], source: Source, **about
 
 
 def frame_sheet(frame: pd.DataFrame, source: Source, titles: Mapping[str, str] | None = None) -> Sheet:
-
     check_size(*frame.shape)
     columns = [(column_name(name), frame_cells(column)) for name, column in frame.items()]
     index = frame.index
@@ -66,7 +65,6 @@ def frame_cells(column: pd.Series | pd.Index) -> list[Any]:
 
 
 def read_stata(content: bytes, source: Source) -> Sheet:
-
     with pd.read_stata(io.BytesIO(content), convert_categoricals=False, iterator=True) as reader:
         return frame_sheet(reader.read(), source, reader.variable_labels())
 
